@@ -1,0 +1,1 @@
+"""Each coding agent's hook events, settings and transcripts."""

@@ -1,0 +1,1 @@
+"""What agents did: sessions, observations, projects, summaries and known fixes."""

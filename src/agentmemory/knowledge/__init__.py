@@ -1,0 +1,1 @@
+"""What is known: memories, lessons, slots, facts and their upkeep."""

@@ -1,0 +1,1 @@
+"""Giving it back: search, timeline, profile and context."""

@@ -1,0 +1,1 @@
+"""The only SQL: records, history, audit, jobs and migrations."""

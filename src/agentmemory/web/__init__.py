@@ -1,0 +1,1 @@
+"""The HTTP surface: REST, the live stream and the viewer."""

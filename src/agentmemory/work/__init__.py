@@ -1,0 +1,1 @@
+"""What is being done: actions, investigations, handoffs and the prompt ledger."""
