@@ -1,0 +1,116 @@
+"""Decides which project a folder belongs to.
+
+Git's files are read directly: the hook runs on every tool call, and starting git would double
+its time.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+OVERRIDE_VARIABLE = "AGENTMEMORY_PROJECT_NAME"
+UNKNOWN_PROJECT = "unknown"
+
+
+class ProjectIdentity(NamedTuple):
+    """What a client knows of a project. The server turns it into a name that no other has."""
+
+    name: str
+    root: str | None = None
+    remote: str | None = None
+
+
+def identify_project(folder: str, environment: Mapping[str, str] | None = None) -> ProjectIdentity:
+    """The override in `environment`, else the folder's main repository, else the folder."""
+    if override := (environment or {}).get(OVERRIDE_VARIABLE, "").strip():
+        return ProjectIdentity(override)
+    path = Path(folder)
+    if path.is_absolute() and "\0" not in folder:
+        path = Path(os.path.realpath(path))
+        if repository := _enclosing_repository(path):
+            return repository
+        folder = str(path)
+    name = re.split(r"[\\/]", folder.rstrip("\\/"))[-1].strip()
+    if not name:
+        return ProjectIdentity(UNKNOWN_PROJECT)
+    return ProjectIdentity(name, normalize_path(folder))
+
+
+def normalize_path(text: str) -> str:
+    """One spelling for each folder. Text that is not an absolute path is returned as it is."""
+    windows = text.replace("\\", "/").removeprefix("//?/")
+    if re.match(r"/?[A-Za-z]:/", windows):
+        return re.sub("/+", "/", windows).strip("/").lower()
+    if text.startswith("\\\\"):
+        return windows.rstrip("/").lower()
+    if text.startswith("/"):
+        return text.rstrip("/") or "/"
+    return text
+
+
+def normalize_remote(url: str) -> str:
+    """`host/owner/name`, the same over SSH and HTTPS, and without any credentials."""
+    if match := re.match(r"[\w+.-]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)", url) or re.match(
+        r"(?:[^/]*@)?([^/:\\]{2,}):(?!//)(.*)", url
+    ):
+        path = match[2].split("?")[0].strip("/").removesuffix(".git")
+        return f"{match[1]}/{path}".lower()
+    return normalize_path(url.removeprefix("file://")).removesuffix(".git").removesuffix("/")
+
+
+def _enclosing_repository(folder: Path) -> ProjectIdentity | None:
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - Path.home can raise
+    for candidate in (folder, *folder.parents):
+        # A dotfiles repository in the home folder does not own everything below it.
+        if candidate == home != folder:
+            return None
+        if git_folder := _git_folder(candidate):
+            return _identify_repository(candidate, git_folder)
+    return None
+
+
+def _git_folder(checkout: Path) -> Path | None:
+    marker = checkout / ".git"
+    if _read(marker / "HEAD"):
+        return marker
+    # Worktrees and submodules hold a file that points at the real folder.
+    pointer = _read(marker)
+    return checkout / pointer[7:].strip() if pointer.startswith("gitdir:") else None
+
+
+def _identify_repository(checkout: Path, git_folder: Path) -> ProjectIdentity:
+    root = checkout
+    if shared := _read(git_folder / "commondir"):
+        git_folder = Path(os.path.realpath(git_folder / shared))
+        root = git_folder.parent if git_folder.name.startswith(".") else git_folder
+    url = _remote_url(_read(git_folder / "config"))
+    if url and url.startswith("."):
+        url = os.path.realpath(root / url)
+    return ProjectIdentity(
+        name=root.name.removesuffix(".git") or UNKNOWN_PROJECT,
+        root=normalize_path(str(root)),
+        remote=normalize_remote(url) if url else None,
+    )
+
+
+def _remote_url(config: str) -> str | None:
+    """The URL of `origin`, else of the first remote."""
+    urls: dict[str, str] = {}
+    remote = None
+    for line in map(str.strip, config.splitlines()):
+        if line.startswith("["):
+            header = re.match(r'\[remote\s+"(.*)"\]', line, re.IGNORECASE)
+            remote = header[1] if header else None
+        elif remote and (url := re.match(r'url\s*=\s*(?:"([^"]+)"|([^#;]+))', line, re.IGNORECASE)):
+            urls.setdefault(remote, (url[1] or url[2]).strip().replace("\\\\", "\\"))
+    return urls.get("origin") or next(iter(urls.values()), None)
+
+
+def _read(path: Path) -> str:
+    """The file's text. A missing or unreadable file says nothing about the repository."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError:
+        return ""
