@@ -1,0 +1,194 @@
+"""Masks secrets and `<private>` spans. Standard library only: the hook uses it before spooling.
+
+Each rule first looks for a plain substring, so ordinary text costs little. No pattern rescans
+what it has passed, so the time is linear in the input. Redacting twice changes nothing more.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+PRIVATE = "[REDACTED]"
+SECRET = "[REDACTED_SECRET]"
+
+# Patterns compile on first use, which keeps the hook's start-up short.
+_compiled = cache(re.compile)
+
+# Inside JSON text a key may follow an escaped line break, whose last character is a letter.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+
+# (lower-case hints, pattern). Group 1 is what gets masked.
+_KEY_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
+    (
+        ("private key",),
+        r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r".*?(?:-----END [A-Z ]{0,40}-----|\Z))",
+    ),
+    (
+        ("sk-", "pk-", "rk-", "ak-"),
+        # The look-ahead spares hyphenated words, such as a CSS class or a branch name.
+        _START + r"([spra]k-(?=[\w-]{0,40}?(?:[A-Za-z0-9]{16}|\d[A-Za-z]+\d|[a-z][A-Z]+\d))"
+        r"[\w-]{16,})",
+    ),
+    (
+        ("k_live_", "k_test_", "whsec_"),
+        _START + r"((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})",
+    ),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), _START + r"(gh[pousr]_[A-Za-z0-9]{16,})"),
+    (("github_pat_", "dop_v1_", "glpat-"), r"((?:github_pat_|dop_v1_|glpat-)[\w-]{16,})"),
+    (("xox", "xapp-"), _START + r"((?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,})"),
+    (("akia", "asia"), _START + r"(AKIA[A-Z0-9]{16,}|ASIA[A-Z0-9]{16}\b)"),
+    (("aiza", "ya29.", "pypi-ag"), _START + r"((?:AIza|ya29\.|pypi-Ag)[\w-]{20,})"),
+    (("npm_", "hf_", "gsk_"), _START + r"((?:npm|hf|gsk)_[A-Za-z0-9]{20,})"),
+    (("amt_",), _START + r"(amt_[0-9a-f]{32,})"),
+    (("eyj",), r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/services/([\w/]{20,})"),
+    (
+        ("bearer",),
+        r"(?i)bearer[ \t]{1,8}(?=[a-z._~+/-]{0,40}\d|[a-z._~+/-]{20})([\w.~+/-]{8,}=*)",
+    ),
+    (
+        ("authorization",),
+        r"""(?i)authorization[\\"' ]{0,3}[:=][\\"' ]{0,4}(?:basic|token) ([\w+/-]{8,}=*)""",
+    ),
+    (("://",), r"""://[^\s:/@"']{0,128}+:(?![$<{#*])([^\s/"']{1,256})@"""),
+    (("curl ",), r"""curl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,64}:(?!\$)([^\s"']+)"""),
+)
+
+_NAME_HINTS = ("key", "secret", "token", "pass", "pwd", "credential", "auth")
+_SECRET_NAME = (
+    r"(?P<word>(?i:(?:api|access|private|signing|encryption|master)[ _-]?key|secret|token"
+    r"|pass(?:word|wd|phrase)|_pass|_pwd|credential|auth))"
+    r"(?P<suffix>[sS]?(?:[_\-A-Z0-9][\w-]{0,40}+)?)"
+)
+_ASSIGNMENT = (
+    _SECRET_NAME
+    + r"""(?:\\?["']\]?)?(?P<sign>[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,20}| )"""
+    r"""(?:\\?(?P<quote>["'`])(?![\s,)])(?P<quoted>(?:(?!\\?(?P=quote)).)++)"""
+    r"""|(?!\w{2,10}://)(?P<bare>[^\s"'`\\,;(){}\[\]<>]++))"""
+)
+# Names that say something about a secret without holding one: TOKEN_URL, passwordField.
+_HARMLESS_SUFFIX = (
+    r"(?i)(?:url|uri|endpoint|host|path|file|dir|name|type|kind|ids?|hash|count|len|length|limit"
+    r"|budget|size|field|label|header|prefix|pattern|regex|method|mode|provider|error|message"
+    r"|expiry|[_-]at|[_-]in|ttl|used|env|var|ors?|ored|ority|izer|module|service|controller)$"
+)
+_PLACEHOLDER = (
+    r"\[REDACTED\w*\]|[$%#]\{?[\w.]*\}?%?|\$\([^=]*|\{\{?[^=]*\}|<[^=]*>|[*x.…]+"
+    r"|(?i:true|false|null|none|nil|string|password|required|optional)|[A-Z]+(?:_[A-Z]+)*_(?:KEY|TOKEN|CREDENTIALS)"
+)
+_FILE_PATH = r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+|[\w./-]+\.[a-z]{1,4}(?::\d+)*:?"
+# A variable or attribute made of words: `self.api_key`, `settings.OAUTH2_TOKEN`, `userToken`.
+_CODE_NAME = (
+    r"[@:&*!]?(?:(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[A-Z]{2,15}+(?![A-Z]))(?:\d{1,3}+(?![a-z]))?"
+    r"|[_.?]|->)++"
+)
+
+_HINTS = ("<private>", *_NAME_HINTS, *(hint for hints, _ in _KEY_SHAPES for hint in hints))
+
+
+def redact(text: str) -> str:
+    lowered = text.lower()
+    if not any(map(lowered.__contains__, _HINTS)):
+        return text
+    if "<private>" in lowered:
+        text = _mask_private_spans(text)
+        lowered = text.lower()
+    for hints, pattern in _KEY_SHAPES:
+        if any(map(lowered.__contains__, hints)):
+            text = _compiled(pattern).sub(_mask_group, text)
+    if any(map(lowered.__contains__, _NAME_HINTS)):
+        text = _mask_assignments(text)
+    return text
+
+
+def redact_json(value: Any) -> Any:
+    """Redact every string in a JSON value, keys included, and values under a secret's name."""
+    if isinstance(value, str):
+        return redact(value) if len(value) > 8 else value
+    if isinstance(value, list):
+        return [redact_json(item) for item in value]
+    if isinstance(value, dict):
+        return {redact_json(key): _redact_member(key, item) for key, item in value.items()}
+    return value
+
+
+def may_hold_secret(text: str) -> bool:
+    """A quick test on serialised JSON: False means `redact_json` would change nothing."""
+    return any(map(text.lower().__contains__, _HINTS))
+
+
+def _redact_member(key: str, value: Any) -> Any:
+    if isinstance(value, str) and any(map(key.lower().__contains__, _NAME_HINTS)):
+        name = _compiled(_SECRET_NAME + "$").search(key)
+        if name and _is_secret(name, value, literal=True):
+            return SECRET
+    return redact_json(value)
+
+
+def _mask_group(match: re.Match[str]) -> str:
+    text = match.string
+    return text[match.start() : match.start(1)] + SECRET + text[match.end(1) : match.end()]
+
+
+def _mask_private_spans(text: str) -> str:
+    """Spans may nest. One never closed runs to the end, as hooks cut long text anywhere."""
+    kept, depth, position = [], 0, 0
+    for tag in _compiled(r"(?i)<(/?)private>").finditer(text):
+        if not tag[1]:
+            if depth == 0:
+                kept += [text[position : tag.start()], PRIVATE]
+            depth += 1
+        elif depth:
+            depth -= 1
+            position = tag.end()
+    return "".join(kept) + ("" if depth else text[position:])
+
+
+def _mask_assignments(text: str) -> str:
+    search: Callable[[str, int], re.Match[str] | None] = _compiled(_ASSIGNMENT).search
+    kept, copied, position = [], 0, 0
+    while match := search(text, position):
+        group = "quoted" if match["quote"] else "bare"
+        if _assigns_secret(match):
+            kept += [text[copied : match.start(group)], SECRET]
+            copied = position = match.end(group)
+        else:
+            position = match.start(group)  # The value may itself hold an assignment.
+    return "".join(kept) + text[copied:]
+
+
+def _assigns_secret(match: re.Match[str]) -> bool:
+    text, start = match.string, match.start()
+    if match["sign"] == " " and not _compiled(r"--[a-z-]*$").search(
+        text[max(0, start - 24) : start]
+    ):
+        return False  # Only a command-line flag takes its value after a space.
+    if match["quote"]:
+        return _is_secret(match, match["quoted"], literal=True)
+    is_call = text[match.end() : match.end() + 1] in ("(", "[")
+    if is_call and _compiled(r"[\w.$@?!>*&-]+(?:::[\w.]+)*").fullmatch(match["bare"]):
+        return False
+    is_shell_variable = match["sign"] == "=" and match["word"].isupper()
+    return _is_secret(match, match["bare"], literal=is_shell_variable or match["sign"] == " ")
+
+
+def _is_secret(name: re.Match[str], value: str, *, literal: bool) -> bool:
+    """Judge a value given to a secret-like name. One that is not `literal` may be code."""
+    if _compiled(_HARMLESS_SUFFIX).search(name["suffix"]) or _compiled(_PLACEHOLDER).fullmatch(
+        value
+    ):
+        return False
+    word = name["word"].lower()
+    is_password = ("pass" in word or "pwd" in word) and not name["suffix"].islower()
+    if literal and is_password:
+        return len(value) >= 4
+    if " " in value or _compiled(_FILE_PATH).fullmatch(value):
+        return False
+    has_digit = _compiled(r"\d").search(value) is not None
+    if not literal and _compiled(_CODE_NAME).fullmatch(value):
+        # One word and a number ("hunter2") reads as a password; longer names read as code.
+        return has_digit and len(value) >= 6 and value.isalnum() and word != "auth"
+    mixed = has_digit and _compiled(r"[A-Za-z]").search(value) is not None
+    return len(value) >= 20 or (mixed and len(value) >= (6 if is_password else 8))
