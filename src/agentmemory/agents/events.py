@@ -1,0 +1,80 @@
+"""One thing a coding agent did, and what must never count as one.
+
+Standard library only: the hook imports this module.
+"""
+
+import re
+from typing import Any, NotRequired, TypedDict
+
+PROMPT = "prompt_submit"
+TOOL_USE = "post_tool_use"
+TOOL_FAILURE = "post_tool_failure"
+REPLY = "assistant_message"
+COMPACTION = "compact_summary"
+
+
+class Event(TypedDict):
+    """The body of `POST /agentmemory/observe`."""
+
+    hookType: str
+    sessionId: str
+    cwd: str
+    timestamp: str
+    data: dict[str, Any]
+    project: NotRequired[str]
+    eventId: NotRequired[str]
+    source: NotRequired[str]
+
+
+# Hosts prefix a tool with its server's name, or (Cursor, Codex transcripts) give the bare name.
+_OWN_TOOL = re.compile(
+    r"agent[-_]?memory|^(?:mcp:)?(?:memory_[a-z_]+|agent_observe|agent_remember)$", re.IGNORECASE
+)
+_INJECTED_OPENING = re.compile(r"(?:<|&lt;)(agentmemory-[a-z-]+|system-reminder)(?=[\s>]|&gt;)")
+_MACHINE_MADE = (
+    "<task-notification>",
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<environment_context>",
+    "<user_instructions>",
+    "<session_context>",
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "# AGENTS.md instructions for ",
+    "[Request interrupted by user",
+)
+
+
+def is_own_tool(tool_name: str) -> bool:
+    """Whether this is one of our MCP tools, whose results would echo memory back into memory."""
+    return _OWN_TOOL.search(tool_name) is not None
+
+
+def without_injected(text: str) -> str:
+    """The text minus the blocks that we, or the host, added to it."""
+    kept: list[str] = []
+    unclosed: set[str] = set()
+    position = 0
+    for opening in _INJECTED_OPENING.finditer(text):
+        tag = opening[1]
+        if opening.start() < position or tag in unclosed:
+            continue
+        # Gemini CLI turns angle brackets in injected text into entities.
+        closing = f"</{tag}>" if opening[0][0] == "<" else f"&lt;/{tag}&gt;"
+        end = text.find(closing, opening.end())
+        if end < 0:
+            unclosed.add(tag)
+            continue
+        kept.append(text[position : opening.start()])
+        position = end + len(closing)
+    return "".join([*kept, text[position:]])
+
+
+def typed_text(prompt: str) -> str:
+    """What the person typed; empty when the host made the turn up."""
+    text = without_injected(prompt).strip()
+    return "" if text.startswith(_MACHINE_MADE) else text
