@@ -1,0 +1,1 @@
+"""Connects coding agents to the server by editing their settings files."""

@@ -1,0 +1,63 @@
+"""The command lines that agents use to start this installation's programs."""
+
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from agentmemory.home import data_home
+
+# Our hook, from this or any earlier installation, and nothing else that mentions the name.
+_OUR_HOOK = re.compile(
+    r"""(?:agentmemory-hook(?:\.exe)?|agentmemory\.agents\.hook)['"]? \w""", re.I
+)
+
+
+@dataclass(frozen=True)
+class Programs:
+    """Paths are absolute: an agent started from the desktop does not have the shell's PATH."""
+
+    cli: tuple[str, ...]
+    hook: tuple[str, ...]
+    # Set only when it is not the default, since agents do not pass the shell's variables on.
+    home: Path | None = None
+    windows: bool = False
+
+    @classmethod
+    def of_this_installation(cls) -> Self:
+        return cls(
+            cli=_program("agentmemory", "agentmemory"),
+            hook=_program("agentmemory-hook", "agentmemory.agents.hook"),
+            home=None if data_home() == data_home({}) else data_home(),
+            windows=sys.platform == "win32",
+        )
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {"AGENTMEMORY_HOME": str(self.home)} if self.home else {}
+
+    def hook_command(self, agent: str) -> str:
+        words = [*self.hook, agent, *(["--home", str(self.home)] if self.home else [])]
+        # Gemini CLI denies the action when a hook cannot start, as after an uninstall.
+        if not self.windows:
+            return shlex.join(words) + (" || true" if agent == "gemini" else "")
+        # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
+        words = [word.replace("\\", "/") for word in words]
+        line = " ".join(w if re.fullmatch(r"[\w./:-]+", w) else f'"{w}"' for w in words)
+        return f"& {line}; exit 0" if agent == "gemini" else line
+
+
+def is_our_hook(handler: object) -> bool:
+    command = handler.get("command") if isinstance(handler, dict) else None
+    return isinstance(command, str) and _OUR_HOOK.search(command) is not None
+
+
+def _program(script: str, module: str) -> tuple[str, ...]:
+    if path := shutil.which(script, path=sysconfig.get_path("scripts")):
+        return (path,)
+    # -P keeps the user's working folder off the import path.
+    return (sys.executable, "-P", "-m", module)
