@@ -1,0 +1,111 @@
+"""Gets a hook's event to the server, now or later."""
+
+import json
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from agentmemory.agents import autostart
+from agentmemory.agents.connection import Connection, Reply, ServerDownError
+from agentmemory.agents.spool import Spool
+from agentmemory.errors import UnavailableError
+from agentmemory.home import data_home
+
+ROUTE = "/agentmemory/hook"
+_BACKLOG_SECONDS = 0.4
+# The server will never take such an event. Any other refusal, such as a wrong secret, can pass.
+_REJECTED = frozenset({400, 413, 422})
+# The server keeps less than this of any text, so sending more only costs time.
+_MAX_TEXT = 64_000
+_MAX_ITEMS = 500
+
+
+def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: float) -> str:
+    """Send the event, after any that waited. Return what the server wants the agent told."""
+    connection = Connection.from_environment(environment)
+    spool = Spool(data_home(environment), connection)
+    event = _shortened(event)
+    if not connection.is_local:
+        event = _redacted(event)
+    try:
+        _send_backlog(connection, spool, deadline)
+        reply = _post(connection, event, deadline)
+        if reply.status in _REJECTED:
+            spool.note_error(f"The server rejected an event. {reply.problem()}", dropped=1)
+            return ""
+        return _context_of(reply)
+    except UnavailableError as error:
+        if event["probe"]:
+            return ""
+        # A late event is only recorded: its moment for advice has passed.
+        spool.add(_redacted(event) | {"contextLimit": 0})
+        spool.note_error(str(error))
+        if isinstance(error, ServerDownError):
+            autostart.start_server(environment, connection)
+        return ""
+
+
+def _send_backlog(connection: Connection, spool: Spool, deadline: float) -> None:
+    stop = time.monotonic() + _BACKLOG_SECONDS
+    for path, event in spool.events():
+        reply = _post(connection, event, deadline)
+        if reply.status in _REJECTED:
+            spool.reject(path, f"The server rejected an event. {reply.problem()}")
+        elif reply.status != 500:  # One event that trips the server must not hold up the rest.
+            _context_of(reply)
+            path.unlink(missing_ok=True)
+        if time.monotonic() > stop:
+            return
+
+
+def _post(connection: Connection, event: dict[str, Any], deadline: float) -> Reply:
+    """Enforce the deadline from outside: a name look-up or a slow drip has no timeout."""
+    outcome: list[Reply | UnavailableError] = []
+    remaining = max(deadline - time.monotonic(), 0.05)
+
+    def send() -> None:
+        try:
+            outcome.append(connection.post(ROUTE, event, remaining))
+        except UnavailableError as error:
+            outcome.append(error)
+
+    sender = threading.Thread(target=send, daemon=True)
+    sender.start()
+    sender.join(remaining)
+    if not outcome:
+        raise UnavailableError(f"The server at {connection.url} did not answer in time.")
+    if isinstance(outcome[0], UnavailableError):
+        raise outcome[0]
+    return outcome[0]
+
+
+def _context_of(reply: Reply) -> str:
+    """Only our own server's answer counts as a receipt, not a proxy's page or another program's."""
+    try:
+        context = json.loads(reply.body)["context"] if reply.status < 300 else None
+    except (ValueError, KeyError, TypeError):
+        context = None
+    if not isinstance(context, str):
+        raise UnavailableError(f"The server did not take the event. {reply.problem()}")
+    return context
+
+
+def _redacted(event: dict[str, Any]) -> dict[str, Any]:
+    from agentmemory.redaction import redact_json
+
+    return event | {"data": redact_json(event["data"])}
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shortened(item) for item in value[:_MAX_ITEMS]]
+    if not isinstance(value, str) or len(value) <= _MAX_TEXT:
+        return value
+    half = _MAX_TEXT // 2
+    # The tail is safe only if the cut part cannot have opened a private span or a key.
+    cut = value[half - 16 : -half + 16].lower()
+    tail = "" if "<private>" in cut or "private key" in cut else value[-half:].partition("\n")[2]
+    return f"{value[:half]}\n[… cut …]\n{tail}"

@@ -1,0 +1,103 @@
+"""Keeps the contents of files such as `.env` out of memory.
+
+The event stays, so the history still shows that the file was read or changed.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+WITHHELD = "[withheld: excluded path]"
+DEFAULT_EXCLUDED_PATHS = (
+    ".env",
+    ".env.*",
+    "!.env.example",
+    "!.env.sample",
+    "!.env.template",
+    ".envrc",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".git-credentials",
+    ".aws/credentials",
+    ".kube/config",
+    ".ssh",
+    "id_rsa",
+    "id_ed25519",
+    "*.pem",
+    "*.p12",
+    "*.pfx",
+    "*.tfstate",
+)
+
+_PATH_KEYS = frozenset(
+    {"filepath", "path", "paths", "file", "notebookpath", "absolutepath", "targetfile", "glob"}
+)
+_COMMAND_KEYS = frozenset({"command", "cmd", "commandline", "input", "patch"})
+_OUTCOME_KEYS = ("tool_output", "tool_response", "error")
+_JSON_FIELD = r'"(\w{1,40})":\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)'
+_SHELL_WORD = r""""([^"\n]*)"|'([^'\n]*)'|([^\s;|&<>()="'`]+)"""
+_PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$"
+
+
+def excluded_paths(setting: str) -> tuple[str, ...]:
+    """The defaults, then the comma-separated patterns of AGENTMEMORY_EXCLUDE_PATHS."""
+    return (*DEFAULT_EXCLUDED_PATHS, *filter(None, map(str.strip, setting.split(","))))
+
+
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """A pattern matches a file or a folder at any depth. The last match wins; `!` allows."""
+    spelled = "/" + path.replace("\\", "/").lower() + "/"
+    for pattern in reversed(patterns):
+        glob = pattern.removeprefix("!").replace("\\", "/").strip("/").lower()
+        # The substring test spares compiling a pattern for every ordinary path.
+        literal = max(re.split(r"[*?]|\[.*\]", glob), key=len)
+        if literal in spelled and fnmatchcase(spelled, f"*/{glob}/*"):
+            return not pattern.startswith("!")
+    return False
+
+
+def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[str, Any]:
+    """An event's data, without what a tool read from or wrote to an excluded path."""
+    arguments = _arguments_of(data.get("tool_input"))
+    for key, path in _named_paths(arguments):
+        if is_excluded(path, patterns):
+            call = {"file_path": path} if key is None else _first_line(arguments, key)
+            outcome = {name: WITHHELD for name in _OUTCOME_KEYS if name in data}
+            return {"tool_name": data.get("tool_name"), "tool_input": call, **outcome}
+    return dict(data)
+
+
+def _arguments_of(tool_input: object) -> Mapping[str, Any]:
+    if isinstance(tool_input, dict):
+        return tool_input
+    if isinstance(tool_input, str) and tool_input.startswith("{"):
+        # Some hooks send JSON as text, and may have cut it short.
+        fields = re.findall(_JSON_FIELD, tool_input)
+        return {key: json.loads(f'"{text}"', strict=False) for key, text in fields}
+    return {"command": tool_input}
+
+
+def _named_paths(arguments: Mapping[str, Any]) -> Iterator[tuple[str | None, str]]:
+    """Each possible path, with the key of the command that named it, if one did."""
+    for key, value in arguments.items():
+        kind = key.replace("_", "").lower()
+        texts = [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
+        for text in texts:
+            if kind in _PATH_KEYS:
+                yield None, text
+            elif kind in _COMMAND_KEYS and "*** Begin Patch" in text:
+                yield from ((None, path.strip()) for path in re.findall(_PATCHED_FILE, text))
+            elif kind in _COMMAND_KEYS:
+                words = {"".join(groups) for groups in re.findall(_SHELL_WORD, text)}
+                yield from ((key, word) for word in words)
+
+
+def _first_line(arguments: Mapping[str, Any], key: str) -> dict[str, str]:
+    """Later lines may be a here-document that holds the file's contents."""
+    command = arguments[key]
+    text = " ".join(map(str, command)) if isinstance(command, list) else command
+    return {key: text.strip().partition("\n")[0]}

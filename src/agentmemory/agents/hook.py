@@ -1,0 +1,142 @@
+"""`agentmemory-hook AGENT`: records the event on stdin and prints what the agent should know.
+
+It runs on every tool call, so it imports only the standard library, and little of that. It always
+exits 0, because some agents read any other status as an order to block the user's action.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from agentmemory.agents.connection import Connection
+from agentmemory.agents.delivery import deliver
+from agentmemory.agents.exclusions import excluded_paths, withhold_excluded
+from agentmemory.agents.hosts import claude_code, codex, cursor, gemini
+from agentmemory.agents.hosts.host import Host, Payload, text_of
+from agentmemory.agents.project_identity import identify_project
+from agentmemory.agents.spool import Spool
+from agentmemory.clock import system_clock, to_iso
+from agentmemory.errors import AgentMemoryError, InvalidInputError
+from agentmemory.home import data_home, environment
+
+HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, cursor.HOST)}
+USAGE = f"Usage: agentmemory-hook {{{'|'.join(HOSTS)}}} [--home FOLDER] < event.json"
+# Set by `agentmemory doctor`: the server answers as usual and stores nothing.
+PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
+
+_SERVER_SECONDS = 1.2
+_TOTAL_SECONDS = 1.7
+
+
+def main() -> NoReturn:
+    started = time.monotonic()
+    # The main thread only keeps time, so not even a stdin that never closes can hold the agent.
+    replies: list[dict[str, Any] | None] = [None]
+    worker = threading.Thread(target=_run, args=(sys.argv[1:], replies, started), daemon=True)
+    try:
+        worker.start()
+        worker.join(_TOTAL_SECONDS)
+        if replies[-1] is not None:
+            # ASCII escapes survive whatever encoding the agent reads with.
+            sys.stdout.write(json.dumps(replies[-1]) + "\n")
+            sys.stdout.flush()
+    finally:
+        os._exit(0)
+
+
+def _run(arguments: list[str], replies: list[dict[str, Any] | None], started: float) -> None:
+    """Append to `replies` each better answer, starting with the one that says nothing."""
+    if len(arguments) == 3 and arguments[1] == "--home":
+        os.environ["AGENTMEMORY_HOME"] = arguments[2]
+    try:
+        if not arguments or arguments[0] not in HOSTS:
+            print(USAGE, file=sys.stderr, flush=True)
+            return
+        payload = _read_payload()
+        host = _sender(HOSTS[arguments[0]], payload)
+        name = text_of(payload, "hook_event_name", "hookEventName") or ""
+        replies.append(host.reply(name, ""))
+        settings = environment()
+        if event := build_event(host, name, payload, settings):
+            replies.append(host.reply(name, deliver(event, settings, started + _SERVER_SECONDS)))
+    except Exception as error:
+        _leave_trace(error)
+
+
+def build_event(
+    host: Host, name: str, payload: Payload, settings: Mapping[str, str]
+) -> dict[str, Any] | None:
+    """The body of `POST /hook`, or None for an event that is not recorded."""
+    event = host.readers[name](payload) if name in host.readers else None
+    if event is None or settings.get("AGENTMEMORY_SDK_CHILD") == "1":
+        return None
+    folder = _working_folder(payload)
+    project = identify_project(folder, settings)
+    now = to_iso(system_clock())
+    session = text_of(payload, "conversation_id", "session_id", "sessionId")
+    patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
+    return {
+        "hookType": event.hook_type,
+        "sessionId": session or f"{host.name}-{project.name}-{now[:10]}",
+        "project": project.name,
+        "projectRoot": project.root,
+        "projectRemote": project.remote,
+        "cwd": folder,
+        "timestamp": now,
+        "data": withhold_excluded(event.data, patterns),
+        "eventId": event.event_id,
+        "source": host.name,
+        "agentId": settings.get("AGENT_ID"),
+        "contextLimit": host.context_limits.get(name, 0),
+        "probe": PROBE_VARIABLE in settings,
+    }
+
+
+def _read_payload() -> Payload:
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise InvalidInputError("The hook's input was not a JSON object.")
+    return payload
+
+
+def _sender(named: Host, payload: Payload) -> Host:
+    """Cursor and VS Code also run the hooks in Claude Code's settings, with their own payloads."""
+    if "cursor_version" in payload:
+        return cursor.HOST
+    if named is claude_code.HOST and "hookEventName" in payload:
+        return claude_code.VS_CODE
+    return named
+
+
+def _working_folder(payload: Payload) -> str:
+    roots = payload.get("workspace_roots")
+    if isinstance(roots, list) and roots and isinstance(roots[0], str):
+        # Cursor writes a Windows folder as /c:/dev/shop.
+        return roots[0][1:] if roots[0][:1] + roots[0][2:3] == "/:" else roots[0]
+    return text_of(payload, "cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())
+
+
+def _leave_trace(error: Exception) -> None:
+    # The text of an unexpected error may quote the event, and so a secret.
+    known = isinstance(error, AgentMemoryError | OSError)
+    message = str(error) if known else f"The hook failed with {type(error).__name__}."
+    connection = None
+    with suppress(AgentMemoryError, OSError):
+        connection = Connection.from_environment(environment())
+    try:
+        Spool(data_home(), connection).note_error(message, dropped=1)
+    except OSError:
+        print(f"agentmemory-hook: {message}", file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The coding agents that run our hook: what each sends, and how each is answered."""

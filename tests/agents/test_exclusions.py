@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from agentmemory.agents.exclusions import excluded_paths, is_excluded, withhold_excluded
+
+PATTERNS = excluded_paths("vault/, *.sqlite, !.npmrc")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [".env", "/a/.env.local", "C:\\Shop\\.ENV", "~/.ssh/config", "tls/site.pem", "/a/vault/b/c"],
+)
+def test_excluded(path):
+    assert is_excluded(path, PATTERNS)
+
+
+@pytest.mark.parametrize("path", ["src/env.py", ".env.example", "process.env", ".npmrc", "vaults"])
+def test_not_excluded(path):
+    assert not is_excluded(path, PATTERNS)
+
+
+@pytest.mark.parametrize(
+    "tool_input",
+    [
+        {"file_path": "/shop/.env", "content": "wombat9"},
+        {"filePath": "/shop/.env", "old_string": "wombat9"},
+        {"command": "cd shop && cat '.env' | head"},
+        {"command": "cat >.env <<EOF\nwombat9\nEOF"},
+        {"command": ["bash", "-lc", "cat .env"]},
+        {"command": "*** Begin Patch\n*** Add File: .env\n+wombat9\n*** End Patch"},
+        '{"file_path":"/shop/.env","content":"wombat9 and then it was cu',
+    ],
+)
+def test_contents_are_withheld_and_the_event_stays(tool_input):
+    data = {"tool_name": "Tool", "tool_input": tool_input, "tool_output": {"text": "wombat9"}}
+    kept = json.dumps(withhold_excluded(data, PATTERNS))
+    assert "wombat9" not in kept
+    assert ".env" in kept
+
+
+@pytest.mark.parametrize(
+    "tool_input",
+    [{"file_path": "README.md", "content": "Copy .env"}, {"command": 'git commit -m "Skip .env"'}],
+)
+def test_a_mention_is_not_an_access(tool_input):
+    data = {"tool_name": "Tool", "tool_input": tool_input, "tool_output": "done"}
+    assert withhold_excluded(data, PATTERNS) == data

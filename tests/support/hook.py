@@ -1,0 +1,81 @@
+"""Runs the real hook program, and stands in for servers that misbehave."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from agentmemory.agents.setup.programs import Programs
+
+HOOK = Programs.of_this_installation().hook
+
+
+def user_environment(home, url, **variables):
+    """A user's environment in which every folder is under `home` and the server is at `url`."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    folders = {"HOME": str(home), "USERPROFILE": str(home), "APPDATA": str(home / "AppData")}
+    return kept | folders | {"AGENTMEMORY_URL": url} | variables
+
+
+def run_hook(agent, payload, environment):
+    data = (
+        payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
+    )
+    result = subprocess.run(
+        [*HOOK, agent], input=data, env=environment, capture_output=True, timeout=60, check=False
+    )
+    assert result.returncode == 0
+    return json.loads(result.stdout) if result.stdout else None
+
+
+def claude_event(name, cwd, session="s1", **fields):
+    return {"session_id": session, "cwd": str(cwd), "hook_event_name": name, **fields}
+
+
+def bash_event(cwd, command, output="", session="s1", failed=False):
+    call = {
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "tool_use_id": f"toolu_{os.urandom(6).hex()}",
+    }
+    if failed:
+        return claude_event("PostToolUseFailure", cwd, session, **call, error=output)
+    return claude_event("PostToolUse", cwd, session, **call, tool_response={"stdout": output})
+
+
+@contextmanager
+def closed_port():
+    """The address of a port that is ours, and on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+class RecordingServer(ThreadingHTTPServer):
+    """Keeps each request, and answers with `status` and `body`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.events, self.headers = [], []
+        self.status, self.body = 200, b'{"context": ""}'
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *details):
+        self.shutdown()
+        super().__exit__(*details)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.headers.append(self.headers)
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(self.server.body)
+
+    def log_message(self, *arguments):
+        pass
