@@ -2,7 +2,9 @@
 
 import json
 import re
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +62,7 @@ class SettingsFile:
         if self._original is not None:
             backup = self.path.with_name(self.path.name + BACKUP_SUFFIX)
             write_atomically(backup, self._original)
-            if b"\r\n" in self._original:
+            if b"\r" in self._original:
                 text = text.replace("\n", "\r\n")
         # Half of a surrogate pair, which JSON allows as an escape, is written back as one.
         write_atomically(self.path, text.encode(errors="backslashreplace"))
@@ -84,7 +86,12 @@ class SettingsFile:
 
     def _render(self) -> str:
         if self.path.suffix == ".toml":
-            return tomlkit.dumps(self.document)
+            # With dotted keys, a new table can swallow the lines after it: check the meaning.
+            text = tomlkit.dumps(self.document)
+            with suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(text) == self.document:
+                    return text
+            raise self.refusal("its servers are not written as [mcp_servers.NAME] tables")
         indent = re.search(r'\n([ \t]+)"', self._text)
         layout = indent[1] if indent else "  "
         return json.dumps(self.document, indent=layout, ensure_ascii=False) + "\n"
