@@ -16,13 +16,14 @@ _NEVER_RAN = re.compile(
 )
 _IN_BACKGROUND = re.compile(r"(?i)running in (?:the )?background|Process running with session ID")
 _TALLY = re.compile(
-    r"(?<![\w.])\d{1,7} (?:(?:doc)?tests?|examples?|passed|passing|failed|failing|failures?|errors?)\b"
+    r"(?<![\w.])\d{1,7} "
+    r"(?:(?:doc)?tests?|examples?|passed|passing|failed|failing|failures?|errors?)\b"
 )
 _RED = re.compile(r"[1-9]\d* (?:fail|error)")
 # A pipe into `tail` hides the exit code, so a check's last words decide.
 _RED_ENDING = re.compile(
-    r"(?m)^(?:\*\* \(|FAILED\b|FAIL\b|BUILD FAIL|error(?:\[\w+\])?: |make.*\*\*\*|npm (?:ERR!|error)"
-    r"|Total errors: [1-9]|Halting VM with exit status [1-9])|: error[: ]"
+    r"(?m)^(?:\*\* \(|FAILED\b|FAIL\b|BUILD FAIL|error(?:\[\w+\])?: |make.*\*\*\*"
+    r"|npm (?:ERR!|error)|Total errors: [1-9]|Halting VM with exit status [1-9])|: error[: ]"
 )
 _WRAPPER = re.compile(
     r"(?im)</?tool_use_error>|^Output:\s*|^(?:Exit code|Wall time|Chunk ID|Process exited|Command:"
@@ -36,8 +37,8 @@ _CAUSES = tuple(
         r"\*\* \(\w|E {2,}\S|(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?:|panic:|Assertion "
         r"|(?i:fatal|error)(?:\[\w+\])?: |\[ERROR\] |npm (?:ERR!|error) (?!code)|--- FAIL"
         r"|\S+:? (?:- )?(?:fatal )?error[: ]+\S|thread '.*panicked|! \[(?:remote )?rejected",
-        r"(?i:.{0,200}?\b(?:failed|cannot|can't|could not|not found|no such|denied|refused|unable to"
-        r"|invalid|timed out|already in use|does not exist)\b)",
+        r"(?i:.{0,200}?\b(?:failed|cannot|can't|could not|not found|no such|denied|refused"
+        r"|unable to|invalid|timed out|already in use|does not exist)\b)",
         r"\S+\.\w+:\d+:",
     )
 )
@@ -47,9 +48,10 @@ _FAILED_TEST = re.compile(r"(?m)^\s*(?:\d+\) |FAILED |FAIL:? +|● |_{3,} )(.{3,
 _VARIABLE = re.compile(
     r"(?:(?<=branch )|(?<=branch ')|(?<=refspec )|(?<=remote ref ))[\w./-]*\w"
     r"|(?<=\] )\s*[\w./-]+ -> [\w./-]+"
-    r"|(?<![\w@./\\~:-])(?:\w+://\S+|(?:[A-Za-z]:)?[\w.~-]*(?:[\\/][A-Za-z_.][\w.@~-]*)[\w./\\@~-]*"
-    r"|[\w.-]+\.[a-z]{1,4}(?=[:(]\d))"
-    r"|\b(?:0x[0-9a-f]+|[0-9a-f]{8}-[0-9a-f-]{27}|(?=[a-f]*\d)[0-9a-f]{7,64}|\d+(?:\.\d+)*[a-z]{0,2})\b"
+    r"|(?<![\w@./\\~:-])(?:\w+://\S+|(?:[A-Za-z]:)?[\w.~-]*(?:[\\/][A-Za-z_.][\w.@~-]*)"
+    r"[\w./\\@~-]*|[\w.-]+\.[a-z]{1,4}(?=[:(]\d))"
+    r"|\b(?:0x[0-9a-f]+|[0-9a-f]{8}-[0-9a-f-]{27}|(?=[a-f]*\d)[0-9a-f]{7,64}"
+    r"|\d+(?:\.\d+)*[a-z]{0,2})\b"
 )
 
 
@@ -86,6 +88,8 @@ def find_failure(call: ToolCall) -> Failure | None:
     if "\\n\\n" in text:  # Some commit hooks print their newlines escaped.
         text = text.replace("\\n", "\n")
     cause = one_line(_cause(text), 240)
+    if counted and _TALLY.match(cause.lstrip("= ")):
+        cause = ""  # The count alone does not say what went wrong.
     identity = _VARIABLE.sub("#", cause)
     if _ASSERTION.search(cause) and (test := _FAILED_TEST.search(text)):
         identity += test[1]  # One failed assertion reads like any other.

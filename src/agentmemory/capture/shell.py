@@ -1,7 +1,7 @@
 """Reads a shell command line well enough to say what it does. Nothing is ever run."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 _LONGEST = 4000
@@ -28,7 +28,7 @@ _SETTING_THE_SCENE = re.compile(r"cd|pushd|popd|set|echo|printf|true|sleep|fi|do
 _ONLY_LOOKS = re.compile(
     r"ls|dir|cat|head|tail|less|wc|e?grep|rg|ag|find|fd|tree|pwd|which|type|file|stat|du|df|ps|nl"
     r"|jq|diff|sort|awk|sed|date|whoami|test|\[|cd|echo|printf|sleep|true|Get-\w+|Select-String"
-    r"|git (?:blame|branch|ls-files|rev-parse|remote|grep)"
+    r"|uniq|cut|tr|column|yes|git (?:blame|branch|ls-files|rev-parse|remote|grep)"
     r"|\S+ (?:status|log|logs|diff|show|list|ls|ps|ready|view|info|help|version)"
 )
 _CHECKS = re.compile(
@@ -57,6 +57,10 @@ class Step:
         return self.action != "test" and bool(_CHECKS.fullmatch(self.action))
 
     @property
+    def flags(self) -> frozenset[str]:
+        return frozenset(word.partition("=")[0] for word in self.words if word.startswith("-"))
+
+    @property
     def targets(self) -> frozenset[str]:
         """The files or tests that a check was narrowed to."""
         arguments = self.words[len(self.action.split()) :]
@@ -69,22 +73,21 @@ def steps(command: str) -> tuple[Step, ...]:
     """The commands on the line that matter: `cd` and `echo` count only if there is no other."""
     text = _HEREDOC.sub(r"\2", command[:_LONGEST]).replace("\\\n", " ")
     found: list[Step] = []
-    words: list[str] = []
-    piped = writes = False
+    pipeline: list[list[str]] = [[]]
+    writes = False
     for token in _TOKEN.finditer(text + "\n"):
         if token["end"]:
-            if step := _step(words, writes):
-                found.append(step)
-            words, piped, writes = [], False, False
+            stages = [step for words in pipeline if (step := _step(words))]
+            # In `cat data | python load.py | tail` the work is done in the middle.
+            if working := [step for step in stages if not step.only_looks] or stages:
+                found.append(replace(working[0], writes_a_file=writes))
+            pipeline, writes = [[]], False
         elif token["pipe"]:
-            # In `cat data | python load.py` the work is done after the pipe.
-            head = _step(words, writes)
-            piped = piped or head is None or head.action not in ("cat", "echo", "printf", "yes")
-            words = words if piped else []
+            pipeline.append([])
         elif token["redirect"]:
             writes = writes or not re.search(r"&\d|/dev/null|^2", token[0])
-        elif not piped:
-            words.append(token[0])
+        else:
+            pipeline[-1].append(token[0])
     real = [s for s in found if s.writes_a_file or not _SETTING_THE_SCENE.fullmatch(s.action)]
     return tuple(real or found)
 
@@ -104,7 +107,7 @@ def tidy(command: str) -> str:
     return " && ".join(" ".join(step.words) for step in steps(command)) or command
 
 
-def _step(words: list[str], writes_a_file: bool) -> Step | None:
+def _step(words: list[str]) -> Step | None:
     rest = _without_prefixes(words)
     if not rest:
         return None
@@ -117,7 +120,7 @@ def _step(words: list[str], writes_a_file: bool) -> Step | None:
         action += plain[: 2 if plain[0] in ("run", "compose", "pr", "issue", "pip") else 1]
     elif plain and _INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
         action.append(_program_name(plain[0]))
-    return Step(" ".join(action)[:60], (program, *arguments), writes_a_file)
+    return Step(" ".join(action)[:60], (program, *arguments))
 
 
 def _without_prefixes(words: list[str]) -> list[str]:
