@@ -1,0 +1,176 @@
+"""Reading records through the catalog, as one agent is allowed to see them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Generic, Literal, TypeVar, cast
+
+from agentmemory.clock import from_millis, to_millis
+from agentmemory.errors import NotFoundError
+from agentmemory.store.database import Database
+from agentmemory.store.query import ALL_STATES, EVERY_AGENT, ORDERINGS, Query, selection
+from agentmemory.store.record import KINDS, Record
+
+R = TypeVar("R", bound=Record)
+
+_EVERYTHING = Query()
+_BATCH = 200
+_GROUPINGS = {
+    "kind": "c.kind",
+    "project": "c.project",
+    "agent": "c.agent_id",
+    "session": "c.session_id",
+    "type": "c.type",
+    "status": "c.status",
+    "day": "date(c.time / 1000, 'unixepoch')",
+}
+Grouping = Literal["kind", "project", "agent", "session", "type", "status", "day"]
+
+
+@dataclass(frozen=True, slots=True)
+class Version(Generic[R]):
+    """An earlier form of a record, and when and by whom it was replaced."""
+
+    record: R
+    replaced_at: datetime
+    replaced_by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    count: int
+    latest: datetime
+
+
+def _names(kind: type[Record]) -> list[str]:
+    if kind is Record:
+        return [name for name, each in KINDS.items() if each.portable]
+    return [kind.kind]
+
+
+class Reader:
+    """Pass `Record` itself as the kind to read across all kinds of the user's records."""
+
+    def __init__(self, database: Database, agent_ids: Sequence[str] | None = None) -> None:
+        self.database = database
+        # The catalog owners this reader sees, or None for all of them.
+        self.agent_ids = None if agent_ids is None else (*agent_ids, EVERY_AGENT)
+
+    def selection(self, kind: type[Record], query: Query) -> tuple[str, list[object]]:
+        return selection(_names(kind), query, self.agent_ids)
+
+    def get(self, kind: type[R], record_id: str) -> R | None:
+        """Return a record by id, in any state."""
+        rows = self.database.rows(
+            "SELECT c.kind, c.agent_id, kv.value FROM catalog c CROSS JOIN kv_store kv"
+            " USING (scope, key) WHERE c.id = ?",
+            (record_id,),
+        )
+        for name, owner, value in rows:
+            if name in _names(kind) and (self.agent_ids is None or owner in self.agent_ids):
+                return cast(R, KINDS[name].model_validate_json(value))
+        return None
+
+    def require(self, kind: type[R], record_id: str) -> R:
+        record = self.get(kind, record_id)
+        if record is None:
+            noun = "record" if kind is Record else kind.kind.replace("_", " ")
+            raise NotFoundError(f"No {noun} has the id {record_id!r}. List or search to find it.")
+        return record
+
+    def numbered(self, kind: type[R], query: Query = _EVERYTHING) -> dict[int, R]:
+        """Return matching records in order, by catalog seq."""
+        source, parameters = self.selection(kind, query)
+        order = ORDERINGS[query.order]
+        # Paging comes before the join, so that skipped records are never read.
+        rows = self.database.rows(
+            "SELECT c.seq, c.kind, kv.value FROM"
+            f" (SELECT c.seq, c.kind, c.scope, c.key, c.time, c.rank FROM {source}"
+            f"  ORDER BY {order} LIMIT ? OFFSET ?) c"
+            f" CROSS JOIN kv_store kv USING (scope, key) ORDER BY {order}",
+            (*parameters, -1 if query.limit is None else query.limit, query.offset),
+        )
+        return {seq: cast(R, KINDS[name].model_validate_json(value)) for seq, name, value in rows}
+
+    def find(self, kind: type[R], query: Query = _EVERYTHING) -> list[R]:
+        return list(self.numbered(kind, query).values())
+
+    def first(self, kind: type[R], query: Query = _EVERYTHING) -> R | None:
+        return next(iter(self.find(kind, replace(query, limit=1))), None)
+
+    def seqs(self, kind: type[Record], query: Query = _EVERYTHING) -> list[int]:
+        source, parameters = self.selection(kind, query)
+        rows = self.database.rows(
+            f"SELECT c.seq FROM {source} ORDER BY {ORDERINGS[query.order]} LIMIT ? OFFSET ?",
+            (*parameters, -1 if query.limit is None else query.limit, query.offset),
+        )
+        return [seq for (seq,) in rows]
+
+    def stream(self, kind: type[R], query: Query = _EVERYTHING) -> Iterator[R]:
+        """Yield any number of records, holding a few at a time. Writing meanwhile is safe."""
+        seqs = self.seqs(kind, query)
+        for start in range(0, len(seqs), _BATCH):
+            batch = Query(seqs=seqs[start : start + _BATCH], states=ALL_STATES, order=query.order)
+            yield from self.find(kind, batch)
+
+    def count(self, kind: type[Record], query: Query = _EVERYTHING) -> int:
+        """Count every match, whatever the query's limit and offset."""
+        source, parameters = self.selection(kind, query)
+        return int(self.database.rows(f"SELECT count(*) FROM {source}", parameters)[0][0])
+
+    def groups(self, kind: type[Record], by: Grouping, query: Query = _EVERYTHING) -> list[Group]:
+        """Count matches by one catalog column, most recently active first."""
+        source, parameters = self.selection(kind, query)
+        rows = self.database.rows(
+            f"SELECT {_GROUPINGS[by]}, count(*), max(c.time) FROM {source}"
+            " GROUP BY 1 ORDER BY 3 DESC LIMIT ?",
+            (*parameters, -1 if query.limit is None else query.limit),
+        )
+        return [Group(name or "", count, from_millis(time)) for name, count, time in rows]
+
+    def tag_counts(
+        self, kind: type[Record], prefix: str, query: Query = _EVERYTHING
+    ) -> list[Group]:
+        """Count the tags with this prefix on matching records, most frequent first."""
+        source, parameters = self.selection(kind, query)
+        rows = self.database.rows(
+            f"SELECT t.tag, count(*), max(c.time) FROM (SELECT c.seq, c.time FROM {source}) c"
+            " CROSS JOIN tags t ON t.seq = c.seq WHERE t.tag > ? AND t.tag < ?"
+            " GROUP BY 1 ORDER BY 2 DESC, 3 DESC LIMIT ?",
+            (*parameters, prefix, prefix + "\U0010ffff", query.limit or -1),
+        )
+        return [Group(tag[len(prefix) :], count, from_millis(time)) for tag, count, time in rows]
+
+    def versions(self, record: R) -> list[Version[R]]:
+        """Return a record's earlier versions, oldest first."""
+        rows = self.database.rows(
+            "SELECT value, replaced_at, replaced_by FROM history WHERE id = ? AND kind = ?"
+            " ORDER BY replaced_at, number",
+            (record.id, record.kind),
+        )
+        return [
+            Version(record.model_validate_json(value), from_millis(at), agent)
+            for value, at, agent in rows
+        ]
+
+    def as_of(self, record: R, moment: datetime) -> R | None:
+        """Return a record as it stood at a moment, or None if it dates from later."""
+        later = (version for version in self.versions(record) if version.replaced_at > moment)
+        then = next((version.record for version in later), record)
+        return then if then.entry().time <= moment else None
+
+    def replaced_between(self, kind: type[R], start: datetime, end: datetime) -> list[R]:
+        """Return the present form of the records that got a new version in (start, end]."""
+        rows = self.database.rows(
+            "SELECT DISTINCT id FROM history WHERE replaced_at > ? AND replaced_at <= ?",
+            (to_millis(start), to_millis(end)),
+        )
+        return self.find(kind, Query(ids=[record_id for (record_id,) in rows], states=ALL_STATES))
+
+    def forgotten_at(self, kind: type[Record], record_id: str) -> datetime | None:
+        """When a record with this id was deleted; imports ask, so as not to revive it."""
+        rows = self.database.rows(
+            "SELECT deleted_at FROM tombstones WHERE id = ? AND kind = ?", (record_id, kind.kind)
+        )
+        return from_millis(rows[0][0]) if rows else None
