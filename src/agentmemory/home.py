@@ -5,11 +5,17 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from agentmemory.errors import SettingsError
+from agentmemory.errors import InvalidInputError, SettingsError
 from agentmemory.files import read_text
 
 DATABASE_NAME = "agentmemory.db"
 DEFAULT_URL = "http://localhost:3111"
+DEFAULT_TENANT = "default"
+# A running server writes its URL here, for clients that share its data folder.
+SERVER_ADDRESS_NAME = "server.url"
+
+# Lower case only, because folder names ignore case on macOS and Windows.
+_TENANT_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}")
 
 _ENV_LINE = re.compile(
     r"""(?:export\s+)?(?P<name>[A-Za-z_]\w*)\s*=\s*
@@ -21,6 +27,29 @@ _TRAILING_COMMENT = re.compile(r"\s#")
 
 def data_home(variables: Mapping[str, str] = os.environ) -> Path:
     return Path(variables.get("AGENTMEMORY_HOME") or "~/.agentmemory").expanduser().absolute()
+
+
+def database_path(home: Path, tenant: str = DEFAULT_TENANT) -> Path:
+    if not _TENANT_NAME.fullmatch(tenant):
+        raise InvalidInputError(
+            "tenant: use up to 64 lower-case letters, digits, hyphens and underscores."
+        )
+    folder = home if tenant == DEFAULT_TENANT else home / "tenants" / tenant
+    return folder / DATABASE_NAME
+
+
+def stored_tenants(home: Path) -> list[str]:
+    """Name the tenants that have a database, the default one first."""
+    others = sorted(path.parent.name for path in home.glob(f"tenants/*/{DATABASE_NAME}"))
+    names = [DEFAULT_TENANT, *filter(_TENANT_NAME.fullmatch, others)]
+    return [name for name in names if database_path(home, name).exists()]
+
+
+def running_server_url(home: Path) -> str | None:
+    try:
+        return (home / SERVER_ADDRESS_NAME).read_text(encoding="utf-8").strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def read_env_file(path: Path) -> dict[str, str]:

@@ -1,0 +1,131 @@
+"""Building blocks for operation inputs. Old spellings are settled here, not in handlers."""
+
+import json
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from agentmemory.errors import InvalidInputError
+from agentmemory.store.record import Model
+
+MAX_NESTING = 64
+MAX_BATCH = 1000
+MAX_TEXT = 1_000_000
+MAX_QUERY = 10_000
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+def _as_list(value: object) -> object:
+    """Accept an array, comma-separated text, or an array that a model sent as JSON text."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.startswith('["') else value.split(",")
+        except json.JSONDecodeError:
+            value = str(value).split(",")
+    if isinstance(value, list):
+        items = (item.strip() if isinstance(item, str) else item for item in value)
+        return [item for item in items if item not in ("", None)]
+    return value
+
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_not_blank)]
+OptionalText = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1024)]
+# Cut, not refused: the bridge answers from a stale local file after any error.
+QueryText = Annotated[str, AfterValidator(_not_blank), AfterValidator(lambda q: q[:MAX_QUERY])]
+StringList = Annotated[list[str], Field(max_length=MAX_BATCH), BeforeValidator(_as_list)]
+# For the bridge's routes, where a refusal loses the request: only the body's size limits these.
+AnyText = Annotated[str, AfterValidator(_not_blank)]
+LenientList = Annotated[list[str], BeforeValidator(_as_list)]
+Limit = Annotated[int, Field(ge=1, le=5000, description="The most items to return.")]
+Offset = Annotated[int, Field(ge=0, le=2**31, description="How many items to skip.")]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Input(Model):
+    """Unknown fields are ignored. Null counts as absent, and so does a blank optional field."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    agent_id: Name | None = Field(
+        None, description="The calling agent. On a read, `*` means every agent."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {
+            key: value
+            for key, value in data.items()
+            if value is not None and not (_is_blank(value) and cls._blank_means_absent(key))
+        }
+
+    @classmethod
+    def _blank_means_absent(cls, key: str) -> bool:
+        """A blank is a real value only for required fields and free text."""
+        for name, field in cls.model_fields.items():
+            if key in (name, field.alias):
+                is_text = field.annotation in (str, OptionalText | None)
+                return not field.is_required() and not is_text
+        return False
+
+
+class ProjectInput(Input):
+    project: Name | None = Field(None, description="The project's name.")
+
+
+InputT = TypeVar("InputT", bound=Model)
+
+
+def parse(model: type[InputT], payload: object) -> InputT:
+    """Validate a request, or raise an error that names each bad field and what it needs."""
+    if not isinstance(payload, dict):
+        raise InvalidInputError('Send a JSON object, such as {"field": "value"}.')
+    try:
+        return model.model_validate(payload)
+    except ValidationError as error:
+        problems = [_describe(problem["loc"], problem["msg"]) for problem in error.errors()[:5]]
+        raise InvalidInputError("; ".join(problems) + ".") from None
+
+
+def well_formed(value: Any, depth: int = 0) -> Any:
+    """Refuse runaway nesting, and mend the half characters that Node leaves when it cuts text."""
+    if isinstance(value, str):
+        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
+    if depth > MAX_NESTING:
+        raise InvalidInputError(f"The JSON is nested more than {MAX_NESTING} deep; flatten it.")
+    if isinstance(value, list):
+        return [well_formed(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {well_formed(key): well_formed(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ").rstrip(".")
+    field = ".".join(map(str, location))
+    if message == "Field required":
+        return f"{field} is required: add it to the request"
+    return f"{field}: {message[0].lower()}{message[1:]}" if field else message

@@ -1,0 +1,130 @@
+"""Background jobs: how one is declared, and the threads that run them."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal, TypeVar, get_args
+
+from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.errors import AgentMemoryError, StorageError
+from agentmemory.redaction import redact
+from agentmemory.store.jobs import Claim
+
+log = logging.getLogger(__name__)
+
+# Each lane has a thread, so that a slow model never delays a summary.
+Lane = Literal["main", "embedding", "llm"]
+JobHandler = Callable[[Call, str], None]
+H = TypeVar("H", bound=JobHandler)
+
+_LEASE = timedelta(minutes=30)
+_LONGEST_BACKOFF_SECONDS = 900
+_POLL_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    handler: JobHandler
+    lane: Lane
+    every: timedelta | None
+    attempts: int
+
+
+JOBS: dict[str, Job] = {}
+
+
+def job(
+    *, lane: Lane = "main", every: timedelta | None = None, attempts: int = 6
+) -> Callable[[H], H]:
+    """Declare `handler(call, key)` as a job, to queue by name with `Transaction.enqueue`.
+
+    It must be safe to repeat. With `every` it also runs on that schedule, with an empty key.
+    """
+
+    def register(handler: H) -> H:
+        JOBS[handler.__name__] = Job(handler, lane, every, attempts)
+        return handler
+
+    return register
+
+
+class Worker(Service):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.stopping = threading.Event()
+        self._wakers = {lane: threading.Event() for lane in get_args(Lane)}
+        self._threads: list[threading.Thread] = []
+        workspace.store.job_listeners.append(self._wake)
+
+    def start(self) -> None:
+        self.recover()
+        for lane in self._wakers:
+            thread = threading.Thread(target=self._serve, args=(lane,), name=lane, daemon=True)
+            self._threads.append(thread)
+            thread.start()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._wake()
+        for thread in self._threads:
+            # A job that takes longer is cut off at exit; its row makes it run again.
+            thread.join(timeout=3)
+
+    def recover(self) -> None:
+        now = self.workspace.clock()
+        first_runs = {
+            name: now + min(declared.every, timedelta(hours=1))
+            for name, declared in JOBS.items()
+            if declared.every
+        }
+        self.workspace.store.jobs.recover(first_runs)
+
+    def run_due(self, *lanes: Lane, scheduled: bool = True) -> int:
+        """Run, in this thread, every job that is due. Return how many ran."""
+        names = [
+            name
+            for name, declared in JOBS.items()
+            if declared.lane in lanes and (scheduled or not declared.every)
+        ]
+        count = 0
+        while not self.stopping.is_set():
+            now = self.workspace.clock()
+            claim = self.workspace.store.jobs.claim(names, now, now + _LEASE)
+            if claim is None:
+                break
+            self._run(claim)
+            count += 1
+        return count
+
+    def _wake(self) -> None:
+        for waker in self._wakers.values():
+            waker.set()
+
+    def _serve(self, lane: Lane) -> None:
+        waker = self._wakers[lane]
+        while not self.stopping.is_set():
+            waker.clear()
+            try:
+                self.run_due(lane)
+            except StorageError as error:
+                log.error("Jobs are paused: %s", error)
+                self.stopping.wait(10)
+            waker.wait(_POLL_SECONDS)
+
+    def _run(self, claim: Claim) -> None:
+        declared, queue, clock = JOBS[claim.name], self.workspace.store.jobs, self.workspace.clock
+        interval = declared.every if claim.key == "" else None
+        try:
+            declared.handler(self.workspace.system_call(claim.name), claim.key)
+        except Exception as error:
+            expected = isinstance(error, AgentMemoryError)
+            log.warning("Job %s failed: %s", claim.name, error, exc_info=not expected)
+            delay = interval
+            if claim.attempts + 1 < declared.attempts:
+                delay = timedelta(seconds=min(5 * 4**claim.attempts, _LONGEST_BACKOFF_SECONDS))
+            message = redact(str(error) if expected else f"{type(error).__name__}: {error}")
+            queue.fail(claim, message[:500], clock() + delay if delay else None)
+        else:
+            queue.finish(claim, clock() + interval if interval else None)

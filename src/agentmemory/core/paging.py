@@ -1,0 +1,25 @@
+"""One shape for every list: a page of items, with the total."""
+
+from dataclasses import replace
+
+from agentmemory.core.inputs import Limit, Offset, ProjectInput
+from agentmemory.core.operations import Body, ok
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import Query
+from agentmemory.store.record import Record
+
+
+class PageInput(ProjectInput):
+    limit: Limit = 50
+    offset: Offset = 0
+
+
+def page(call: Call, name: str, kind: type[Record], request: PageInput, query: Query) -> Body:
+    """Return `{<name>: [...], total, limit, offset}` for the request's project and page."""
+    query = replace(query, project=request.project, limit=request.limit, offset=request.offset)
+    return ok(
+        **{name: call.records.find(kind, query)},
+        total=call.records.count(kind, query),
+        limit=request.limit,
+        offset=request.offset,
+    )

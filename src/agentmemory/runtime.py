@@ -1,0 +1,43 @@
+"""Wires one tenant's parts together, and starts and stops them."""
+
+import importlib
+import pkgutil
+from functools import cache
+from pathlib import Path
+
+from agentmemory.clock import Clock, system_clock
+from agentmemory.core.workspace import SERVICES, Workspace
+from agentmemory.search.analyzer import Analyzer
+from agentmemory.settings import Settings
+from agentmemory.store.store import Store
+
+_FEATURE_PACKAGES = ("core", "capture", "knowledge", "work", "recall", "transfer")
+
+
+@cache
+def load_features() -> None:
+    """Import every feature module, so that each declares its records, operations and jobs."""
+    for name in _FEATURE_PACKAGES:
+        package = importlib.import_module(f"agentmemory.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+
+
+def open_workspace(
+    tenant: str, path: Path, settings: Settings, clock: Clock = system_clock
+) -> Workspace:
+    load_features()
+    store = Store(path, Analyzer(settings.language).index_terms, clock)
+    return Workspace(tenant, settings, store, clock)
+
+
+def start_workspace(workspace: Workspace) -> None:
+    # All are built before any starts, so that none misses a commit by another.
+    for service in [workspace.service(kind) for kind in SERVICES]:
+        service.start()
+
+
+def close_workspace(workspace: Workspace) -> None:
+    for service in list(workspace.services.values()):
+        service.stop()
+    workspace.store.close()

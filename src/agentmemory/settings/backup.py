@@ -1,0 +1,7 @@
+"""Where backups go, and how often."""
+
+from agentmemory.settings.base import SettingsGroup
+
+
+class BackupSettings(SettingsGroup):
+    pass
