@@ -1,0 +1,1 @@
+"""One module for each subcommand. Each offers `command` and defers its heavy imports."""

@@ -1,0 +1,91 @@
+"""How a command reaches the data: through the server if one runs, else by opening the store."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from agentmemory.agents.connection import Connection as ServerAddress
+from agentmemory.agents.connection import ServerDownError
+from agentmemory.data_lock import data_lock
+from agentmemory.errors import BusyError
+from agentmemory.home import DEFAULT_TENANT, data_home, environment, running_server_url
+from agentmemory.transport import Transport, is_loopback_url
+
+if TYPE_CHECKING:
+    from agentmemory.tenants import Caller
+
+_LOCK_WAIT_SECONDS = 15
+
+
+class LocalConnection:
+    """Runs operations in this process. Offers the same `call` as `Transport`."""
+
+    def __init__(self, caller: "Caller") -> None:
+        self.caller = caller
+
+    def call(self, route: str, fields: Mapping[str, object] | None = None) -> dict[str, Any]:
+        from agentmemory.core.operations import OPERATIONS
+
+        operation = next(each for each in OPERATIONS.values() if route in each.routes)
+        reply = self.caller.run(operation, json.loads(json.dumps(dict(fields or {}))))
+        return cast(dict[str, Any], json.loads(reply.json()))
+
+
+Connection = Transport | LocalConnection
+
+
+@contextmanager
+def connect(tenant: str | None = None) -> Iterator[Connection]:
+    variables = environment()
+    tenant = tenant or variables.get("AGENTMEMORY_TENANT")
+    # A server that is down elsewhere is an error: a local store would be a second memory.
+    if (url := variables.get("AGENTMEMORY_URL")) and (not is_loopback_url(url) or _is_up(url)):
+        yield _transport(url, tenant)
+        return
+    with ExitStack() as stack:
+        url = _lock_or_find_server(stack)
+        yield _transport(url, tenant) if url else stack.enter_context(_open_store(tenant))
+
+
+def _transport(url: str, tenant: str | None) -> Transport:
+    headers = ServerAddress.from_environment(environment()).headers
+    return Transport(url, tenant=tenant, headers=headers)
+
+
+def _is_up(url: str) -> bool:
+    try:
+        _transport(url, None).call("GET /livez")
+    except ServerDownError:
+        return False
+    return True
+
+
+def _lock_or_find_server(stack: ExitStack) -> str | None:
+    """Take the data lock, or return the URL of the server that holds it."""
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
+        try:
+            stack.enter_context(data_lock(data_home()))
+        except BusyError:
+            if url := running_server_url(data_home()):
+                return url
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+        else:
+            return None
+
+
+@contextmanager
+def _open_store(tenant: str | None) -> Iterator[LocalConnection]:
+    from agentmemory.core.jobs import Worker
+    from agentmemory.settings import load_settings
+    from agentmemory.tenants import Caller, Tenants
+
+    with closing(Tenants(load_settings())) as tenants:
+        yield LocalConnection(Caller(tenants, tenant or DEFAULT_TENANT))
+        # No server is there to write the summaries that this command asked for.
+        for workspace in tenants.open.values():
+            workspace.service(Worker).run_due("main", scheduled=False)

@@ -1,0 +1,118 @@
+"""Who may call: Host and Origin checks, then the secret or a token."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+from urllib.parse import urlsplit
+
+from flask import Response, current_app, g, request
+
+from agentmemory.errors import ForbiddenError
+from agentmemory.settings import Settings
+from agentmemory.tenants import Caller, Tenants
+
+TENANT_HEADER = "X-AgentMemory-Tenant"
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+View = TypeVar("View", bound=Callable[..., object])
+_PUBLIC_VIEWS: set[Callable[..., object]] = set()
+
+
+def public(view: View) -> View:
+    """Mark a view that shows nothing stored, and so needs no secret."""
+    _PUBLIC_VIEWS.add(view)
+    return view
+
+
+def tenants() -> Tenants:
+    return cast(Tenants, current_app.extensions["tenants"])
+
+
+def caller() -> Caller:
+    return cast(Caller, g.caller)
+
+
+def check_request() -> None:
+    settings = tenants().settings
+    _check_host(settings)
+    _check_origin(settings)
+    is_preflight = request.method == "OPTIONS"
+    if (
+        not is_preflight
+        and current_app.view_functions.get(request.endpoint or "") not in _PUBLIC_VIEWS
+    ):
+        g.caller = authenticate()
+
+
+def authenticate() -> Caller:
+    scheme, _, value = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    # WSGI reads headers as Latin-1, and clients send a secret as UTF-8.
+    credential = value.strip().encode("latin-1").decode(errors="replace")
+    if scheme.lower() != "bearer":
+        credential = None
+        if request.path.startswith("/stream/"):  # A browser cannot set a WebSocket's headers.
+            credential = request.args.get("token") or request.args.get("secret")
+    tenant = request.headers.get(TENANT_HEADER) or request.args.get("tenant_id")
+    return tenants().authenticate(credential, tenant or None)
+
+
+def add_headers(response: Response) -> Response:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers.setdefault("Cache-Control", "no-store")
+    origin = request.environ.get("HTTP_ORIGIN")
+    if origin and _is_listed_origin(origin, tenants().settings):
+        response.headers["Access-Control-Allow-Origin"] = origin
+        response.headers["Access-Control-Allow-Methods"] = "GET, POST, PATCH, DELETE"
+        response.headers["Access-Control-Allow-Headers"] = request.headers.get(
+            "Access-Control-Request-Headers", ""
+        )
+        response.vary.add("Origin")
+    return response
+
+
+def _host_name(authority: str) -> str:
+    try:
+        return urlsplit(f"//{authority}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _configured_hosts(settings: Settings) -> list[str]:
+    listed = (*settings.allowed_hosts, *(settings.space_host or "").split(","))
+    return [_host_name(host.strip()) for host in listed if host]
+
+
+def _check_host(settings: Settings) -> None:
+    """A page can point its own domain at 127.0.0.1; the Host header gives that away."""
+    name = _host_name(request.environ.get("HTTP_HOST", "localhost"))
+    if name in _LOOPBACK_NAMES or name == settings.host or "*" in settings.allowed_hosts:
+        return
+    if name not in _configured_hosts(settings):
+        raise ForbiddenError(
+            f"This server does not answer to the host {name!r}. "
+            "Add it to AGENTMEMORY_ALLOWED_HOSTS if it should."
+        )
+
+
+def _is_listed_origin(origin: str, settings: Settings) -> bool:
+    return origin.lower() in (item.rstrip("/").lower() for item in settings.allowed_origins)
+
+
+def _check_origin(settings: Settings) -> None:
+    origin = request.environ.get("HTTP_ORIGIN")
+    if origin is None or _is_listed_origin(origin, settings):
+        return
+    authority = origin.partition("://")[2].lower()
+    # Host has passed its own check, so a page from that same host and port is ours.
+    if authority == request.environ.get("HTTP_HOST", "").lower():
+        return
+    # A proxy may rewrite Host. The browser itself vouches for the first; a page cannot forge it.
+    if request.headers.get("Sec-Fetch-Site") == "same-origin" and (
+        _host_name(authority) in _LOOPBACK_NAMES
+    ):
+        return
+    if authority and _host_name(authority) in set(_configured_hosts(settings)) - {*_LOOPBACK_NAMES}:
+        return
+    raise ForbiddenError(
+        f"Pages from {origin} may not call this server. "
+        "Add the origin to AGENTMEMORY_ALLOWED_ORIGINS if they should."
+    )

@@ -1,0 +1,1 @@
+"""Routes that are not plain operations. Each module offers a `blueprint`."""

@@ -1,0 +1,104 @@
+"""Runs the server in the foreground until it is told to stop."""
+
+import errno
+import ipaddress
+import logging
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import closing
+
+from flask import Flask
+from werkzeug.serving import make_server
+
+from agentmemory.core.feed import Feed
+from agentmemory.data_lock import data_lock
+from agentmemory.errors import SettingsError
+from agentmemory.files import write_atomically
+from agentmemory.home import SERVER_ADDRESS_NAME
+from agentmemory.redaction import redact
+from agentmemory.settings import Settings
+from agentmemory.tenants import Tenants
+from agentmemory.web.app import create_app
+
+log = logging.getLogger(__name__)
+
+_API_THREADS = 16
+# Long enough for a one-off command, or a server that is stopping, to let go.
+_LOCK_WAIT_SECONDS = 3
+
+
+class _RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def serve(settings: Settings) -> None:
+    _refuse_open_access(settings)
+    _start_logging(settings)
+    with data_lock(settings.home, _LOCK_WAIT_SECONDS), _listen(settings) as listener:
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        with closing(Tenants(settings)) as tenants:
+            app = create_app(tenants)
+            tenants.start()
+            url = _local_url(settings)
+            write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
+            log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
+
+            def end_streams() -> None:
+                for workspace in list(tenants.open.values()):
+                    workspace.service(Feed).stop()
+
+            if sys.platform == "win32":
+                run_werkzeug(app, listener, end_streams)
+            else:
+                from agentmemory.web.gunicorn_worker import run_gunicorn
+
+                run_gunicorn(app, listener, _API_THREADS + settings.max_streams, end_streams)
+
+
+def run_werkzeug(app: Flask, listener: socket.socket, on_stop: Callable[[], None]) -> None:
+    host, port = listener.getsockname()[:2]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Returns on Ctrl+C.
+    make_server(host, port, app, threaded=True, fd=listener.fileno()).serve_forever()
+    on_stop()
+
+
+def _refuse_open_access(settings: Settings) -> None:
+    try:
+        is_loopback = ipaddress.ip_address(settings.host).is_loopback
+    except ValueError:
+        is_loopback = settings.host == "localhost"
+    if not (is_loopback or settings.secret or settings.allow_open):
+        raise SettingsError(
+            f"Listening on {settings.host} needs AGENTMEMORY_SECRET. "
+            "To serve without one, set AGENTMEMORY_ALLOW_OPEN=true."
+        )
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {settings.port} is in use. Stop what uses it, or pass --port."
+        else:
+            message = f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}."
+        raise SettingsError(message) from error
+
+
+def _local_url(settings: Settings) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+
+
+def _start_logging(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("agentmemory").setLevel(settings.log_level.upper())
+    # Werkzeug's access log would show the token in a stream's URL.
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
