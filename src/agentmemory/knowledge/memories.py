@@ -1,0 +1,241 @@
+"""Saving, evolving and listing memories."""
+
+from datetime import timedelta
+from typing import Annotated, Any, get_args
+
+from pydantic import AliasChoices, Field, field_validator
+
+from agentmemory.core.inputs import (
+    AnyText,
+    Input,
+    LenientList,
+    Limit,
+    Name,
+    ProjectInput,
+    StringList,
+    Text,
+)
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.paging import PageInput, page
+from agentmemory.core.text import one_line, shorten
+from agentmemory.core.workspace import Call
+from agentmemory.errors import ConflictError
+from agentmemory.knowledge.memory import Memory, MemoryType, content_tag
+from agentmemory.knowledge.relations import link
+from agentmemory.knowledge.similar import most_similar
+from agentmemory.recall.budget import Item, Section, bullet
+from agentmemory.recall.context import ContextInput, context_section
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
+from agentmemory.store.record import State, new_id
+
+_TITLE_LENGTH = 80
+_MAX_STRENGTH = 10
+_CONTEXT_CANDIDATES = 40
+
+
+class RememberInput(ProjectInput):
+    content: AnyText = Field(description="What to remember, complete enough to stand alone.")
+    type: MemoryType = "fact"
+    title: Name | None = Field(None, description="Defaults to the start of the content.")
+    concepts: LenientList = Field([], description="Key terms to find it by.")
+    files: LenientList = Field([], description="Paths it concerns.")
+    supersedes: StringList = Field([], description="Ids of memories that this one replaces.")
+    ttl_days: Annotated[float, Field(gt=0, le=36500)] | None = Field(
+        None, description="Forget it after this many days."
+    )
+    session_id: Name | None = None
+    source_observation_ids: StringList | None = None
+
+    @field_validator("type", mode="before")
+    @classmethod
+    def _unknown_type_is_fact(cls, value: Any) -> Any:
+        # Models invent types, and a refusal would send the bridge's save to a local file.
+        name = str(value).strip().lower()
+        return name if name in get_args(MemoryType) else "fact"
+
+
+@operation(
+    "POST /remember",
+    "POST /agent/remember",
+    effect="write",
+    status=201,
+    tools=["memory_save", "agent_remember"],
+    tool_list="core",
+)
+def remember(call: Call, request: RememberInput) -> Body:
+    """Save something that later sessions should know: a decision and its reason, a preference,
+    a bug's cause, how a part works. Use it when you learn what the code alone does not show."""
+    similar = None if request.supersedes else most_similar(call, request.content, request.project)
+    with call.write() as transaction:
+        replaced = [_current(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)]
+        if not replaced and (repeat := _exact_repeat(call, request)):
+            return ok(memory=transaction.put(_reinforced(call, repeat, request)), reinforced=True)
+        memory = Memory(
+            id=new_id("mem", call.now),
+            created_at=call.now,
+            updated_at=call.now,
+            type=request.type,
+            title=request.title or _title(request.content),
+            content=request.content,
+            project=request.project,
+            agent_id=call.agent_id,
+            concepts=request.concepts,
+            files=request.files,
+            session_ids=[request.session_id] if request.session_id else [],
+            source_observation_ids=request.source_observation_ids,
+            forget_after=call.now + timedelta(request.ttl_days) if request.ttl_days else None,
+        )
+        memory = supersede(call, memory, replaced) if replaced else transaction.put(memory)
+    return ok(memory=memory, **({"similarTo": similar} if similar else {}))
+
+
+class EvolveInput(Input):
+    memory_id: Name = Field(
+        validation_alias=AliasChoices("memoryId", "id"), description="The memory to correct."
+    )
+    new_content: Text = Field(
+        validation_alias=AliasChoices("newContent", "content"), description="The whole new text."
+    )
+    new_title: Name | None = None
+    type: MemoryType | None = None
+    concepts: StringList | None = Field(None, description="Replaces the old list.")
+    files: StringList | None = Field(None, description="Replaces the old list.")
+
+
+@operation("POST /evolve", effect="write", tools=["memory_evolve"], tool_list="core")
+def evolve(call: Call, request: EvolveInput) -> Body:
+    """Replace a memory with a corrected version. Use it when a saved fact is no longer true; the
+    old text leaves search and context but stays in history."""
+    with call.write():
+        old = _current(call, request.memory_id)
+        # A title that was cut from the old text would keep the old fact in view.
+        cut_from_content = " ".join(old.content.split()).startswith(
+            " ".join(old.title.rstrip("…").split())
+        )
+        memory = old.changed(
+            id=new_id("mem", call.now),
+            created_at=call.now,
+            updated_at=call.now,
+            content=request.new_content,
+            title=request.new_title
+            or (_title(request.new_content) if cut_from_content else old.title),
+            **request.model_dump(include={"type", "concepts", "files"}, exclude_none=True),
+        )
+        return ok(memory=supersede(call, memory, [old], evolved=True), previousId=old.id)
+
+
+def supersede(
+    call: Call, memory: Memory, replaced: list[Memory], *, evolved: bool = False
+) -> Memory:
+    """Store `memory` as the successor of others, which are retired."""
+    with call.write() as transaction:
+        memory = transaction.put(
+            memory.changed(
+                version=max(old.version for old in replaced) + 1,
+                parent_id=replaced[0].id,
+                supersedes=[old.id for old in replaced],
+            )
+        )
+        for old in replaced:
+            transaction.put(
+                old.changed(
+                    is_latest=False,
+                    superseded_by=memory.id,
+                    evolved=evolved or None,
+                    updated_at=call.now,
+                )
+            )
+            link(call, "supersedes", memory, old)
+    return memory
+
+
+class MemoriesInput(PageInput):
+    limit: Limit = 500
+    latest: bool = Field(False, description="Leave out versions that were replaced.")
+    type: Name | None = None
+    count: bool = Field(False, description="Return only the totals.")
+    include_orphans: bool = Field(False, description="With an agent filter, add unowned memories.")
+
+
+@operation("GET /memories", effect="read", filters_by_agent=True)
+def memory_list(call: Call, request: MemoriesInput) -> Body:
+    """List saved memories, newest first."""
+    types = [request.type] if request.type else None
+    if request.count:
+        return {
+            name: call.records.count(
+                Memory, Query(project=request.project, types=types, states=states)
+            )
+            for name, states in (("total", ALL_STATES), ("latestCount", SEARCHABLE))
+        }
+    states = [State.CURRENT] if request.latest else ALL_STATES
+    return page(call, "memories", Memory, request, Query(types=types, states=states))
+
+
+class MemoryInput(Input):
+    id: Name
+
+
+@operation("GET /memories/<id>", effect="read")
+def memory_get(call: Call, request: MemoryInput) -> Body:
+    """Return one memory, with the versions it grew from, newest first."""
+    memory = call.records.require(Memory, request.id)
+    lineage = {memory.id: memory}
+    earlier: Memory | None = memory
+    while earlier and earlier.parent_id and earlier.parent_id not in lineage:
+        if earlier := call.records.get(Memory, earlier.parent_id):
+            lineage[earlier.id] = earlier
+    return ok(memory=memory, versions=list(lineage.values())[1:])
+
+
+@context_section(order=30)
+def _saved_memories(call: Call, request: ContextInput) -> Section:
+    query = Query(project=request.project, limit=_CONTEXT_CANDIDATES)
+    memories = sorted(call.records.find(Memory, query), key=lambda memory: -memory.strength)
+    items = []
+    for memory in memories:
+        note = f" ({memory.type}, {memory.created_at:%Y-%m-%d}) [{memory.id}]"
+        text, brief = (bullet(shorten(memory.content, size)) + note for size in (600, 160))
+        items.append(Item(memory.id, text, brief, gist=memory.content))
+    more = call.records.count(Memory, query) - len(items)
+    return Section("Saved memories", items, share=0.3, more=more)
+
+
+def _title(content: str) -> str:
+    return one_line(content.strip(), _TITLE_LENGTH)
+
+
+def _current(call: Call, memory_id: str) -> Memory:
+    memory = call.records.require(Memory, memory_id)
+    if not memory.is_latest:
+        raise ConflictError(
+            f"{memory_id} was already replaced by {memory.superseded_by or 'a later version'}. "
+            "Change that one instead.",
+            supersededBy=memory.superseded_by,
+        )
+    return memory
+
+
+def _exact_repeat(call: Call, request: RememberInput) -> Memory | None:
+    same_text = call.records.find(
+        Memory, Query(tags=[content_tag(request.content)], states=SEARCHABLE)
+    )
+    place = (request.project, call.agent_id)
+    return next((each for each in same_text if (each.project, each.agent_id) == place), None)
+
+
+def _reinforced(call: Call, memory: Memory, request: RememberInput) -> Memory:
+    """A repeat keeps the memory at least as long as either save asked."""
+    expiry = None
+    if request.ttl_days and memory.forget_after:
+        expiry = max(memory.forget_after, call.now + timedelta(request.ttl_days))
+    sessions = filter(None, [*memory.session_ids, request.session_id])
+    return memory.changed(
+        updated_at=call.now,
+        strength=min(memory.strength + 1, _MAX_STRENGTH),
+        reinforcements=memory.reinforcements + 1,
+        concepts=list(dict.fromkeys(memory.concepts + request.concepts)),
+        files=list(dict.fromkeys(memory.files + request.files)),
+        session_ids=list(dict.fromkeys(sessions)),
+        forget_after=expiry,
+    )
