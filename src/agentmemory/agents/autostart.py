@@ -13,6 +13,7 @@ VARIABLE = "AGENTMEMORY_AUTOSTART"
 LOG_NAME = "server.log"
 # A server that cannot start is tried again this seldom, not on every tool call.
 _RETRY_SECONDS = 60
+_AGENTS_OWN = ("AGENT_ID", "AGENTMEMORY_PROJECT_NAME", "HF_TOKEN")
 
 
 def is_enabled(environment: Mapping[str, str]) -> bool:
@@ -64,5 +65,5 @@ def _server_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.endswith("_API_KEY") and name not in ("AGENT_ID", "HF_TOKEN", "HOST", "PORT")
+        if not name.endswith("_API_KEY") and name not in _AGENTS_OWN
     }

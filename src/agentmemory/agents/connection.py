@@ -8,7 +8,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from agentmemory.errors import SettingsError, UnavailableError
-from agentmemory.home import DEFAULT_URL
+from agentmemory.home import (
+    DEFAULT_TENANT,
+    DEFAULT_URL,
+    data_home,
+    read_env_file,
+    running_server_url,
+)
 
 _URL = r"(?i)(https?)://(\[[0-9a-f:]+\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)?"
 _LOOPBACK = {"localhost": ("127.0.0.1", "::1"), "127.0.0.1": ("127.0.0.1",), "[::1]": ("::1",)}
@@ -38,17 +44,24 @@ class Connection(NamedTuple):
     host: str
     port: int
     prefix: str
+    tenant: str
     headers: Mapping[str, str]
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        url = environment.get("AGENTMEMORY_URL", DEFAULT_URL).strip().rstrip("/")
+        url = (environment.get("AGENTMEMORY_URL") or _local_url(environment)).strip().rstrip("/")
         parts = re.fullmatch(_URL, url)
         if not parts or int(parts[3] or 0) > 65535:
             raise SettingsError(f"AGENTMEMORY_URL must look like {DEFAULT_URL}.")
         secure = parts[1].lower() == "https"
         port = int(parts[3] or (443 if secure else 80))
-        return cls(url, secure, parts[2].lower(), port, parts[4] or "", _headers(environment))
+        tenant = environment.get("AGENTMEMORY_TENANT", DEFAULT_TENANT).strip()
+        if not (tenant.isascii() and tenant.replace("-", "").replace("_", "").isalnum()):
+            raise SettingsError(
+                "AGENTMEMORY_TENANT takes letters, digits, hyphens and underscores."
+            )
+        headers = _headers(environment)
+        return cls(url, secure, parts[2].lower(), port, parts[4] or "", tenant, headers)
 
     @property
     def is_local(self) -> bool:
@@ -60,6 +73,8 @@ class Connection(NamedTuple):
         """Send JSON. Any HTTP answer is a `Reply`; no answer is an `UnavailableError`."""
         data = json.dumps(body).encode()
         sent = {"Content-Type": "application/json", **self.headers, **(headers or {})}
+        if self.tenant != DEFAULT_TENANT:
+            sent["X-AgentMemory-Tenant"] = self.tenant
         exchange = self._exchange_locally if self.is_local else self._exchange_remotely
         try:
             return exchange(self.prefix + path, data, sent, timeout)
@@ -120,6 +135,22 @@ class Connection(NamedTuple):
             raise ConnectionError("the reply was not HTTP") from error
 
 
+def parse_header(line: str) -> dict[str, str]:
+    header = re.fullmatch(r"([A-Za-z0-9-]+): *([ -~]+)", line)
+    if not header:
+        raise SettingsError("AGENTMEMORY_EXTRA_HEADER must look like `Name: value`.")
+    return {header[1]: header[2]}
+
+
+def _local_url(environment: Mapping[str, str]) -> str:
+    """Where this data folder's server is running, or else where it would."""
+    home = data_home(environment)
+    # In an agent's own environment, PORT belongs to the application being built.
+    port = environment.get("III_REST_PORT") or read_env_file(home / ".env").get("PORT")
+    configured = f"http://localhost:{port.strip()}" if port else DEFAULT_URL
+    return running_server_url(home) or configured
+
+
 def _headers(environment: Mapping[str, str]) -> dict[str, str]:
     headers = {}
     if secret := environment.get("AGENTMEMORY_SECRET", "").strip():
@@ -127,8 +158,5 @@ def _headers(environment: Mapping[str, str]) -> dict[str, str]:
             raise SettingsError("AGENTMEMORY_SECRET must be one line of printable characters.")
         headers["Authorization"] = f"Bearer {secret}"
     if extra := environment.get("AGENTMEMORY_EXTRA_HEADER", "").strip():
-        header = re.fullmatch(r"([A-Za-z0-9-]+): *([ -~]+)", extra)
-        if not header:
-            raise SettingsError("AGENTMEMORY_EXTRA_HEADER must look like `Name: value`.")
-        headers[header[1]] = header[2]
+        headers |= parse_header(extra)
     return headers

@@ -24,7 +24,7 @@ _MAX_ITEMS = 500
 def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: float) -> str:
     """Send the event, after any that waited. Return what the server wants the agent told."""
     connection = Connection.from_environment(environment)
-    spool = Spool(data_home(environment), connection)
+    spool = Spool.of(data_home(environment), connection)
     event = _shortened(event)
     if not connection.is_local:
         event = _redacted(event)

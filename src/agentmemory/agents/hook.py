@@ -129,11 +129,11 @@ def _leave_trace(error: Exception) -> None:
     # The text of an unexpected error may quote the event, and so a secret.
     known = isinstance(error, AgentMemoryError | OSError)
     message = str(error) if known else f"The hook failed with {type(error).__name__}."
-    connection = None
+    spool = Spool(data_home())
     with suppress(AgentMemoryError, OSError):
-        connection = Connection.from_environment(environment())
+        spool = Spool.of(data_home(), Connection.from_environment(environment()))
     try:
-        Spool(data_home(), connection).note_error(message, dropped=1)
+        spool.note_error(message, dropped=1)
     except OSError:
         print(f"agentmemory-hook: {message}", file=sys.stderr, flush=True)
 

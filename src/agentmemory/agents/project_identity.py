@@ -31,11 +31,19 @@ def identify_project(folder: str, environment: Mapping[str, str] | None = None) 
         path = Path(os.path.realpath(path))
         if repository := _enclosing_repository(path):
             return repository
+        # Of a folder that is gone, as in an old transcript, only the name is known.
+        if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
+            return ProjectIdentity(folder_name(folder))
         folder = str(path)
-    name = re.split(r"[\\/]", folder.rstrip("\\/"))[-1].strip()
-    if not name:
-        return ProjectIdentity(UNKNOWN_PROJECT)
-    return ProjectIdentity(name, normalize_path(folder))
+    return ProjectIdentity(folder_name(folder), normalize_path(folder) if is_path(folder) else None)
+
+
+def folder_name(path: str) -> str:
+    return re.split(r"[\\/]", path.rstrip("\\/"))[-1].strip() or UNKNOWN_PROJECT
+
+
+def is_path(text: str) -> bool:
+    return text.startswith(("/", "\\\\")) or text[1:3] in (":/", ":\\")
 
 
 def normalize_path(text: str) -> str:

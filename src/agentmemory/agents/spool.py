@@ -10,11 +10,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from agentmemory.agents.connection import Connection
 from agentmemory.clock import system_clock, to_iso
 from agentmemory.files import write_atomically
+from agentmemory.home import DEFAULT_TENANT
 
 MAX_EVENTS = 5_000
 MAX_BYTES = 32 * 1024 * 1024
@@ -28,12 +29,18 @@ class SpoolState(NamedTuple):
 
 
 class Spool:
-    def __init__(self, home: Path, connection: Connection | None = None) -> None:
-        """Events meant for another machine wait apart from the local server's."""
-        is_remote = connection is not None and not connection.is_local
-        name = f"{connection.host}-{connection.port}" if connection and is_remote else "local"
+    def __init__(self, home: Path, tenant: str = DEFAULT_TENANT, server: str = "local") -> None:
         self._home = home
-        self.folder = home / "spool" / name.replace(":", "_")
+        self.folder = home / "spool" / f"{tenant}@{server}"
+
+    @classmethod
+    def of(cls, home: Path, connection: Connection) -> Self:
+        """Events meant for another machine or tenant wait apart."""
+        if connection.is_local:
+            return cls(home, connection.tenant)
+        return cls(
+            home, connection.tenant, f"{connection.host}-{connection.port}".replace(":", "_")
+        )
 
     def add(self, event: dict[str, Any]) -> None:
         """Keep an event that is already redacted. When full, the oldest make room."""

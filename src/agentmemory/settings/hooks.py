@@ -1,7 +1,53 @@
 """What the hook injects, and how it reaches the server."""
 
-from agentmemory.settings.base import SettingsGroup
+from pydantic import SecretStr, field_validator
+
+from agentmemory.agents.connection import parse_header
+from agentmemory.settings.base import SettingsGroup, setting
 
 
 class HookSettings(SettingsGroup):
-    pass
+    inject_context: bool = setting(
+        True,
+        "AGENTMEMORY_INJECT_CONTEXT",
+        about="Give the agent the project's context when a session starts and after compaction.",
+    )
+    inject_prompt: bool = setting(
+        True,
+        "AGENTMEMORY_INJECT_PROMPT",
+        about="Give the agent the few saved records that closely match a prompt.",
+    )
+    inject_fixes: bool = setting(
+        True,
+        "AGENTMEMORY_INJECT_FIXES",
+        about="When a failure recurs, tell the agent what fixed it last time.",
+    )
+    exclude_paths: str = setting(
+        "",
+        "AGENTMEMORY_EXCLUDE_PATHS",
+        about="More files and folders whose contents are never captured, as comma-separated "
+        "patterns. `!pattern` allows one that is excluded by default.",
+    )
+    project_name: str | None = setting(
+        None,
+        "AGENTMEMORY_PROJECT_NAME",
+        about="The project that clients use, whatever their working folder.",
+    )
+    autostart: bool = setting(
+        False,
+        "AGENTMEMORY_AUTOSTART",
+        about="Let the hook and `agentmemory mcp` start the local server when it is down.",
+    )
+    extra_header: SecretStr | None = setting(
+        None,
+        "AGENTMEMORY_EXTRA_HEADER",
+        about="One more header that clients send, as `Name: value`. A private Space needs "
+        "`X-HF-Authorization: Bearer hf_...`.",
+    )
+
+    @field_validator("extra_header")
+    @classmethod
+    def _is_a_header(cls, value: SecretStr | None) -> SecretStr | None:
+        if value:
+            parse_header(value.get_secret_value())
+        return value
