@@ -8,6 +8,8 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.record import Record
 
+_LISTED_TARGETS = 100
+
 
 class AuditInput(Input):
     operation: Name | None = Field(None, description="Only this operation, such as `forget`.")
@@ -34,8 +36,8 @@ def audit(call: Call, request: AuditInput) -> Body:
             "agentId": entry.agent_id,
             "operation": entry.operation,
             "functionId": f"mem::{entry.operation}",
-            "targetIds": entry.target_ids,
-            "details": {},
+            "targetIds": entry.target_ids[:_LISTED_TARGETS],
+            "details": {"targets": len(entry.target_ids)},
         }
         for entry in page[: request.limit]
     ]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -104,6 +105,15 @@ def parse(model: type[InputT], payload: object) -> InputT:
     except ValidationError as error:
         problems = [_describe(problem["loc"], problem["msg"]) for problem in error.errors()[:5]]
         raise InvalidInputError("; ".join(problems) + ".") from None
+
+
+def spellings(model: type[Model]) -> set[str]:
+    """Every key that a model reads."""
+    names: set[str] = set()
+    for name, field in model.model_fields.items():
+        alias = field.validation_alias
+        names |= {name, *map(str, alias.choices if isinstance(alias, AliasChoices) else [alias])}
+    return names
 
 
 def well_formed(value: Any, depth: int = 0) -> Any:

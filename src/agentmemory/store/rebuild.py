@@ -50,13 +50,15 @@ def rebuild_indexes(store: Store) -> Rebuilt:
 
 
 def scrub(store: Store) -> bool:
-    """Clear deleted terms from the keyword index, and old pages from the write-ahead log.
+    """Clear deleted text from the keyword index, the file and the write-ahead log.
 
     Returns False if a long reader, such as a backup, still holds the log; try again later.
     """
     with store.database.writing(durable=True) as connection:
         connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
     with store.database.exclusive() as connection:
+        # secure_delete zeroes a freed row, but not the copies left when pages were rebalanced.
+        connection.execute("VACUUM")
         return not _truncate_log(connection)
 
 

@@ -127,6 +127,10 @@ class Record(Model):
         """What remains once these of its sources are forgotten. By default nothing does."""
         return None
 
+    def moved_to(self, project: str) -> Self:
+        """This record under another project's name. Its id may change with it."""
+        return self.changed(project=project)
+
     def changed(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
 

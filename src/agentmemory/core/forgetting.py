@@ -1,0 +1,101 @@
+"""Removing records for good, with everything that was derived from them."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from agentmemory.core.jobs import job
+from agentmemory.core.workspace import Call
+from agentmemory.errors import AgentMemoryError, BusyError
+from agentmemory.store.query import ALL_STATES, Query, source_tag
+from agentmemory.store.rebuild import scrub
+from agentmemory.store.record import Record
+from agentmemory.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_SCRUB_AT_ONCE_BYTES = 64 * 2**20
+_SCRUB_DELAY = timedelta(seconds=20)
+
+# Each is told, inside the transaction, which records went, and clears any text it kept of them.
+AFTER_FORGET: list[Callable[[Call, Sequence[Record]], None]] = []
+
+
+@dataclass(slots=True)
+class Erasure:
+    named: list[Record]
+    # Derived records that go with them.
+    derived: list[Record] = field(default_factory=list)
+    # Derived records that stay, as they will be without the forgotten sources.
+    trimmed: list[Record] = field(default_factory=list)
+
+
+def plan_erasure(call: Call, named: Iterable[Record]) -> Erasure:
+    """Work out what forgetting these records takes with it. Changes nothing."""
+    gone = {(record.kind, record.id): record for record in named}
+    erasure = Erasure(list(gone.values()))
+    trimmed: dict[tuple[str, str], Record] = {}
+    wave = erasure.named
+    while wave:
+        ids = frozenset(record.id for record in wave)
+        dependants = Query(tags=list(map(source_tag, ids)), states=ALL_STATES)
+        wave = []
+        # Every agent's derived records count: the text must go wherever it was copied.
+        for record in call.workspace.store.records.stream(Record, dependants):
+            key = (record.kind, record.id)
+            if key in gone:
+                continue
+            if rest := trimmed.pop(key, record).without_sources(ids):
+                trimmed[key] = rest
+            else:
+                gone[key] = record
+                wave.append(record)
+        erasure.derived += wave
+    erasure.trimmed = list(trimmed.values())
+    return erasure
+
+
+def erase(call: Call, named: Iterable[Record]) -> Erasure:
+    """Delete records with their versions and derivatives, and clear their bytes from the file.
+
+    Clearing rewrites the file while writers wait. For a large file, or inside another
+    transaction, a job does it a little later, once for a run of forgets.
+    """
+    store = call.workspace.store
+    with call.write() as transaction:
+        erasure = plan_erasure(call, named)
+        if not erasure.named:
+            return erasure
+        for record in (*erasure.named, *erasure.derived):
+            transaction.delete(record)
+        for record in erasure.trimmed:
+            transaction.put(record)
+            transaction.drop_versions(record)
+        for clear in AFTER_FORGET:
+            clear(replace(call, records=store.records), [*erasure.named, *erasure.derived])
+        # Tells the backup that its history now holds forgotten text.
+        store.set_meta("last_erasure", os.urandom(8).hex())
+        transaction.enqueue(scrub_database.__name__, run_at=call.now + _SCRUB_DELAY)
+    if not store.database.in_transaction and store.database.size() <= _SCRUB_AT_ONCE_BYTES:
+        try:
+            scrub_database(call, "")
+        except AgentMemoryError as error:
+            # The records are gone, so the caller's request did not fail; the job tries again.
+            log.warning("Could not yet clear forgotten text from the file: %s", error)
+    return erasure
+
+
+def is_scrubbed(store: Store) -> bool:
+    return store.meta("last_erasure") == store.meta("last_scrub")
+
+
+@job(attempts=100)
+def scrub_database(call: Call, key: str) -> None:
+    store = call.workspace.store
+    erasure = store.meta("last_erasure")
+    if erasure and not is_scrubbed(store):
+        if not scrub(store):
+            raise BusyError("Forgotten text is still in the write-ahead log, which a reader holds.")
+        store.set_meta("last_scrub", erasure)
