@@ -61,8 +61,9 @@ def test_broken_lines_are_counted_and_skipped(tmp_path, agent):
 def test_a_field_of_the_wrong_type_does_not_stop_the_reader(tmp_path, agent, odd):
     path = write_history(tmp_path, agent)
     lines = [json.loads(line) for line in path.read_text().splitlines()]
+    # A rewind, or a message replaced by a damaged one, rightly takes events away.
     damaged = [{**line, key: odd} for line in lines if "$rewindTo" not in line for key in line]
-    write_lines(path, [*lines, *damaged])
+    write_lines(path, [lines[0], *damaged, *lines])
     assert {event["source"] for event in events_of(path)} == {agent}
 
 

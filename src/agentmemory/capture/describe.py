@@ -8,9 +8,10 @@ from typing import Any
 
 from agentmemory.agents import events
 from agentmemory.capture import shell
-from agentmemory.capture.excerpts import head_and_tail, listed, one_line, relative_path
+from agentmemory.capture.excerpts import head_and_tail, listed, relative_path
 from agentmemory.capture.failures import Failure, find_failure, never_ran, outcome_unknown, tally
 from agentmemory.capture.tool_calls import ToolCall, ToolKind, as_text
+from agentmemory.core.text import one_line
 
 _TITLE = 120
 _NARRATIVE = 400

@@ -3,15 +3,6 @@
 from typing import Any
 
 
-def one_line(text: str, limit: int) -> str:
-    line = " ".join(text[: limit * 8].split())
-    if len(line) <= limit:
-        return line
-    cut = line[: limit - 1]
-    at_word = cut.rpartition(" ")[0]
-    return (at_word if len(at_word) > limit * 0.7 else cut).rstrip(" ,;:") + "…"
-
-
 def head_and_tail(text: str, limit: int) -> str:
     """Output says what it is at the start and how it went at the end."""
     if len(text) <= limit:

@@ -1,12 +1,12 @@
 """Decides whether a tool call failed, and finds the line that says why."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 
 from agentmemory.capture import shell
-from agentmemory.capture.excerpts import head_and_tail, one_line
+from agentmemory.capture.excerpts import head_and_tail
 from agentmemory.capture.tool_calls import ToolCall
+from agentmemory.core.text import digest, one_line
 
 _SCANNED = 12_000
 _NEVER_RAN = re.compile(
@@ -93,8 +93,7 @@ def find_failure(call: ToolCall) -> Failure | None:
     identity = _VARIABLE.sub("#", cause)
     if _ASSERTION.search(cause) and (test := _FAILED_TEST.search(text)):
         identity += test[1]  # One failed assertion reads like any other.
-    digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16] if cause else ""
-    return Failure(cause, counted if _RED.search(counted) else "", digest)
+    return Failure(cause, counted if _RED.search(counted) else "", cause and digest(identity))
 
 
 def variable_parts(cause: str) -> list[str]:

@@ -10,3 +10,10 @@ class CaptureSettings(SettingsGroup):
         ge=1,
         about="Past this many, a session's oldest minor observations move to the archival tier.",
     )
+    session_idle_minutes: int = setting(
+        60,
+        "AGENTMEMORY_SESSION_IDLE_MINUTES",
+        ge=1,
+        le=525_600,
+        about="A session with no event for this long is closed and summarised.",
+    )

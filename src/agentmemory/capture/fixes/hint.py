@@ -1,0 +1,63 @@
+"""The hint that answers a failure met before."""
+
+import re
+from dataclasses import dataclass
+
+from agentmemory.capture import shell
+from agentmemory.capture.failures import find_failure, variable_parts
+from agentmemory.capture.fixes.fix import Fix, error_tag
+from agentmemory.capture.records import Observation
+from agentmemory.capture.setbacks import in_words
+from agentmemory.core.workspace import Call
+from agentmemory.recall.budget import as_data
+from agentmemory.store.query import Query
+
+LEAST_CONFIDENCE = 0.5
+
+# Only a plain name is carried from an error message into a suggested command.
+_PLAIN_NAME = re.compile(r"(?=.*[A-Za-z])[\w.][\w./-]*")
+
+
+@dataclass(frozen=True)
+class Hint:
+    fix_id: str
+    text: str
+    confidence: float
+
+
+def hint_for(call: Call, observation: Observation) -> Hint | None:
+    """What fixed this failure before in this project. None for anything else."""
+    tool_call = observation.call if observation.type == "error" else None
+    if tool_call is None:
+        return None
+    failure, step = find_failure(tool_call), shell.main_step(tool_call.command)
+    if failure is None or step is None:
+        return None
+    query = Query(
+        project=observation.project,
+        include_global=False,
+        tags=[error_tag(step.action, failure.fingerprint)],
+        min_rank=LEAST_CONFIDENCE,
+        order="highest",
+    )
+    fix = call.records.first(Fix, query)
+    if fix is None:
+        return None
+    steps = ", then ".join(_renamed(in_words(each), fix.error, failure.cause) for each in fix.steps)
+    worked, tried = len(fix.worked_in), len(fix.worked_in) + len(fix.failed_in)
+    record = f" This worked {worked} of {tried} times." if tried > 1 else ""
+    text = (
+        f"`{fix.action}` failed with this error before ({fix.last_worked_at:%Y-%m-%d}), "
+        f"and passed after: {steps}.{record} [{fix.id}]"
+    )
+    return Hint(fix.id, as_data(text), fix.confidence)
+
+
+def _renamed(step: str, old_error: str, new_error: str) -> str:
+    """Put today's branch or path where the old step named the one in the old error."""
+    if not step.startswith("ran "):
+        return step
+    for old, new in zip(variable_parts(old_error), variable_parts(new_error), strict=False):
+        if _PLAIN_NAME.fullmatch(old) and _PLAIN_NAME.fullmatch(new):
+            step = re.sub(rf"(?<= ){re.escape(old)}(?=[ `])", new, step)
+    return step
