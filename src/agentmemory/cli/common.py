@@ -27,8 +27,8 @@ def section(title: str) -> Callable[[click.Command], click.Command]:
     return place
 
 
-def say(text: str = "") -> None:
-    click.echo(_CONTROL_CHARACTERS.sub("", text))
+def say(text: str = "", *, err: bool = False) -> None:
+    click.echo(_CONTROL_CHARACTERS.sub("", text), err=err)
 
 
 def say_json(data: Any) -> None:

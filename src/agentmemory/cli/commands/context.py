@@ -1,0 +1,39 @@
+import click
+
+from agentmemory.cli.common import (
+    json_option,
+    project_option,
+    say,
+    say_json,
+    section,
+    tenant_option,
+)
+
+
+@section("Recall")
+@click.command("context")
+@project_option
+@click.option("--budget", type=click.IntRange(min=1), help="The most tokens to use.")
+@tenant_option
+@json_option
+def command(project: str | None, budget: int | None, tenant: str | None, as_json: bool) -> None:
+    """Show what the next session will be told.
+
+    The project defaults to the working directory's.
+    """
+    from agentmemory.cli.connection import connect, current_project
+
+    with connect(tenant) as connection:
+        project = project or current_project(connection)
+        reply = connection.call("POST /context", {"project": project, "budget": budget})
+    if as_json:
+        say_json(reply)
+    elif reply["context"]:
+        say(reply["context"])
+    elif reply["omitted"]:
+        say(f"Nothing fits in {reply['budget']} tokens. Raise --budget.", err=True)
+    else:
+        say(
+            f"Nothing is known about {project} yet. `agentmemory projects` lists the others.",
+            err=True,
+        )

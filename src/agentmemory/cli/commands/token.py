@@ -1,0 +1,66 @@
+from typing import Any
+
+import click
+
+from agentmemory.cli.common import json_option, say, say_json, say_table, section
+
+
+@section("Look after the data")
+@click.group("token")
+def command() -> None:
+    """Create, list and revoke per-tenant tokens."""
+
+
+@command.command()
+@click.option("--tenant", default="default", show_default=True, help="The tenant it can use.")
+@click.option("--read-only", is_flag=True, help="Refuse every write.")
+@click.option("--label", help="A note on who holds it.")
+@json_option
+def create(tenant: str, read_only: bool, label: str | None, as_json: bool) -> None:
+    """Create a token and print it, once. Clients use it as their AGENTMEMORY_SECRET."""
+    from agentmemory.home import environment
+
+    reply = _call("POST /tokens", {"tenant": tenant, "readOnly": read_only, "label": label})
+    if as_json:
+        say_json(reply)
+    else:
+        say(reply["token"])
+        say(f"Created {reply['id']} for {tenant}. It cannot be shown again.", err=True)
+    if "AGENTMEMORY_SECRET" not in environment():
+        say("Set AGENTMEMORY_SECRET on the server: without it, no token is needed.", err=True)
+
+
+@command.command("list")
+@json_option
+def list_tokens(as_json: bool) -> None:
+    """List tokens, without their values."""
+    reply = _call("GET /tokens", {})
+    if as_json:
+        say_json(reply)
+        return
+    rows = [
+        (
+            token["id"],
+            token["tenant"],
+            "read" if token["readOnly"] else "read and write",
+            token["createdAt"][:10],
+            token.get("label", ""),
+        )
+        for token in reply["tokens"]
+    ]
+    say_table(("Id", "Tenant", "Access", "Created", "Label"), rows)
+
+
+@command.command()
+@click.argument("token_id", metavar="ID")
+def revoke(token_id: str) -> None:
+    """Revoke a token by its id or its value."""
+    say(f"Revoked {_call('POST /tokens/revoke', {'id': token_id})['id']}.")
+
+
+def _call(route: str, fields: dict[str, object]) -> dict[str, Any]:
+    from agentmemory.cli.connection import connect
+    from agentmemory.home import DEFAULT_TENANT
+
+    with connect(DEFAULT_TENANT) as connection:
+        return connection.call(route, fields)
