@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import Literal
 
@@ -16,6 +16,8 @@ Language = Literal[
 
 # Longer runs are encoded data. They are cut, not dropped, so that a pasted digest is found.
 MAX_TERM_LENGTH = 64
+# Indexed after a word that ends a question, and never searched for: ranking reads it.
+QUESTION_MARK = "?"
 _MAX_CACHED_LENGTH = 200
 _CACHE_SIZE = 30_000
 
@@ -73,7 +75,8 @@ class Analyzer:
         return self._cached_terms(chunk)
 
     def _chunk_terms(self, chunk: str) -> tuple[str, ...]:
-        return tuple(map(self.stem, _words(chunk, single_characters=True)))
+        terms = tuple(map(self.stem, _words(chunk, single_characters=True)))
+        return (*terms, QUESTION_MARK) if terms and chunk.endswith(("?", "？")) else terms
 
     def _stem(self, word: str) -> str:
         if len(word) < 3 or not word.isalpha():
@@ -87,6 +90,12 @@ class Analyzer:
 
         stem: Callable[[str], str] = SnowballStemmer(self.language).stem
         return stem
+
+
+@cache
+def shared_analyzer(language: Language) -> Analyzer:
+    """One analyzer for the whole process, so that its caches are filled and paid for once."""
+    return Analyzer(language)
 
 
 def _words(text: str, *, single_characters: bool) -> Iterator[str]:

@@ -36,3 +36,13 @@ BASE_FORMS = {
     for base, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())
     for form in forms.split(",")
 }
+
+# The sets below hold stems.
+FIRST_PERSON = frozenset({"i", "i'm", "i've", "me", "my", "we", "we're", "we've", "our"})
+_TIME_WORDS = """
+yesterday today tonight tomorrow ago last next recent sinc week weekend month year
+monday tuesday wednesday thursday friday saturday sunday
+"""
+TIME_WORDS = frozenset(_TIME_WORDS.split())
+# All that is left of "what did we work on yesterday?" once its date is taken out.
+ACTIVITY_WORDS = STOP_WORDS | {"work", "happen", "chang", "go", "get", "activ", "session", "show"}

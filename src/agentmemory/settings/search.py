@@ -1,10 +1,30 @@
 """Text analysis, embeddings and ranking."""
 
+from typing import Literal
+
 from agentmemory.search.analyzer import Language
 from agentmemory.settings.base import SettingsGroup, setting
 
 
 class SearchSettings(SettingsGroup):
     language: Language = setting(
-        "english", "AGENTMEMORY_LANGUAGE", about="The language of the keyword stemmer."
+        "english",
+        "AGENTMEMORY_LANGUAGE",
+        about="The language of the keyword stemmer. After a change, run `agentmemory reindex`.",
+    )
+    embeddings: Literal["auto", "local", "gemini", "openai", "off"] = setting(
+        "auto",
+        "AGENTMEMORY_EMBEDDINGS",
+        about="Where vectors come from. `auto` means Gemini if its key is set, else the local model.",
+    )
+    embedding_model: str | None = setting(
+        None,
+        "AGENTMEMORY_EMBEDDING_MODEL",
+        about="Replaces the provider's default: `Xenova/all-MiniLM-L6-v2`, `gemini-embedding-2` or "
+        "`text-embedding-3-small`. A local model may also be a folder.",
+    )
+    fusion: Literal["score", "rrf"] = setting(
+        "score",
+        "AGENTMEMORY_FUSION",
+        about="How signals combine. `rrf` is reciprocal rank fusion with three hits a session.",
     )

@@ -1,11 +1,61 @@
 """Queries on the FTS5 keyword index."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from agentmemory.store.query import Query
+from agentmemory.clock import to_millis
+from agentmemory.store.database import Database
+from agentmemory.store.indexing import owner_of
+from agentmemory.store.query import GLOBAL, Query
 from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
+
+
+class Keywords(NamedTuple):
+    """A searchable record's terms, joined by spaces, with its line in the catalog."""
+
+    seq: int
+    kind: str
+    project: str
+    agent: str
+    session: str | None
+    type: str | None
+    state: int
+    time: int
+    terms: str
+
+
+def keywords_of(seq: int, record: Record, terms: Sequence[str]) -> Keywords:
+    """For a record that is not in the index, such as an earlier version."""
+    entry = record.entry()
+    return Keywords(
+        seq,
+        record.kind,
+        entry.project or GLOBAL,
+        owner_of(record),
+        entry.session_id,
+        entry.type,
+        entry.state,
+        to_millis(entry.time),
+        " ".join(terms),
+    )
+
+
+def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
+    """Return those of the records that exist and are searchable, in the order given."""
+    rows = database.rows(
+        "SELECT c.seq, c.kind, c.project, c.agent_id, c.session_id, c.type, c.state, c.time, k.terms"
+        " FROM json_each(?) wanted CROSS JOIN catalog c ON c.seq = wanted.value"
+        " CROSS JOIN keywords k ON k.rowid = c.seq",
+        (json.dumps(list(seqs)),),
+    )
+    return list(map(Keywords._make, rows))
+
+
+def last_seq(database: Database) -> int:
+    return int(database.rows("SELECT coalesce(max(seq), 0) FROM catalog")[0][0])
 
 
 def match(

@@ -1,0 +1,171 @@
+"""The search routes and tools."""
+
+from contextlib import suppress
+from typing import Annotated, Self, get_args
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from agentmemory.capture.records import Observation
+from agentmemory.core.inputs import Name, ProjectInput, QueryText, StringList
+from agentmemory.core.operations import Body, operation
+from agentmemory.core.workspace import Call
+from agentmemory.recall.search import Hit, find
+from agentmemory.recall.search_replies import (
+    Format,
+    as_observation,
+    describe,
+    session_of,
+    within_budget,
+)
+from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.record import KINDS, Record, Timestamp
+
+_MOST_HITS = 100
+_MOST_EXPANDED = 20
+
+
+def _rounded_up(value: object) -> object:
+    """The MCP bridge passes on any positive number, and takes an error for a dead server."""
+    if isinstance(value, float):
+        with suppress(OverflowError, ValueError):
+            return -int(-value // 1)
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_rounded_up), Field(ge=1)]
+
+
+class SearchOptions(ProjectInput):
+    limit: Count = Field(20, description=f"The most hits to return, up to {_MOST_HITS}.")
+    format: Format = Field(
+        "full", description="`compact` gives a title and passage; `full` the whole record."
+    )
+    token_budget: Count | None = Field(
+        None, alias="token_budget", description="Leave out hits beyond this many tokens."
+    )
+    type: StringList | None = Field(
+        None,
+        description="Only these types (`error`, `file_edit`, `conversation`, `bug`...) "
+        "or these kinds (`memory`, `observation`, `lesson`, `summary`...).",
+    )
+    session_id: Name | None = Field(None, description="Only this session.")
+    files: StringList | None = Field(None, description="Only records about any of these files.")
+    after: Timestamp | None = Field(None, description="Only records from this time on.")
+    before: Timestamp | None = Field(None, description="Only records before this time.")
+    as_of: Timestamp | None = Field(None, description="Search memory as it stood at this time.")
+    explain: bool = Field(False, description="Give each signal's share of the score.")
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _known_format(cls, value: object) -> object:
+        # The bridge forwards whatever word a model chose.
+        if isinstance(value, str):
+            return value.strip().lower() if value.strip().lower() in get_args(Format) else "compact"
+        return value
+
+
+class SearchInput(SearchOptions):
+    query: QueryText = Field(description="Words, a question, an identifier or an error message.")
+
+
+class SmartSearchInput(SearchOptions):
+    query: QueryText | None = Field(None, description="What to look for, in plain words.")
+    expand_ids: StringList | None = Field(
+        None, description=f"Ids of up to {_MOST_EXPANDED} earlier hits to return in full."
+    )
+    format: Format = Field("compact", description="`compact`, `narrative` or `full`.")
+    include_lessons: bool = Field(True, description="Also list the lessons that match.")
+
+    @field_validator("expand_ids", mode="before")
+    @classmethod
+    def _plain_ids(cls, value: object) -> object:
+        if isinstance(value, list):
+            return [item.get("obsId") if isinstance(item, dict) else item for item in value]
+        return value
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if not (self.query or self.expand_ids):
+            raise ValueError("query is required: add it, or give expandIds")
+        return self
+
+
+@operation(
+    "POST /search",
+    effect="read",
+    tools=["memory_recall"],
+    tool_list="core",
+    tool_defaults={"format": "compact", "limit": 10},
+    filters_by_agent=True,
+)
+def search(call: Call, request: SearchInput) -> Body:
+    """Search past sessions and saved memories. Use it before redoing work, or when an error, file
+    or decision may have come up before. A query may name a time, such as "last week". To read a
+    hit in full, pass its id to memory_smart_search as expandIds."""
+    return _listing(_hits(call, request.query, request), request)
+
+
+@operation(
+    "POST /smart-search",
+    effect="read",
+    tools=["memory_smart_search"],
+    tool_list="core",
+    tool_defaults={"limit": 10},
+    filters_by_agent=True,
+)
+def smart_search(call: Call, request: SmartSearchInput) -> Body:
+    """Search by meaning and keywords, with matching lessons, in few tokens. Then call it again
+    with expandIds to read the hits you need in full."""
+    if request.expand_ids or not request.query:
+        return _expanded(call, request.expand_ids or [])
+    listing = _listing(_hits(call, request.query, request), request)
+    return {"mode": "compact", **listing, "lessons": []}
+
+
+def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
+    names = options.type or []
+    kinds = [KINDS[name] for name in names if name in KINDS]
+    types = [name for name in names if name not in KINDS]
+    scope = Query(
+        project=options.project,
+        session_id=options.session_id,
+        types=types or None,
+        tags=[f"file:{path}" for path in options.files] if options.files else None,
+        states=SEARCHABLE,
+        after=options.after,
+        before=options.before,
+    )
+    limit = min(options.limit, _MOST_HITS)
+    return find(call, text, scope, kinds=kinds, limit=limit, as_of=options.as_of)
+
+
+def _listing(hits: list[Hit], options: SearchOptions) -> Body:
+    items = [describe(hit, options.format, explain=options.explain) for hit in hits]
+    results, used = within_budget(items, options.token_budget)
+    body: Body = {
+        "format": options.format,
+        "results": results,
+        "tokens_used": used,
+        "truncated": len(results) < len(items),
+    }
+    if options.token_budget:
+        body["tokens_budget"] = options.token_budget
+    if options.format == "narrative":
+        entries = enumerate(results, 1)
+        body["text"] = "\n\n".join(f"{n}. {hit['title']}\n{hit['narrative']}" for n, hit in entries)
+    return body
+
+
+def _expanded(call: Call, ids: list[str]) -> Body:
+    results, missing = [], []
+    for record_id in ids[:_MOST_EXPANDED]:
+        record = call.records.get(Record, record_id)
+        if record is None:
+            missing.append(record_id)
+            continue
+        shown = record.to_json()
+        if not isinstance(record, Observation) and (document := record.document()):
+            shown |= as_observation(record, document)
+        results.append({"obsId": record.id, "sessionId": session_of(record), "observation": shown})
+    truncated = len(ids) > _MOST_EXPANDED
+    return {"mode": "expanded", "results": results, "missing": missing, "truncated": truncated}

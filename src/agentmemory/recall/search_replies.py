@@ -1,0 +1,89 @@
+"""Search hits in the shapes that clients of the Node server read."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic_core import to_json
+
+from agentmemory.capture.records import Observation
+from agentmemory.clock import to_iso
+from agentmemory.core.operations import Body
+from agentmemory.core.text import count_tokens
+from agentmemory.recall.search import Hit
+from agentmemory.store.record import Document, Record
+
+Format = Literal["full", "compact", "narrative"]
+
+
+def as_observation(record: Record, document: Document) -> Body:
+    """Clients know one shape of hit, so every kind of record is shown as an observation."""
+    if isinstance(record, Observation):
+        return record.compressed_form()
+    entry = record.entry()
+    return {
+        "id": record.id,
+        "sessionId": session_of(record),
+        "timestamp": to_iso(entry.time),
+        "type": _type_of(record),
+        "title": document.title,
+        "facts": [document.text],
+        "narrative": document.text,
+        "concepts": list(document.concepts),
+        "files": list(document.files),
+        "importance": document.importance,
+        **_present(project=entry.project, agentId=record.agent_id),
+    }
+
+
+def session_of(record: Record) -> str:
+    return record.entry().session_id or record.kind
+
+
+def describe(hit: Hit, shape: Format, *, explain: bool) -> Body:
+    record, entry = hit.record, hit.record.entry()
+    item: Body
+    if shape == "full":
+        item = {"observation": as_observation(record, hit.document)}
+    else:
+        item = {"obsId": record.id, "title": hit.document.title, "timestamp": to_iso(entry.time)}
+        item |= (
+            {"type": _type_of(record)} if shape == "compact" else {"narrative": hit.document.text}
+        )
+    return item | _present(
+        kind=record.kind,
+        sessionId=entry.session_id or record.kind,
+        score=round(hit.score, 4),
+        passage=hit.passage(),
+        repeats=hit.repeats or None,
+        explain=_explanation(hit) if explain else None,
+    )
+
+
+def within_budget(items: Sequence[Body], budget: int | None) -> tuple[list[Body], int]:
+    """The leading items that fit, and the tokens they take."""
+    kept, used = [], 0
+    for item in items:
+        cost = count_tokens(to_json(item).decode())
+        if budget is not None and used + cost > budget:
+            break
+        kept.append(item)
+        used += cost
+    return kept, used
+
+
+def _type_of(record: Record) -> str:
+    return record.type if isinstance(record, Observation) else "decision"
+
+
+def _explanation(hit: Hit) -> Body:
+    total = sum(hit.signals.values())
+    held = set(hit.analyzer.index_terms(hit.document.full_text()))
+    return {
+        "signals": {name: round(value / total, 3) for name, value in hit.signals.items()},
+        "weight": round(hit.weight, 3),
+        "terms": [term for term in hit.terms if term in held],
+    }
+
+
+def _present(**fields: object) -> Body:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,58 @@
+"""The indexed words, for matching misspellings and abbreviations."""
+
+from collections.abc import Callable, Iterable
+from string import ascii_lowercase
+
+_PREFIX = 3
+_LONGEST_WORD = 20
+_MOST_LONGER_FORMS = 4
+
+
+def is_word(term: str) -> bool:
+    """Anything else is a name, a number or a hash, where one character makes it another thing."""
+    return _PREFIX <= len(term) <= _LONGEST_WORD and term.isalpha()
+
+
+class Lexicon:
+    """Only ever grows: what it suggests still has to be found in the postings."""
+
+    def __init__(self) -> None:
+        self._words: set[str] = set()
+        self._by_prefix: dict[str, list[str]] = {}
+
+    def add(self, terms: Iterable[str]) -> None:
+        for word in filter(is_word, set(terms) - self._words):
+            self._words.add(word)
+            self._by_prefix.setdefault(word[:_PREFIX], []).append(word)
+
+    def longer_forms(self, term: str) -> list[str]:
+        """Such as "authent" for "auth"."""
+        if len(term) <= _PREFIX:
+            return []
+        words = self._by_prefix.get(term[:_PREFIX], ())
+        longer = [word for word in words if word.startswith(term) and word != term]
+        return sorted(longer, key=lambda word: (len(word), word))[:_MOST_LONGER_FORMS]
+
+    def shorter_forms(self, term: str) -> list[str]:
+        """Such as "config" for "configur"."""
+        return [term[:end] for end in range(_PREFIX, len(term)) if term[:end] in self._words]
+
+    def corrections(self, word: str, stem: Callable[[str], str]) -> list[str]:
+        """The stems one slip of the hand away from a word."""
+        if len(word) < 5:
+            return []
+        term = stem(word)
+        letters = set(ascii_lowercase + word)
+        # A slip in the ending defeats the stemmer, so the cheap repairs are tried before it too.
+        guesses = {*map(stem, _swaps_and_drops(word)), *_swaps_and_drops(term)}
+        for cut in range(1, len(term) + 1):
+            for letter in letters:
+                start = term[:cut] + letter
+                guesses.update((start + term[cut:], start + term[cut + 1 :]))
+        return sorted(guess for guess in guesses & self._words if guess != term and len(guess) > 3)
+
+
+def _swaps_and_drops(word: str) -> list[str]:
+    drops = [word[:at] + word[at + 1 :] for at in range(1, len(word))]
+    swaps = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
+    return drops + swaps
