@@ -15,7 +15,7 @@ class SearchSettings(SettingsGroup):
     embeddings: Literal["auto", "local", "gemini", "openai", "off"] = setting(
         "auto",
         "AGENTMEMORY_EMBEDDINGS",
-        about="Where vectors come from. `auto` means Gemini if its key is set, else the local model.",
+        about="Where vectors come from. `auto` is Gemini if its key is set, else `local`.",
     )
     embedding_model: str | None = setting(
         None,

@@ -46,8 +46,8 @@ def keywords_of(seq: int, record: Record, terms: Sequence[str]) -> Keywords:
 def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
     """Return those of the records that exist and are searchable, in the order given."""
     rows = database.rows(
-        "SELECT c.seq, c.kind, c.project, c.agent_id, c.session_id, c.type, c.state, c.time, k.terms"
-        " FROM json_each(?) wanted CROSS JOIN catalog c ON c.seq = wanted.value"
+        "SELECT c.seq, c.kind, c.project, c.agent_id, c.session_id, c.type, c.state, c.time,"
+        " k.terms FROM json_each(?) wanted CROSS JOIN catalog c ON c.seq = wanted.value"
         " CROSS JOIN keywords k ON k.rowid = c.seq",
         (json.dumps(list(seqs)),),
     )
