@@ -162,8 +162,8 @@ def _narrative(call: ToolCall, failure: Failure | None, cwd: str) -> str:
         detail = failure.cause
     elif call.kind in (ToolKind.EDIT, ToolKind.WRITE):
         detail = " ".join(call.added_lines[:40])
-    elif call.kind is ToolKind.COMMAND:
-        detail = head_and_tail(call.output, _NARRATIVE - 100)
+    elif call.kind is ToolKind.COMMAND and len(call.output) > _NARRATIVE:
+        detail = " ".join([one_line(call.output, 150), *call.output[-200:].split()[1:]])
     else:
         detail = call.output
     parts = (one_line(subject, _NARRATIVE // 2), one_line(detail, _NARRATIVE))

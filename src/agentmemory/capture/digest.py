@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from agentmemory.agents import events
 from agentmemory.capture import prose, shell
 from agentmemory.capture.describe import commits_made
-from agentmemory.capture.excerpts import listed
 from agentmemory.capture.failures import outcome_unknown, tally
 from agentmemory.capture.records import Handover, Observation, Problem
 from agentmemory.capture.setbacks import Setback, SetbackTracker, distinct, in_words
@@ -16,7 +15,7 @@ from agentmemory.capture.tool_calls import ToolCall, ToolKind
 from agentmemory.core.text import one_line
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:[\\/]")
-_SLIP = re.compile(r"(?i)assert|undefined|SyntaxError|NameError|expected")
+_SLIP = re.compile(r"(?i)assert|undefined|SyntaxError|NameError|expected|^\S+:\d+: ")
 # "continue", "yes please" and "did you push?" steer a session but do not say what it is for.
 _WORDS_IN_A_REQUEST = 5
 _MOST_PROBLEMS = 8
@@ -33,6 +32,7 @@ class Digest:
         self._note = Handover()
         self._todos = OpenItems()
         self._notable: list[str] = []
+        self._routine: list[str] = []
         self._uncommitted: dict[str, None] = {}
         self._closing_message = ""
         self._worked_this_turn = False
@@ -44,11 +44,12 @@ class Digest:
         note = self._note
         asked = note.asked if len(note.asked) <= 4 else [note.asked[0], *note.asked[-3:]]
         outcome = prose.gist(self._closing_message, 500, with_lists=not note.commits)
+        eventful = self._notable or self.files or note.commits or outcome
         return note.model_copy(
             update={
                 "asked": asked,
                 "outcome": outcome or None,
-                "notes": self._notable[-5:],
+                "notes": self._notable[-5:] if eventful else list(dict.fromkeys(self._routine)),
                 "problems": _problems(self.tracker.setbacks),
                 "todos": [*self._todos.items(), *prose.left_to_do(self._closing_message)][:12],
                 # With no commit in sight, the user may simply be committing by hand.
@@ -60,15 +61,13 @@ class Digest:
         if observation.bookkeeping:
             return
         self.count += 1
-        if observation.type in (ToolKind.READ, ToolKind.SEARCH):
-            return
         self.source_ids.append(observation.id)
         self.concepts.update(observation.concepts)
         self.tracker.add(observation)
         call = observation.call
         if observation.type == "decision":
             self.decisions.append(one_line(observation.narrative or observation.title, 200))
-        if observation.user_prompt:
+        elif observation.user_prompt:
             self._asked(observation.user_prompt)
         elif observation.hook_type == events.REPLY:
             self._replied(observation.assistant_response or "")
@@ -126,8 +125,8 @@ class Digest:
         elif step and step.action in ("rm", "git rm"):
             for path in [f for f in self.files if any(t.endswith(f) for t in step.targets)]:
                 del self.files[path]
-        elif call.kind is ToolKind.OTHER and not self.files:
-            self._notable.append(observation.title)
+        else:
+            self._routine = [*self._routine[-4:], observation.title]
 
 
 def _outside_but_real(paths: list[str]) -> list[str]:
@@ -141,20 +140,21 @@ def _problems(setbacks: list[Setback]) -> list[Problem]:
     """What is still broken, then what took the most effort or would trip the next person."""
     telling = [setback for setback in setbacks if _worth_telling(setback)]
     telling.sort(key=lambda s: (s.passed_in is not None, _is_slip(s), -s.attempts))
-    return [
-        Problem(
-            observation_id=setback.observation.id,
-            action=setback.step.action,
-            error=one_line(setback.failure.cause or setback.failure.tally, 160),
-            attempts=setback.attempts,
-            fixed=setback.passed_in is not None,
-            routine=_is_slip(setback),
-            fix=listed([in_words(r) for r in distinct(setback.remedies)], 3) or None
-            if setback.passed_in
-            else None,
-        )
-        for setback in telling[:_MOST_PROBLEMS]
-    ]
+    return [_problem(setback) for setback in telling[:_MOST_PROBLEMS]]
+
+
+def _problem(setback: Setback) -> Problem:
+    fixed = setback.passed_in is not None
+    return Problem(
+        observation_id=setback.observation.id,
+        action=setback.step.action,
+        error=one_line(setback.failure.cause or setback.failure.tally, 160),
+        fingerprint=setback.failure.fingerprint,
+        attempts=setback.attempts,
+        fixed=fixed,
+        routine=_is_slip(setback),
+        fix=in_words(distinct(setback.remedies)) or None if fixed else None,
+    )
 
 
 def _worth_telling(setback: Setback) -> bool:

@@ -121,6 +121,8 @@ def _add_live(
         updated = _watch_failures(call, updated, observation)
         if updated.observation_count % _SUMMARY_EVERY == 0:
             transaction.enqueue("summarize_session", session.id)
+        if call.settings.auto_compress:
+            transaction.enqueue("compress_session", session.id)
         news = session.status != "active" or not session.observation_count
         reopened = updated.changed(status="active", ended_at=None, live_until=updated.last_active)
         save_session(call, reopened, announce=news)
@@ -150,7 +152,7 @@ def _was_imported(call: Call, session: Session, observation: Observation) -> boo
     """A hook's event can wait in its spool while an import brings in the same one."""
     if session.imported_until is None or observation.timestamp > session.imported_until:
         return False
-    return Twins(call, session.id, imported=True).claim(observation, nearby_only=True)
+    return Twins(call, session.id, imported=True).claim_nearby(observation)
 
 
 def _archive_excess(call: Call, session: Session, newest: Observation) -> Session:

@@ -188,6 +188,7 @@ class Problem(Model):
     observation_id: str
     action: str
     error: str
+    fingerprint: str = ""
     attempts: int = 1
     fixed: bool = False
     fix: str | None = None

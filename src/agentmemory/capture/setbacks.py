@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from agentmemory.capture import shell
+from agentmemory.capture.excerpts import listed
 from agentmemory.capture.failures import Failure, find_failure, outcome_unknown
 from agentmemory.capture.records import Observation
 from agentmemory.capture.tool_calls import ToolCall, ToolKind
@@ -16,6 +18,7 @@ _INCIDENTAL = re.compile(r"bd\b.*|g(?:h|lab) .*|git add|python[\d.]*|node|(?:ba|
 _PLUMBING = re.compile(r"\s*2>&1|\s*\|\s*(?:tail|head|grep)\b[^|;&]*$")
 _LINES_WORTH_QUOTING = 3
 _MOST_OPEN = 20
+_MOST_PHRASES = 5
 
 
 class Remedy(Model):
@@ -58,6 +61,7 @@ class SetbackTracker:
     def __init__(self) -> None:
         self.setbacks: list[Setback] = []
         self._open: list[Setback] = []
+        self._written: set[str] = set()
 
     def add(self, observation: Observation) -> None:
         call = observation.call
@@ -72,6 +76,8 @@ class SetbackTracker:
             else:
                 self._succeeded(observation, call, step)
         elif call.kind in (ToolKind.EDIT, ToolKind.WRITE) and not failure:
+            if call.kind is ToolKind.WRITE:
+                self._written.update(observation.files)
             for file in observation.files:
                 self._note(Remedy(observation_id=observation.id, file=file, added=_added(call)))
 
@@ -101,7 +107,10 @@ class SetbackTracker:
                     setback.remedies += _changes(setback, observation, call)
                 setback.passed_in = observation
         self._open = [setback for setback in self._open if setback.passed_in is None]
-        if not main.is_check and not _INCIDENTAL.fullmatch(main.action):
+        tidies_up = main.action == "rm" and any(
+            target.endswith(tuple(self._written)) for target in main.targets
+        )
+        if not (main.is_check or tidies_up or _INCIDENTAL.fullmatch(main.action)):
             self._note(Remedy(observation_id=observation.id, command=_quoted(call, observation)))
 
     def _note(self, remedy: Remedy) -> None:
@@ -119,10 +128,19 @@ def distinct(remedies: list[Remedy]) -> list[Remedy]:
     return list(merged.values())
 
 
-def in_words(remedy: Remedy) -> str:
-    if remedy.command:
-        return f"ran `{remedy.command}`"
-    return f"edited {remedy.file}" + (f" (added `{remedy.added}`)" if remedy.added else "")
+def in_words(remedies: list[Remedy]) -> str:
+    """Such as "edited mix.exs (added `…`), then ran `mix deps.get`"."""
+    phrases = []
+    for edits, run in groupby(remedies, key=lambda remedy: remedy.file is not None):
+        steps = list(run)
+        if not edits:
+            phrases += [f"ran `{step.command}`" for step in steps]
+        elif len(steps) == 1 and steps[0].added:
+            phrases.append(f"edited {steps[0].file} (added `{steps[0].added}`)")
+        else:
+            phrases.append(f"edited {listed([step.file or '' for step in steps], 4)}")
+    rest = len(phrases) - _MOST_PHRASES
+    return ", then ".join(phrases[:_MOST_PHRASES]) + (f", and {rest} more steps" * (rest > 0))
 
 
 def _same_action(setback: Setback, step: shell.Step, call: ToolCall) -> bool:
@@ -174,6 +192,6 @@ def _quoted(call: ToolCall, observation: Observation) -> str:
 
 
 def _added(call: ToolCall) -> str | None:
-    lines = call.added_lines
+    lines = [line for line in call.added_lines if not line.startswith(("# ", "// "))]
     text = " ".join(lines)
     return text if lines and len(lines) <= _LINES_WORTH_QUOTING and len(text) <= 160 else None

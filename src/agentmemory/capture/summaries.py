@@ -1,5 +1,7 @@
 """Stores each session's summary, and keeps it in step with the session."""
 
+from collections.abc import Callable
+
 from agentmemory.capture.digest import Digest
 from agentmemory.capture.fixes.learning import learn
 from agentmemory.capture.handover import full_lines, title_of
@@ -14,6 +16,9 @@ from agentmemory.errors import InvalidInputError
 # A request may summarise this many observations in passing; a longer session waits for its job.
 _QUICK = 200
 _MOST_IN_NARRATIVE = 12
+
+# Each is called inside the transaction that stores a fresh summary.
+AFTER_SUMMARY: list[Callable[[Call, Summary], None]] = []
 
 
 @operation("POST /summarize", effect="write")
@@ -52,7 +57,10 @@ def refresh_summary(call: Call, session: Session) -> Summary | None:
         stored = records.get(Summary, summary_id(session.id))
         summary = _compose(session, digest, _written(stored))
         learn(call, digest.tracker.setbacks)
-        return transaction.put(summary, minor=stored is not None)
+        summary = transaction.put(summary, minor=stored is not None)
+        for follow_up in AFTER_SUMMARY:
+            follow_up(call, summary)
+    return summary
 
 
 def write_summary(call: Call, session: Session, text: str) -> Summary:

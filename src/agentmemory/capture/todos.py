@@ -51,7 +51,7 @@ class OpenItems:
     def _filed(self, command: str, output: str) -> None:
         title, ticket = _TITLE_OPTION.search(command), _TICKET_ID.search(output)
         if title and ticket:
-            self._tracked[f"ticket {ticket[1]}"] = f"Filed issue {ticket[1]}: {title[2]}"
+            self._tracked[f"ticket {ticket[1]}"] = f"filed issue {ticket[1]}, “{title[2]}”"
 
 
 def ticket_title(call: ToolCall, prompt: str) -> str | None:
@@ -65,5 +65,5 @@ def ticket_title(call: ToolCall, prompt: str) -> str | None:
             first_line = call.output.strip().partition("\n")[0].replace(ticket, "", 1)
             title = re.sub(r"^\W+", "", _TICKET_DECORATION.sub("", first_line[:300])).strip()
             if title:
-                return one_line(f"{title} ({ticket})", 120)
+                return one_line(f"{'#' * ticket.isdigit()}{ticket}: {title}", 120)
     return None

@@ -8,6 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from agentmemory.agents import events
+from agentmemory.agents.transcripts import claude_code
 from agentmemory.capture.records import Observation
 from agentmemory.capture.tool_calls import ToolKind
 from agentmemory.core.workspace import Call
@@ -15,12 +17,16 @@ from agentmemory.store.query import ALL_STATES, Query
 
 _NEARBY = timedelta(minutes=5)
 
+_Gist = tuple[str, str]
+
 
 @dataclass(frozen=True)
 class _Candidate:
     id: str
     time: datetime
-    ending: str
+    # The end of a command's output or the start of an edit, which tells repeats apart.
+    detail: str
+    has_call_id: bool
 
 
 class Twins:
@@ -28,28 +34,42 @@ class Twins:
 
     def __init__(self, call: Call, session_id: str, *, imported: bool) -> None:
         self._call = call
-        self._unmatched: dict[tuple[str, ...], list[_Candidate]] = defaultdict(list)
+        self._waiting: dict[_Gist, list[_Candidate]] = defaultdict(list)
         query = Query(session_id=session_id, states=ALL_STATES, order="oldest")
         for stored in call.workspace.store.records.stream(Observation, query):
-            from_import = stored.origin is not None and stored.origin.channel == "import"
-            if from_import == imported and not stored.matched:
-                gist, ending = _likeness(stored)
-                self._unmatched[gist].append(_Candidate(stored.id, stored.timestamp, ending))
+            # What another server imported has no keys, and is matched like a hook's event.
+            ours = bool(stored.event_keys and stored.origin and stored.origin.channel == "import")
+            if ours == imported and not stored.matched:
+                for gist, detail in _likenesses(stored):
+                    candidate = _Candidate(
+                        stored.id, stored.timestamp, detail, _has_call_id(stored)
+                    )
+                    self._waiting[gist].append(candidate)
 
-    def claim(self, observation: Observation, *, nearby_only: bool) -> bool:
-        """Find the stored twin, and give it this event's key so that next time a look-up does."""
-        gist, ending = _likeness(observation)
-        alike = self._unmatched[gist]
-        nearby = [each for each in alike if abs(each.time - observation.timestamp) <= _NEARBY]
-        if nearby:
-            twin = min(
-                nearby, key=lambda c: (c.ending != ending, abs(c.time - observation.timestamp))
-            )
-        elif not nearby_only and (same := [each for each in alike if each.ending == ending]):
-            twin = same[0]
-        else:
+    def unmatched(self, observations: list[Observation]) -> list[Observation]:
+        """Those with no twin. Events close in time pair off first."""
+        distant = [each for each in observations if not self.claim_nearby(each)]
+        return [each for each in distant if not self._claim(each, timedelta.max, exact=True)]
+
+    def claim_nearby(self, observation: Observation) -> bool:
+        return self._claim(observation, _NEARBY, exact=False)
+
+    def _claim(self, observation: Observation, within: timedelta, *, exact: bool) -> bool:
+        """Give the stored twin this event's key, so that next time a look-up finds it."""
+        gist, detail = _likenesses(observation)[0]
+        possible = [
+            each
+            for each in self._waiting[gist]
+            if abs(each.time - observation.timestamp) <= within
+            and (each.detail == detail or not exact)
+            and not (each.has_call_id and _has_call_id(observation))
+        ]
+        if not possible:
             return False
-        alike.remove(twin)
+        twin = min(
+            possible, key=lambda c: (c.detail != detail, abs(c.time - observation.timestamp))
+        )
+        self._waiting[gist].remove(twin)
         stored = self._call.workspace.store.records.require(Observation, twin.id)
         keys = [*(stored.event_keys or ()), *(observation.event_keys or ())]
         with self._call.write(durable=False) as transaction:
@@ -57,15 +77,26 @@ class Twins:
         return True
 
 
-def _likeness(observation: Observation) -> tuple[tuple[str, ...], str]:
-    """What must be equal, and the end of a command's output, which tells its runs apart."""
+def _has_call_id(observation: Observation) -> bool:
+    """Claude Code gives hooks and transcripts the same id for a call, so two ids are two calls."""
+    known_to_share = observation.source == claude_code.NAME
+    return known_to_share and bool(observation.tool_name and observation.event_keys)
+
+
+def _likenesses(observation: Observation) -> list[tuple[_Gist, str]]:
     call = observation.call
     if call is None:
         words = observation.user_prompt or observation.assistant_response or observation.narrative
-        return (observation.hook_type or "", _squeezed(words)[:200]), ""
-    ending = _squeezed(call.output[-400:])[-40:] if call.kind is ToolKind.COMMAND else ""
-    return (call.kind, _squeezed(call.subject)[:200] or call.name), ending
+        return [((observation.hook_type or "", _squeezed(words)), "")]
+    if call.kind is ToolKind.CHAT:  # Other servers keep a prompt and its reply as one call.
+        halves = ((events.PROMPT, call.subject), (events.REPLY, call.output))
+        return [((hook_type, _squeezed(words)), "") for hook_type, words in halves]
+    detail = _squeezed("".join(call.added_lines[:5]))
+    if call.kind is ToolKind.COMMAND:
+        detail = "".join(call.output[-400:].split())[-40:]
+    subject = ",".join(observation.files) if call.kind is not ToolKind.SEARCH else ""
+    return [((call.kind, _squeezed(subject or call.subject) or call.name), detail)]
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text[:1000].split())
+    return "".join(text[:1000].split())[:200]

@@ -1,10 +1,13 @@
 """The parts of the context that tell of earlier sessions."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
+from agentmemory.capture.fixes.fix import Fix
 from agentmemory.capture.handover import brief_lines, full_lines
 from agentmemory.capture.records import Session, Summary
+from agentmemory.capture.setbacks import in_words
 from agentmemory.capture.summaries import current_summary
 from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
@@ -14,6 +17,9 @@ from agentmemory.store.query import Query
 
 _EARLIER_SESSIONS = 6
 _LOOKED_AT = 30
+_RECURRING = 4
+# The confidence of a fix that has worked twice.
+_PROVEN = 0.75
 
 
 @context_section(order=20)
@@ -21,12 +27,25 @@ def _last_session(call: Call, request: ContextInput) -> Section:
     items = []
     for session, summary in islice(_summarised(call, request), 1):
         heading = _heading(session, summary, request)
-        text, brief = (
-            "\n".join([heading, *map(bullet, lines)])
-            for lines in (full_lines(summary, most=6), brief_lines(summary))
-        )
+        lines = full_lines(_without(summary, _recurring(call, request)), most=6)
+        text = "\n".join([heading, *map(bullet, lines)])
+        brief = "\n".join([heading, *map(bullet, brief_lines(summary))])
         items.append(Item(summary.id, text, brief, gist=summary.narrative))
-    return Section("Last session", items, share=0.45, cut=True)
+    return Section("Last session", items, share=0.5, cut=True)
+
+
+@context_section(order=55)
+def _recurring_failures(call: Call, request: ContextInput) -> Section:
+    items = []
+    for fix in _recurring(call, request):
+        # The failure's id, not the fix's: the fix is still offered when the failure comes.
+        failure = fix.observation_ids[0]
+        text = (
+            f"`{fix.action}`: “{one_line(fix.error, 160).rstrip('.')}”. Fix: {in_words(fix.steps)}. "
+            f"(worked {len(fix.worked_in)} times, last {fix.last_worked_at:%Y-%m-%d}) [{failure}]"
+        )
+        items.append(Item(failure, bullet(text)))
+    return Section("Failures that keep coming back", items, share=0.15)
 
 
 @context_section(order=60)
@@ -47,6 +66,24 @@ def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Su
             yield session, summary
 
 
+def _recurring(call: Call, request: ContextInput) -> list[Fix]:
+    query = Query(project=request.project, min_rank=_PROVEN, order="highest", limit=_RECURRING)
+    return call.records.find(Fix, query)
+
+
+def _without(summary: Summary, fixes: list[Fix]) -> Summary:
+    """Leave to the other section what it tells."""
+    if summary.handover is None:
+        return summary
+    told = {(fix.action, fix.fingerprint) for fix in fixes}
+    problems = [
+        problem
+        for problem in summary.handover.problems
+        if not (problem.fixed and (problem.action, problem.fingerprint) in told)
+    ]
+    return summary.changed(handover=summary.handover.model_copy(update={"problems": problems}))
+
+
 def _heading(session: Session, summary: Summary, request: ContextInput) -> str:
     branch = summary.handover.branch if summary.handover else None
     about = (
@@ -56,5 +93,5 @@ def _heading(session: Session, summary: Summary, request: ContextInput) -> str:
         branch and f"branch {branch}",
         "still open" if session.status == "active" else None,
     )
-    title = summary.title.lstrip("#-* ") or "Session"
-    return one_line(f"{title} ({', '.join(filter(None, about))})", 300) + f" [{summary.id}]"
+    title = re.sub(r"^(?:[#*-]+ )+", "", summary.title) or "Session"  # Not a heading of ours.
+    return one_line(f"{title} — {', '.join(filter(None, about))}", 300) + f" [{summary.id}]"

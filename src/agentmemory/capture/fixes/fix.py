@@ -48,10 +48,9 @@ class Fix(Record):
         )
 
     def document(self) -> Document:
-        steps = ", then ".join(map(in_words, self.steps))
         return Document(
             title=one_line(f"Known fix for {self.action}: {self.error}", 120),
-            text=f"Passed after: {steps}.",
+            text=f"Fix: {in_words(self.steps)}.",
             files=[step.file for step in self.steps if step.file],
             importance=7,
         )

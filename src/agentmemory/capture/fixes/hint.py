@@ -7,7 +7,7 @@ from agentmemory.capture import shell
 from agentmemory.capture.failures import find_failure, variable_parts
 from agentmemory.capture.fixes.fix import Fix, error_tag
 from agentmemory.capture.records import Observation
-from agentmemory.capture.setbacks import in_words
+from agentmemory.capture.setbacks import Remedy, in_words
 from agentmemory.core.workspace import Call
 from agentmemory.recall.budget import as_data
 from agentmemory.store.query import Query
@@ -43,21 +43,19 @@ def hint_for(call: Call, observation: Observation) -> Hint | None:
     fix = call.records.first(Fix, query)
     if fix is None:
         return None
-    steps = ", then ".join(_renamed(in_words(each), fix.error, failure.cause) for each in fix.steps)
+    steps = in_words([_renamed(each, fix.error, failure.cause) for each in fix.steps])
     worked, tried = len(fix.worked_in), len(fix.worked_in) + len(fix.failed_in)
     record = f" This worked {worked} of {tried} times." if tried > 1 else ""
     text = (
-        f"`{fix.action}` failed with this error before ({fix.last_worked_at:%Y-%m-%d}), "
-        f"and passed after: {steps}.{record} [{fix.id}]"
+        f"`{fix.action}` failed with this error before ({fix.last_worked_at:%Y-%m-%d}). "
+        f"What fixed it: {steps}.{record} [{fix.id}]"
     )
     return Hint(fix.id, as_data(text), fix.confidence)
 
 
-def _renamed(step: str, old_error: str, new_error: str) -> str:
-    """Put today's branch or path where the old step named the one in the old error."""
-    if not step.startswith("ran "):
-        return step
-    for old, new in zip(variable_parts(old_error), variable_parts(new_error), strict=False):
-        if _PLAIN_NAME.fullmatch(old) and _PLAIN_NAME.fullmatch(new):
-            step = re.sub(rf"(?<= ){re.escape(old)}(?=[ `])", new, step)
-    return step
+def _renamed(step: Remedy, old_error: str, new_error: str) -> Remedy:
+    """Put today's branch or path where the old command named the one in the old error."""
+    pairs = zip(variable_parts(old_error), variable_parts(new_error), strict=False)
+    names = {old: new for old, new in pairs if all(map(_PLAIN_NAME.fullmatch, (old, new)))}
+    words = [names.get(word, word) for word in (step.command or "").split(" ")]
+    return step.model_copy(update={"command": " ".join(words) or None})

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agentmemory.cli.common import json_option, say, say_json, section, tenant_option
+from agentmemory.cli.connection import connect
+from agentmemory.cli.importers import ImportReport, ImportRequest, formats
+from agentmemory.cli.importers.transcripts import import_transcripts, local_history
+from agentmemory.errors import InvalidInputError
+
+_FORMATS = formats()
+_ACCEPTED = "PATH may be " + "; or ".join(each.description for each in _FORMATS) + "."
+
+
+@section("Get started")
+@click.command(
+    "import", epilog=_ACCEPTED, params=[option for each in _FORMATS for option in each.options]
+)
+@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--project",
+    "-p",
+    metavar="NAME",
+    help="File everything under this project, not under the one each session ran in.",
+)
+@tenant_option
+@json_option
+def command(
+    path: Path | None, project: str | None, tenant: str | None, as_json: bool, **options: Any
+) -> None:
+    """Bring past work into memory.
+
+    With no PATH, imports the history of every coding agent on this machine. Running it again adds
+    only what is new.
+    """
+    if path is None:
+        report = _import_local_history(project, tenant)
+    else:
+        chosen = next((each for each in _FORMATS if each.detect(path)), None)
+        if chosen is None:
+            raise InvalidInputError(f"Found nothing to import in {path}. {_ACCEPTED}")
+        with connect(tenant) as connection:
+            report = chosen.run(ImportRequest(connection, path, project, options))
+    if as_json:
+        say_json({**report.data, "failures": list(report.failures)})
+    else:
+        say("\n".join(report.lines))
+    if report.failures:
+        raise click.ClickException("Could not import " + "\n".join(report.failures))
+
+
+def _import_local_history(project: str | None, tenant: str | None) -> ImportReport:
+    paths = local_history()
+    if not paths:
+        nothing = "Found no history of Claude Code, Codex, Gemini CLI or Antigravity."
+        return ImportReport([nothing], {"transcripts": 0, "observations": 0, "sessionIds": []})
+    with connect(tenant) as connection:
+        return import_transcripts(connection, paths, project)

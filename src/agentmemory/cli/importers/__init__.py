@@ -1,0 +1,47 @@
+"""What `agentmemory import` can read. Each module here offers one `FORMAT`."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agentmemory.cli.connection import Connection
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    connection: Connection
+    path: Path
+    project: str | None
+    # The values of the formats' own options, by parameter name.
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    # For people, and for `--json`.
+    lines: Sequence[str]
+    data: Mapping[str, Any]
+    # What could not be imported. Any makes the command exit with 1.
+    failures: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ImportFormat:
+    # Completes "PATH may be ...".
+    description: str
+    detect: Callable[[Path], bool]
+    run: Callable[[ImportRequest], ImportReport]
+    # The lowest that detects a path gets it.
+    order: int = 50
+    options: Sequence[click.Option] = ()
+
+
+def formats() -> list[ImportFormat]:
+    modules = pkgutil.iter_modules(__path__, f"{__name__}.")
+    found: list[ImportFormat] = [importlib.import_module(each.name).FORMAT for each in modules]
+    return sorted(found, key=lambda each: each.order)

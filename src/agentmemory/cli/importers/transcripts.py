@@ -1,0 +1,86 @@
+"""Coding agents' transcripts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentmemory.agents.transcripts.discovery import READERS, files_under, history_of, reader_for
+from agentmemory.agents.transcripts.lines import UnreadableTranscriptError
+from agentmemory.cli.connection import Connection
+from agentmemory.cli.importers import ImportFormat, ImportReport
+
+_LEFT_OUT = {
+    "known": "already stored",
+    "forgotten": "forgotten earlier",
+    "ignored": "not to be captured",
+    "invalid": "unreadable",
+}
+
+
+def local_history() -> list[Path]:
+    """Every transcript that a supported agent keeps on this machine."""
+    return [path for reader in READERS for path in history_of(reader)]
+
+
+def import_transcripts(
+    connection: Connection, paths: Sequence[Path], project: str | None
+) -> ImportReport:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from agentmemory.capture.transcript_import import TranscriptImport
+
+    run = TranscriptImport(connection.call, project)
+    sizes = {path: path.stat().st_size for path in paths}
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task, done = progress.add_task("Importing", total=sum(sizes.values())), 0
+
+        def advance(position: int) -> None:
+            progress.update(task, completed=done + position)
+
+        for path, size in sizes.items():
+            run.add(path, advance)
+            done += size
+        progress.update(task, description="Summarising")
+        run.summarize()
+    projects = sorted(set(filter(None, run.sessions.values())))
+    added, read = _count(run.counts["added"], "observation"), _count(run.files, "transcript")
+    lines = [f"Added {added} from {read}."]
+    if run.sessions:
+        lines.append(
+            f"They belong to {_count(len(run.sessions), 'session')} in {', '.join(projects)}."
+        )
+    left_out = [f"{run.counts[key]} {why}" for key, why in _LEFT_OUT.items() if run.counts[key]]
+    if left_out:
+        lines.append(f"Events left out: {', '.join(left_out)}.")
+    if run.not_transcripts:
+        lines.append(
+            f"Passed over {_count(len(run.not_transcripts), 'file')} with no conversation."
+        )
+    data = {
+        "transcripts": run.files,
+        "observations": run.counts["added"],
+        "sessionIds": list(run.sessions),
+        "projects": projects,
+        "leftOut": {key: run.counts[key] for key in _LEFT_OUT},
+        "passedOver": list(map(str, run.not_transcripts)),
+    }
+    return ImportReport(lines, data, [f"{path}: {why}" for path, why in run.failures.items()])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _is_transcript(path: Path) -> bool:
+    try:
+        return reader_for(path) is not None
+    except UnreadableTranscriptError:
+        return False
+
+
+FORMAT = ImportFormat(
+    "a transcript from Claude Code, Codex, Gemini CLI or Antigravity, or a folder of them",
+    detect=lambda path: any(map(_is_transcript, files_under(path))),
+    run=lambda asked: import_transcripts(asked.connection, files_under(asked.path), asked.project),
+)
