@@ -41,7 +41,8 @@ def _recurring_failures(call: Call, request: ContextInput) -> Section:
         # The failure's id, not the fix's: the fix is still offered when the failure comes.
         failure = fix.observation_ids[0]
         text = (
-            f"`{fix.action}`: “{one_line(fix.error, 160).rstrip('.')}”. Fix: {in_words(fix.steps)}. "
+            f"`{fix.action}`: “{one_line(fix.error, 160).rstrip('.')}”. "
+            f"Fix: {in_words(fix.steps)}. "
             f"(worked {len(fix.worked_in)} times, last {fix.last_worked_at:%Y-%m-%d}) [{failure}]"
         )
         items.append(Item(failure, bullet(text)))
