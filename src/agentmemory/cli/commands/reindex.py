@@ -19,7 +19,5 @@ def command(tenant: str | None, as_json: bool) -> None:
         say_json(reply)
         return
     say(f"Indexed {reply['indexed']} records.")
-    if reply["skipped"]:
-        say(
-            f"Left {reply['skipped']} unreadable rows as they are, such as {reply['skippedKeys'][0]}."
-        )
+    if skipped := reply["skipped"]:
+        say(f"Left {skipped} unreadable rows as they are, such as {reply['skippedKeys'][0]}.")
