@@ -8,7 +8,10 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from agentmemory.agents.hook import build_event
+from agentmemory.agents.hosts import claude_code
 from agentmemory.agents.setup.programs import Programs
+from agentmemory.clock import to_iso
 
 HOOK = Programs.of_this_installation().hook
 
@@ -79,3 +82,31 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class AgentSession:
+    """A Claude Code session against an in-process API, through the hook's own translation."""
+
+    def __init__(self, api, folder, session="s1", **settings):
+        self.api, self.folder, self.session, self.settings = api, folder, session, settings
+
+    def send(self, payload, **overrides):
+        """Return what the agent is told."""
+        self.api.advance(seconds=1)
+        event = build_event(claude_code.HOST, payload["hook_event_name"], payload, self.settings)
+        event |= {"timestamp": to_iso(self.api.now()), **overrides}
+        return self.api.post("/hook", **event)["context"]
+
+    def start(self, source="startup", **overrides):
+        event = claude_event("SessionStart", self.folder, self.session, source=source)
+        return self.send(event, **overrides)
+
+    def prompt(self, text):
+        return self.send(claude_event("UserPromptSubmit", self.folder, self.session, prompt=text))
+
+    def run(self, command, output="", failed=False):
+        return self.send(bash_event(self.folder, command, output, self.session, failed))
+
+    def end(self):
+        self.send(claude_event("SessionEnd", self.folder, self.session))
+        self.api.run_jobs()

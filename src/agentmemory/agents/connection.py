@@ -16,6 +16,8 @@ from agentmemory.home import (
     running_server_url,
 )
 
+HEADER_LINE = r"([A-Za-z0-9-]+): *([ -~]+)"
+
 _URL = r"(?i)(https?)://(\[[0-9a-f:]+\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)?"
 _LOOPBACK = {"localhost": ("127.0.0.1", "::1"), "127.0.0.1": ("127.0.0.1",), "[::1]": ("::1",)}
 # Windows retries a refused connection for two seconds; a live local server accepts at once.
@@ -135,13 +137,6 @@ class Connection(NamedTuple):
             raise ConnectionError("the reply was not HTTP") from error
 
 
-def parse_header(line: str) -> dict[str, str]:
-    header = re.fullmatch(r"([A-Za-z0-9-]+): *([ -~]+)", line)
-    if not header:
-        raise SettingsError("AGENTMEMORY_EXTRA_HEADER must look like `Name: value`.")
-    return {header[1]: header[2]}
-
-
 def _local_url(environment: Mapping[str, str]) -> str:
     """Where this data folder's server is running, or else where it would."""
     home = data_home(environment)
@@ -158,5 +153,8 @@ def _headers(environment: Mapping[str, str]) -> dict[str, str]:
             raise SettingsError("AGENTMEMORY_SECRET must be one line of printable characters.")
         headers["Authorization"] = f"Bearer {secret}"
     if extra := environment.get("AGENTMEMORY_EXTRA_HEADER", "").strip():
-        headers |= parse_header(extra)
+        header = re.fullmatch(HEADER_LINE, extra)
+        if not header:
+            raise SettingsError("AGENTMEMORY_EXTRA_HEADER must look like `Name: value`.")
+        headers[header[1]] = header[2]
     return headers

@@ -15,7 +15,7 @@ from agentmemory.home import data_home
 ROUTE = "/agentmemory/hook"
 _BACKLOG_SECONDS = 0.4
 # The server will never take such an event. Any other refusal, such as a wrong secret, can pass.
-_REJECTED = frozenset({400, 413, 422})
+_REJECTED = frozenset({400, 409, 413, 422})
 # The server keeps less than this of any text, so sending more only costs time.
 _MAX_TEXT = 64_000
 _MAX_ITEMS = 500
@@ -37,7 +37,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
         return _context_of(reply)
     except UnavailableError as error:
         if event["probe"]:
-            return ""
+            raise
         # A late event is only recorded: its moment for advice has passed.
         spool.add(_redacted(event) | {"contextLimit": 0})
         spool.note_error(str(error))

@@ -129,6 +129,9 @@ def _leave_trace(error: Exception) -> None:
     # The text of an unexpected error may quote the event, and so a secret.
     known = isinstance(error, AgentMemoryError | OSError)
     message = str(error) if known else f"The hook failed with {type(error).__name__}."
+    if PROBE_VARIABLE in os.environ:
+        print(message, file=sys.stderr, flush=True)
+        return
     spool = Spool(data_home())
     with suppress(AgentMemoryError, OSError):
         spool = Spool.of(data_home(), Connection.from_environment(environment()))

@@ -32,6 +32,7 @@ class Spool:
     def __init__(self, home: Path, tenant: str = DEFAULT_TENANT, server: str = "local") -> None:
         self._home = home
         self.folder = home / "spool" / f"{tenant}@{server}"
+        self.notes_file = self.folder / "notes.json"
 
     @classmethod
     def of(cls, home: Path, connection: Connection) -> Self:
@@ -78,7 +79,7 @@ class Spool:
         """Leave a trace for `agentmemory doctor`, since a hook must not print its troubles."""
         total = self._notes().get("dropped", 0) + dropped
         notes = {"dropped": total, "error": message, "at": to_iso(system_clock())}
-        self._write("notes.json", json.dumps(notes).encode())
+        self._write(self.notes_file.name, json.dumps(notes).encode())
 
     def state(self) -> SpoolState:
         notes = self._notes()
@@ -88,7 +89,7 @@ class Spool:
 
     def _notes(self) -> dict[str, Any]:
         with suppress(OSError, ValueError, TypeError):
-            return dict(json.loads((self.folder / "notes.json").read_bytes()))
+            return dict(json.loads(self.notes_file.read_bytes()))
         return {}
 
     def _names(self) -> list[str]:

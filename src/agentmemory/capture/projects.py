@@ -73,14 +73,14 @@ def canonical_name(call: Call, name: str) -> str:
     path = normalize_path(name)
     if path != name:
         return canonical_name(call, path)
-    return next((project.name for project in _found_at(call, path)), path)
+    return next((project.name for project in found_at(call, path)), path)
 
 
 def project_for(call: Call, name: str | None, cwd: str | None) -> str:
     """The project of an event from a client that sends at most a name and a folder."""
     if name:
         return canonical_name(call, name)
-    known = _found_at(call, normalize_path(cwd)) if cwd else []
+    known = found_at(call, normalize_path(cwd)) if cwd else []
     return known[0].name if known else canonical_name(call, folder_name(cwd or ""))
 
 
@@ -108,15 +108,15 @@ def capturable(call: Call, project: str, data: Mapping[str, Any]) -> dict[str, A
     return withhold_excluded(data, [*excluded_paths(call.settings.exclude_paths), *own])
 
 
-def _found_at(call: Call, place: str) -> list[Project]:
+def found_at(call: Call, place: str) -> list[Project]:
     return call.workspace.store.records.find(Project, Query(tags=[f"project-place:{place}"]))
 
 
 def _project_at(call: Call, name: str, root: str, remote: str | None) -> Project:
     """The project known at this remote or folder, else one under the first free name."""
-    if remote and (clones := _found_at(call, remote)):
+    if remote and (clones := found_at(call, remote)):
         return clones[0]
-    for project in _found_at(call, root):
+    for project in found_at(call, root):
         # A repository may move to another owner, but /workspace may hold a different one each day.
         repositories = {folder_name(url) for url in project.remotes}
         if not remote or not repositories or folder_name(remote) in repositories:

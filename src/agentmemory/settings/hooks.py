@@ -1,8 +1,10 @@
 """What the hook injects, and how it reaches the server."""
 
+import re
+
 from pydantic import SecretStr, field_validator
 
-from agentmemory.agents.connection import parse_header
+from agentmemory.agents.connection import HEADER_LINE
 from agentmemory.settings.base import SettingsGroup, setting
 
 
@@ -48,6 +50,6 @@ class HookSettings(SettingsGroup):
     @field_validator("extra_header")
     @classmethod
     def _is_a_header(cls, value: SecretStr | None) -> SecretStr | None:
-        if value:
-            parse_header(value.get_secret_value())
+        if value and not re.fullmatch(HEADER_LINE, value.get_secret_value()):
+            raise ValueError("write it as `Name: value`")
         return value

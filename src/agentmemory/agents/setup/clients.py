@@ -24,7 +24,6 @@ class HookSettings:
 class Client:
     name: str
     title: str
-    # The agent counts as installed when this folder exists.
     folder: Path
     mcp_file: Path
     mcp_key: str = "mcpServers"
@@ -32,6 +31,10 @@ class Client:
     mcp_arguments: tuple[str, ...] = ()
     hooks: HookSettings | None = None
     next_step: str | None = None
+
+    @property
+    def is_installed(self) -> bool:
+        return self.folder.is_dir() or self.mcp_file.exists()
 
 
 def known_clients() -> dict[str, Client]:

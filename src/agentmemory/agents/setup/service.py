@@ -20,14 +20,15 @@ _LABEL = "dev.agentmemory.server"
 class LoginService:
     file: Path
     definition: bytes
-    start_commands: tuple[tuple[str, ...], ...]
+    enable_commands: tuple[tuple[str, ...], ...]
+    start_command: tuple[str, ...]
     stop_command: tuple[str, ...]
 
-    def install(self) -> None:
+    def install(self, *, start_now: bool) -> None:
         if self.file.exists():
             self.remove()
         write_atomically(self.file, self.definition)
-        for command in self.start_commands:
+        for command in (*self.enable_commands, *([self.start_command] if start_now else [])):
             result = _run(command)
             if result.returncode:
                 self.file.unlink()
@@ -74,7 +75,8 @@ WantedBy=default.target
     return LoginService(
         file=config / "systemd" / "user" / _UNIT,
         definition=unit.encode(),
-        start_commands=((*control, "daemon-reload"), (*control, "enable", "--now", _UNIT)),
+        enable_commands=((*control, "daemon-reload"), (*control, "enable", _UNIT)),
+        start_command=(*control, "start", _UNIT),
         stop_command=(*control, "disable", "--now", _UNIT),
     )
 
@@ -93,7 +95,8 @@ def _launchd(command: list[str], home: Path) -> LoginService:
     return LoginService(
         file=file,
         definition=plistlib.dumps(definition),
-        start_commands=(("launchctl", "load", "-w", str(file)),),
+        enable_commands=(),
+        start_command=("launchctl", "load", "-w", str(file)),
         stop_command=("launchctl", "unload", str(file)),
     )
 
