@@ -1,0 +1,31 @@
+import sys
+from pathlib import Path
+
+import click
+
+from agentmemory.agents.project_identity import OVERRIDE_VARIABLE, ProjectIdentity, identify_project
+from agentmemory.cli.common import project_option, section
+from agentmemory.home import environment
+from agentmemory.mcp.stdio import Bridge
+
+
+@section("Get started")
+@click.command("mcp")
+@project_option
+@click.option("--all-projects", is_flag=True, help="Give tools no default project.")
+def command(project: str | None, all_projects: bool) -> None:
+    """Speak MCP on stdin and stdout, for an agent to start.
+
+    Tools that are given no project use the working folder's.
+    """
+    if project and all_projects:
+        raise click.UsageError("Pass --project or --all-projects, not both.")
+    variables = environment()
+    folder = Path.cwd()
+    identity = None
+    if project := project or variables.get(OVERRIDE_VARIABLE):
+        identity = ProjectIdentity(project)
+    # Desktop applications start their servers in the home or root folder, which is no project.
+    elif folder not in (Path.home().resolve(), Path(folder.anchor)):
+        identity = identify_project(str(folder))
+    Bridge(variables, None if all_projects else identity).serve(sys.stdin.buffer, sys.stdout.buffer)

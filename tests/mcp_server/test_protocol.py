@@ -1,0 +1,125 @@
+"""The rules of `/mcp` that a well-behaved client never shows, and the REST twins."""
+
+import json
+
+import pytest
+
+from tests.support.hook import AgentSession
+
+PREFIX = "io.modelcontextprotocol/"
+META = {f"{PREFIX}protocolVersion": "2026-07-28", f"{PREFIX}clientCapabilities": {}}
+
+
+def message(method, **params):
+    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
+
+
+def modern(method, version="2026-07-28"):
+    return {"MCP-Protocol-Version": version, "Mcp-Method": method}
+
+
+def tool(api, name, suffix="", /, **arguments):
+    reply = api.http.post(
+        f"/mcp{suffix}", json=message("tools/call", name=name, arguments=arguments)
+    )
+    return reply.json()["result"]["content"][0]["text"]
+
+
+FUTURE = META | {f"{PREFIX}protocolVersion": "2099-01-01"}
+REFUSALS = [
+    (message("nope"), {}, 200, -32601),
+    (message("ping", _meta=META), modern("ping"), 404, -32601),
+    (message("tools/list", _meta=META), {}, 400, -32020),
+    (message("tools/list", _meta=META), modern("prompts/list"), 400, -32020),
+    (message("tools/call", name="memory_save", _meta=META), modern("tools/call"), 400, -32020),
+    (message("tools/list"), modern("tools/list"), 400, -32602),
+    (message("tools/list", _meta=FUTURE), modern("tools/list", "2099-01-01"), 400, -32022),
+    (message("tools/list"), {"MCP-Protocol-Version": "1999-01-01"}, 400, -32022),
+    (message("tools/call", name=5), {}, 200, -32602),
+    (message("tools/call", name="memory_save", arguments=[]), {}, 200, -32602),
+    (message("resources/read", uri="agentmemory://nope"), {}, 200, -32002),
+    (message("prompts/get", name="recall_context"), {}, 200, -32602),
+    (message("ping") | {"params": []}, {}, 400, -32602),
+    (message("ping") | {"id": None}, {}, 400, -32600),
+    ([message("ping")], {"MCP-Protocol-Version": "2025-11-25"}, 400, -32600),
+    ([], {}, 400, -32600),
+    ("text", {}, 400, -32600),
+]
+
+
+def test_refusals(api):
+    for body, headers, status, code in REFUSALS:
+        reply = api.http.post("/mcp", json=body, headers=headers)
+        assert (reply.status_code, reply.json()["error"]["code"]) == (status, code), body
+
+
+def test_the_endpoint_is_stateless_and_guarded(make_api):
+    http = make_api(AGENTMEMORY_SECRET="made-up").http
+    opened = http.post("/mcp", json=message("initialize", protocolVersion="2024-11-05"))
+    assert opened.json()["result"]["protocolVersion"] == "2024-11-05"
+    assert "mcp-session-id" not in opened.headers
+    noticed = http.post("/mcp", json={"jsonrpc": "2.0", "method": "notifications/initialized"})
+    assert (noticed.status_code, noticed.content) == (202, b"")
+    assert http.post("/mcp", json=[message("ping")]).json()[0]["result"] == {}
+    assert http.get("/mcp").status_code == http.delete("/mcp").status_code == 405
+    for headers, status in (
+        ({"Origin": "https://other.example"}, 403),
+        ({"Authorization": ""}, 401),
+    ):
+        assert http.post("/mcp", json=message("ping"), headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("name", "most"), [("core", 10), ("standard", 40), ("all", 200)])
+def test_the_tool_list_follows_its_setting(make_api, name, most):
+    api = make_api(AGENTMEMORY_TOOLS=name)
+    tools = api.http.post("/mcp", json=message("tools/list")).json()["result"]["tools"]
+    assert tools == api.get("/mcp/tools")["tools"]
+    assert 0 < len(tools) <= most
+
+
+def test_the_default_project_scopes_every_search_tool_and_a_star_lifts_it(api):
+    for project, word in (("a", "alpha"), ("b", "beta")):
+        tool(api, "memory_save", f"?project={project}", content=f"{word} note")
+        tool(api, "memory_lesson_save", f"?project={project}", content=f"{word} note to heed")
+    for name in ("memory_recall", "memory_smart_search", "memory_lesson_recall", "memory_context"):
+        scoped = tool(api, name, "?project=a", query="note")
+        assert ("alpha" in scoped, "beta" in scoped) == (True, False), name
+        assert "beta" in tool(api, name, "?project=a", query="note", project="*"), name
+
+
+def test_the_default_project_is_never_what_a_deletion_removes(api):
+    api.remember("note", project="a")
+    assert tool(api, "memory_forget", "?project=a", confirm=True).startswith("Error")
+    assert api.get("/memories")["total"] == 1
+
+
+def test_resources_and_prompts_over_rest(api):
+    session = AgentSession(api, "/code/my shop")
+    session.prompt("Add gift cards")
+    session.run("make build", "error: no rule for cards", failed=True)
+    session.end()
+
+    def read(uri):
+        return json.loads(api.post("/mcp/resources/read", uri=uri)["contents"][0]["text"])
+
+    def prompt(name, **arguments):
+        return api.post("/mcp/prompts/get", name=name, arguments=arguments)["messages"][0][
+            "content"
+        ]
+
+    assert read("agentmemory://status")["sessionCount"] == 1
+    assert "gift cards" in read("agentmemory://project/my%20shop/recent")[0]["narrative"]
+    assert read("agentmemory://project/blog/recent") == []
+    api.post("/mcp/resources/read", uri="agentmemory://team/other/profile", expect=404)
+    assert "agentmemory://status" in [
+        each["uri"] for each in api.get("/mcp/resources")["resources"]
+    ]
+
+    [recall, *_] = api.get("/mcp/prompts")["prompts"]
+    assert [(each["name"], each["required"]) for each in recall["arguments"]] == [
+        ("task_description", True)
+    ]
+    assert "gift cards" in prompt("session_handoff", session_id="s1")["text"]
+    assert "no rule for cards" in prompt("detect_patterns", project="my shop")["text"]
+    assert "holds nothing" in prompt("detect_patterns", project="blog")["text"]
+    api.post("/mcp/prompts/get", name="nope", expect=400)
