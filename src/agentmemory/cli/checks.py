@@ -1,0 +1,185 @@
+"""The checks behind `agentmemory doctor`. They use what agents use, and store nothing."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from agentmemory.agents import autostart
+from agentmemory.agents.connection import Connection as ServerAddress
+from agentmemory.agents.hook import PROBE_VARIABLE
+from agentmemory.agents.setup import entries
+from agentmemory.agents.setup.clients import Client
+from agentmemory.agents.setup.programs import Programs
+from agentmemory.agents.spool import Spool
+from agentmemory.cli.connection import Connection
+from agentmemory.errors import InvalidInputError
+from agentmemory.home import data_home
+
+Status = Literal["ok", "warn", "fail"]
+
+_SECONDS = 90
+# Each agent answers one of these with context, which is how a probe comes back.
+_PROBE_EVENTS = ("UserPromptSubmit", "BeforeAgent", "postToolUse")
+_START_SERVER = "Run `agentmemory serve`, or `agentmemory setup --start on-demand`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    message: str
+    remedy: str | None = None
+
+
+def check_mcp(programs: Programs) -> Finding:
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}}
+    search = {"name": "memory_smart_search", "arguments": {"query": os.urandom(8).hex()}}
+    calls: tuple[tuple[str, object], ...] = (
+        ("initialize", opening),
+        ("tools/list", {}),
+        ("tools/call", search),
+    )
+    lines = (
+        json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+        for number, (method, params) in enumerate(calls)
+    )
+    output, problem = _run([*programs.cli, "mcp", "--all-projects"], "\n".join(lines))
+    try:
+        _, listed, found = (json.loads(line)["result"] for line in output.splitlines())
+    except (ValueError, KeyError):
+        message = f"`agentmemory mcp` gave no usable answer. {problem}"
+        return Finding("mcp", "fail", message, "Correct that, or reinstall agentmemory.")
+    if found.get("isError"):
+        text = found["content"][0]["text"].removeprefix("Error: ")
+        return Finding("mcp", "fail", text, "Correct the server finding first.")
+    return Finding("mcp", "ok", f"Listed {len(listed['tools'])} tools and ran a search over stdio.")
+
+
+def check_hook(programs: Programs) -> Finding:
+    if problem := _probe_hook([*programs.hook, "claude-code"], "UserPromptSubmit"):
+        return Finding(
+            "hook", "fail", problem, "Correct the server finding first, if there is one."
+        )
+    return Finding("hook", "ok", "An event was recorded, read back and undone.")
+
+
+def server_down(message: str, environment: dict[str, str], address: ServerAddress) -> Finding:
+    remedy = "Check AGENTMEMORY_URL and AGENTMEMORY_SECRET with `agentmemory config show`."
+    if address.is_local and "secret" not in message:
+        log = data_home() / autostart.LOG_NAME
+        remedy = f"It should start on demand: {log} says why it did not."
+        remedy = remedy if autostart.is_enabled(environment) else _START_SERVER
+    return Finding("server", "fail", message, remedy)
+
+
+def check_health(health: dict[str, Any]) -> Iterator[Finding]:
+    """The server's own account of its database, jobs, model and the rest."""
+    storage, jobs, search = (health.get(name, {}) for name in ("storage", "jobs", "search"))
+    summaries = {
+        "storage": f"{storage.get('path')}, {storage.get('bytes', 0) / 2**20:.1f} MB.",
+        "jobs": f"{jobs.get('pending')} pending, {jobs.get('failed')} failed.",
+        "search": " ".join(filter(None, (search.get("mode"), search.get("model")))) + ".",
+    }
+    problems = [each for each in health.get("problems", []) if each["section"] != "spool"]
+    for problem in problems:
+        status: Status = "fail" if problem["severity"] == "critical" else "warn"
+        yield Finding(problem["section"], status, problem["message"], problem["remedy"])
+    troubled = {problem["section"] for problem in problems}
+    yield from (
+        Finding(name, "ok", text) for name, text in summaries.items() if name not in troubled
+    )
+
+
+def check_spool(address: ServerAddress) -> Finding:
+    spool = Spool.of(data_home(), address)
+    state = spool.state()
+    last = (
+        f" Last trouble, at {state.last_error_at}: {state.last_error}" if state.last_error else ""
+    )
+    if state.dropped:
+        return Finding(
+            "spool",
+            "warn",
+            f"{state.dropped} events were lost and {state.waiting} are waiting.{last}",
+            f"`agentmemory import` recovers them from transcripts. Delete {spool.notes_file} to "
+            "reset the count.",
+        )
+    if state.waiting:
+        message = f"{state.waiting} events are waiting.{last}"
+        return Finding("spool", "warn", message, "They arrive once the server takes events again.")
+    return Finding("spool", "ok", "No events are waiting.")
+
+
+def check_agent(client: Client, server: Connection | None) -> Finding:
+    def finding(status: Status, message: str, remedy: str | None = None) -> Finding:
+        return Finding(client.name, status, message, remedy)
+
+    set_up = f"Run `agentmemory setup {client.name}`."
+    try:
+        installed = entries.inspect(client)
+    except (InvalidInputError, OSError) as error:
+        return finding("warn", str(error), "Correct the file, or check its entries by hand.")
+    command = installed.mcp_command
+    if command and not shutil.which(command[0]):
+        return finding("fail", f"Its MCP entry starts {command[0]}, which is gone.", set_up)
+    if not installed.has_mcp_entry:
+        return finding("warn", f"{client.title} has no MCP entry for agentmemory.", set_up)
+    if client.hooks is None:
+        return finding("ok", "MCP is set up. It has no hooks, so only what it saves is kept.")
+    host = client.hooks.host
+    if missing := [event for event in host.readers if event not in installed.hook_commands]:
+        return finding("warn", f"Our hook is missing from {', '.join(missing)}.", set_up)
+    if installed.has_node_hooks:
+        remedy = f"Remove them from {client.hooks.file}."
+        return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
+    if server is None:
+        return finding("ok", "MCP and hooks are set up.")
+    event = next(name for name in _PROBE_EVENTS if name in host.context_limits)
+    if problem := _probe_hook(installed.hook_commands[event], event):
+        return finding("fail", f"Its hook command does not work. {problem}", set_up)
+    sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
+    if not sessions:
+        remedy = client.next_step or f"Restart {client.title}, and give it a prompt."
+        return finding("warn", "Its hook works, but nothing has been captured yet.", remedy)
+    last = sessions[0].get("updatedAt") or sessions[0]["startedAt"]
+    return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.")
+
+
+def _probe_hook(command: list[str] | str, event: str) -> str | None:
+    """Return what went wrong, if anything. The server answers a probe with its session's id."""
+    token = f"doctor-{os.urandom(8).hex()}"
+    payload = {
+        "hook_event_name": event,
+        "session_id": token,
+        "cwd": str(Path.cwd()),
+        "prompt": "Is memory working?",
+        "tool_name": "Shell",
+    }
+    output, problem = _run(command, json.dumps(payload))
+    return None if token in output else f"The event did not come back. {problem}".strip()
+
+
+def _run(command: list[str] | str, stdin: str) -> tuple[str, str]:
+    """Return stdout and the last line of stderr. Agents run a line of text through a shell."""
+    if isinstance(command, str) and command.startswith("& "):
+        command = ["powershell", "-NoProfile", "-Command", command]
+    try:
+        result = subprocess.run(
+            command,
+            shell=isinstance(command, str),
+            input=stdin,
+            env={**os.environ, PROBE_VARIABLE: "1"},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return "", str(error)
+    return result.stdout, result.stderr.strip().rpartition("\n")[2]

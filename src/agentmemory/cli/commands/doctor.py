@@ -1,0 +1,70 @@
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import click
+
+from agentmemory.agents.connection import Connection as ServerAddress
+from agentmemory.agents.setup.clients import known_clients
+from agentmemory.agents.setup.programs import Programs
+from agentmemory.cli import checks
+from agentmemory.cli.checks import Finding
+from agentmemory.cli.common import json_option, say, say_json, section
+from agentmemory.errors import AgentMemoryError
+from agentmemory.home import data_home, environment
+from agentmemory.settings import load_settings
+from agentmemory.transport import Transport
+
+
+@section("Get started")
+@click.command("doctor")
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Test the way from each agent to memory and back.
+
+    Exits with 1 if a check fails. Nothing is left in memory.
+    """
+    findings = []
+    for finding in _findings():
+        findings.append(finding)
+        if not as_json:
+            say(f"{finding.status:<5} {finding.check:<14} {finding.message}")
+            if finding.remedy:
+                say(f"{'':<20} {finding.remedy}")
+    healthy = all(finding.status != "fail" for finding in findings)
+    if as_json:
+        say_json({"ok": healthy, "findings": list(map(asdict, findings))})
+    context.exit(0 if healthy else 1)
+
+
+def _findings() -> Iterator[Finding]:
+    try:
+        load_settings()
+        variables = environment()
+        ServerAddress.from_environment(variables)
+    except AgentMemoryError as error:
+        remedy = f"Correct it with `agentmemory config set`, or in {data_home() / '.env'}."
+        yield Finding("settings", "fail", str(error), remedy)
+        return
+    programs = Programs.of_this_installation()
+    # First, because this is what starts a server on demand.
+    mcp = checks.check_mcp(programs)
+    address = ServerAddress.from_environment(variables)
+    server = Transport(address.url, tenant=address.tenant, headers=address.headers, timeout=30)
+    try:
+        health = server.call("GET /health")
+    except AgentMemoryError as error:
+        # A server whose storage has failed answers 503, with its findings.
+        health = error.details if "problems" in error.details else {}
+        if not health:
+            yield checks.server_down(str(error), variables, address)
+    if health:
+        yield Finding("server", "ok", f"{address.url}, version {health.get('version')}.")
+        yield from checks.check_health(health)
+    yield mcp
+    yield checks.check_hook(programs)
+    yield checks.check_spool(address)
+    clients = [client for client in known_clients().values() if client.is_installed]
+    yield from (checks.check_agent(client, server if health else None) for client in clients)
+    if not clients:
+        yield Finding("agents", "warn", "Found no coding agent.", "See `agentmemory setup --help`.")

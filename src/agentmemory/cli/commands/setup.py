@@ -1,0 +1,184 @@
+import json
+import os
+import sys
+
+import click
+import tomlkit
+
+from agentmemory.agents import autostart
+from agentmemory.agents.connection import Connection
+from agentmemory.agents.setup import entries
+from agentmemory.agents.setup.clients import Client, known_clients
+from agentmemory.agents.setup.env_file import set_variable
+from agentmemory.agents.setup.programs import Programs
+from agentmemory.agents.setup.service import LoginService, login_service
+from agentmemory.cli.common import say, section
+from agentmemory.errors import InvalidInputError
+from agentmemory.home import data_home, environment, read_env_file, running_server_url
+from agentmemory.mcp.protocol import INSTRUCTIONS
+
+# Agents started from the desktop do not see the shell's variables, so these go into `.env`.
+_CONNECTION_VARIABLES = (
+    "AGENTMEMORY_URL",
+    "AGENTMEMORY_SECRET",
+    "AGENTMEMORY_EXTRA_HEADER",
+    "AGENTMEMORY_TENANT",
+)
+
+
+@section("Get started")
+@click.command("setup", epilog=f"Agents: {', '.join(known_clients())}.")
+@click.argument("agents", nargs=-1, metavar="[AGENT]...")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@click.option("--remove", is_flag=True, help="Take our entries out again. The data stays.")
+@click.option("--print", "print_only", is_flag=True, help="Print settings to add by hand.")
+@click.option(
+    "--start",
+    type=click.Choice(["on-demand", "login", "manual"]),
+    help="When the local server starts: when an agent needs it, at login, or when you run it. "
+    "Asked for in a terminal.",
+)
+@click.pass_context
+def command(
+    context: click.Context,
+    agents: tuple[str, ...],
+    dry_run: bool,
+    remove: bool,
+    print_only: bool,
+    start: str | None,
+) -> None:
+    """Connect coding agents: those named, or all that are installed."""
+    programs, clients = Programs.of_this_installation(), known_clients()
+    if print_only:
+        _print_snippets(programs, [clients[name] for name in agents if name in clients])
+        return
+    if unknown := [name for name in agents if name not in clients]:
+        raise click.UsageError(
+            f"Unknown agent {unknown[0]!r}. Choose from {', '.join(clients)}, or use --print."
+        )
+    if remove and start:
+        raise click.UsageError("--start does not go with --remove.")
+    connection = None if remove else Connection.from_environment(environment())
+    chosen = [clients[name] for name in dict.fromkeys(agents)] or [
+        client for client in clients.values() if client.is_installed
+    ]
+    if not chosen and not remove and not start:
+        raise click.ClickException(
+            f"Found no coding agent. Name one of {', '.join(clients)}, or use --print."
+        )
+    done = [_set_up(client, None if remove else programs, dry_run) for client in chosen]
+    if connection is None:
+        if not agents:
+            _choose_start("manual", programs, dry_run)
+    elif any(done) or not chosen:
+        _keep_connection_settings(dry_run)
+        if connection.is_local:
+            _offer_start(start, programs, dry_run)
+        if not dry_run:
+            _offer_import(context)
+            say("Restart your agents, then check the connection with `agentmemory doctor`.")
+    if not all(done):
+        context.exit(1)
+
+
+def _set_up(client: Client, programs: Programs | None, dry_run: bool) -> bool:
+    """One agent's unreadable file does not keep the others from being connected."""
+    try:
+        files = entries.plan(client, programs)
+        if not files:
+            say(f"{client.title}: {'already connected' if programs else 'nothing to remove'}.")
+        for file in files:
+            if dry_run:
+                say(f"{client.title}: would change {file.path}")
+            else:
+                backup = file.save()
+                kept = f" (earlier copy: {backup.name})" if backup else ""
+                say(f"{client.title}: changed {file.path}{kept}")
+    except (InvalidInputError, OSError) as error:
+        click.echo(f"{client.title}: {error}", err=True)
+        return False
+    if files and programs and client.next_step:
+        say(f"  {client.next_step}")
+    return True
+
+
+def _keep_connection_settings(dry_run: bool) -> None:
+    file, values = data_home() / ".env", environment()
+    for name in _CONNECTION_VARIABLES:
+        if name in os.environ and values.get(name) != read_env_file(file).get(name):
+            say(f"{'Would save' if dry_run else 'Saved'} {name} in {file}, where agents find it.")
+            if not dry_run:
+                set_variable(file, name, values[name])
+
+
+def _service(programs: Programs) -> LoginService | None:
+    return login_service([*programs.cli, "serve"], data_home())
+
+
+def _offer_start(choice: str | None, programs: Programs, dry_run: bool) -> None:
+    service = _service(programs)
+    if choice is None:
+        if autostart.is_enabled(environment()) or (service and service.file.exists()):
+            return
+        if dry_run or not sys.stdin.isatty():
+            say(
+                "The server must be running: `agentmemory serve`. To have it start by itself, run "
+                "setup with `--start on-demand` or `--start login`."
+            )
+            return
+        choices = click.Choice(["on-demand", *(["login"] if service else []), "manual"])
+        choice = click.prompt("When should the server start?", type=choices, default="on-demand")
+    _choose_start(choice, programs, dry_run)
+
+
+def _choose_start(choice: str, programs: Programs, dry_run: bool) -> None:
+    service = _service(programs)
+    if choice == "login" and service is None:
+        raise InvalidInputError("--start login needs systemd or launchd. Use --start on-demand.")
+    if dry_run:
+        say(f"Would set the server's start to {choice}.")
+        return
+    if service and choice == "login":
+        data_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        service.install(start_now=service.file.exists() or not running_server_url(data_home()))
+        say(f"The server starts at login: {service.file}")
+    elif service and service.file.exists():
+        service.remove()
+        say(f"Removed the login service {service.file}")
+    set_variable(
+        data_home() / ".env", autostart.VARIABLE, "true" if choice == "on-demand" else None
+    )
+    if choice == "on-demand":
+        say("The server starts when an agent first needs it.")
+
+
+def _offer_import(context: click.Context) -> None:
+    if not sys.stdin.isatty():
+        say("`agentmemory import` brings in this machine's past sessions.")
+    elif click.confirm("Import this machine's past sessions now?", default=True):
+        from agentmemory.cli.commands import import_
+
+        with import_.command.make_context("import", [], parent=context) as importing:
+            import_.command.invoke(importing)
+
+
+def _print_snippets(programs: Programs, clients: list[Client]) -> None:
+    for client in clients:
+        say(f"MCP server, in {client.mcp_file}:")
+        servers = {client.mcp_key: {entries.SERVER_NAME: entries.mcp_entry(programs, client)}}
+        is_toml = client.mcp_file.suffix == ".toml"
+        say(tomlkit.dumps(servers) if is_toml else json.dumps(servers, indent=2))
+        if client.hooks:
+            say(f"\nHooks, in {client.hooks.file}:")
+            entry = entries.hook_entry(client.hooks, programs)
+            hooks = {"hooks": {event: [entry] for event in client.hooks.host.readers}}
+            say(json.dumps({"version": 1, **hooks} if client.hooks.flat else hooks, indent=2))
+    if not clients:
+        say("Add this to the agent's MCP settings:")
+        say(
+            json.dumps({"mcpServers": {entries.SERVER_NAME: entries.mcp_entry(programs)}}, indent=2)
+        )
+        url = Connection.from_environment(environment()).url
+        say(f"\nOr, over HTTP: {url}/mcp?project=NAME")
+    say("\nAdd this to its rules file, such as AGENTS.md:")
+    say(f"Call memory_context when you start work. {INSTRUCTIONS}")
