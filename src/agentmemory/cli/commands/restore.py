@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from agentmemory.cli.common import say, section
+
+
+@section("Look after the data")
+@click.command("restore")
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace local data, and keep a copy of it.")
+def command(folder: Path | None, force: bool) -> None:
+    """Restore every tenant from a dataset or a folder.
+
+    Stop the server first. Without FOLDER it reads AGENTMEMORY_DATASET_REPO or
+    AGENTMEMORY_BACKUP_DIR. A tenant that has local data is left alone unless you pass --force.
+    """
+    from agentmemory.settings import load_settings
+    from agentmemory.transfer.backup.attempt import choose_target
+    from agentmemory.transfer.backup.restore import restore
+
+    settings = load_settings()
+    say(str(restore(settings.home, choose_target(settings, folder), force=force)))

@@ -1,0 +1,1 @@
+"""Verified snapshots of every tenant, kept in a HuggingFace dataset or a folder."""

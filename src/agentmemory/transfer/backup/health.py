@@ -1,0 +1,51 @@
+"""The `backup` section of health."""
+
+from datetime import timedelta
+
+from agentmemory.clock import system_clock, to_iso
+from agentmemory.core.health import Problem, Section, health_section
+from agentmemory.core.operations import Body
+from agentmemory.core.workspace import Call
+from agentmemory.home import DEFAULT_TENANT
+from agentmemory.transfer.backup.attempt import configured_target
+from agentmemory.transfer.backup.status import Status, read_statuses
+
+_STARTED = system_clock()
+_GRACE = timedelta(minutes=1)
+
+
+@health_section("backup")
+def _backup(call: Call) -> Section:
+    statuses = read_statuses(call.settings.home)
+    target = configured_target(call.settings)
+    # With nothing configured, a backup made by hand is still worth showing.
+    name = target.name if target else next(reversed(statuses), None)
+    if name is None:
+        return Section({"configured": False})
+    status = statuses.get(name, Status())
+    position = status.positions.get(call.workspace.tenant)
+    pending = max(
+        call.workspace.store.audit.write_count() - (position.writes if position else 0), 0
+    )
+    data: Body = {"configured": target is not None, "pendingWrites": pending}
+    if status.last_backup_at:
+        data["lastBackupAt"] = to_iso(status.last_backup_at)
+    if status.last_checked_at:
+        data["lastCheckedAt"] = to_iso(status.last_checked_at)
+    # The target and its errors name other tenants and the operator's account.
+    is_operator = call.workspace.tenant == DEFAULT_TENANT
+    if is_operator:
+        data["target"] = name
+    if status.last_error:
+        data["lastError"] = status.last_error if is_operator else "The last backup failed."
+    if target is None:
+        return Section(data)
+    if status.last_error:
+        remedy = "New writes are not backed up until this is fixed."
+        return Section(data, [Problem(data["lastError"], remedy)])
+    patience = timedelta(seconds=3 * call.settings.sync_interval) + _GRACE
+    if pending and call.now - (status.last_checked_at or _STARTED) > patience:
+        message = f"A backup is configured but is not running, and {pending} writes wait for it."
+        remedy = "Start the server with ./start.sh, or run `agentmemory backup --watch` beside it."
+        return Section(data, [Problem(message, remedy)])
+    return Section(data)
