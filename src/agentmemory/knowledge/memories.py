@@ -1,39 +1,51 @@
-"""Saving, evolving and listing memories."""
+"""Saving and evolving memories."""
 
 from datetime import timedelta
 from typing import Annotated, Any, get_args
 
-from pydantic import AliasChoices, Field, field_validator
+from pydantic import AliasChoices, Field, ValidationInfo, field_validator
 
 from agentmemory.core.inputs import (
     AnyText,
     Input,
     LenientList,
-    Limit,
     Name,
+    OptionalText,
     ProjectInput,
     StringList,
     Text,
 )
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.paging import PageInput, page
-from agentmemory.core.text import one_line, shorten
+from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError
-from agentmemory.knowledge.memory import Memory, MemoryType, content_tag
+from agentmemory.knowledge.memory import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.relations import link
 from agentmemory.knowledge.similar import most_similar
-from agentmemory.recall.budget import Item, Section, bullet
-from agentmemory.recall.context import ContextInput, context_section
-from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
-from agentmemory.store.record import State, new_id
+from agentmemory.knowledge.vitality import revived
+from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.record import new_id
 
 _TITLE_LENGTH = 80
 _MAX_STRENGTH = 10
-_CONTEXT_CANDIDATES = 40
 
 
-class RememberInput(ProjectInput):
+class TrustInput(Input):
+    tier: Tier | None = Field(None, description="core is always in context; archival never is.")
+    confidence: Confidence | None = None
+    source: OptionalText | None = Field(None, description="Who said it, or where it was seen.")
+    when: OptionalText | None = Field(None, description="When it applies.")
+    when_not: OptionalText | None = Field(None, description="When it does not apply.")
+
+    def trust_fields(self) -> dict[str, Any]:
+        """The fields that were given, for `Memory.changed`. Blank text clears one."""
+        names = TrustInput.model_fields.keys() - Input.model_fields.keys()
+        given = self.model_dump(include=names, exclude_none=True, by_alias=False)
+        fields = {name: value.strip() or None for name, value in given.items()}
+        return fields | ({"faded_at": None} if self.tier else {})
+
+
+class RememberInput(ProjectInput, TrustInput):
     content: AnyText = Field(description="What to remember, complete enough to stand alone.")
     type: MemoryType = "fact"
     title: Name | None = Field(None, description="Defaults to the start of the content.")
@@ -53,6 +65,12 @@ class RememberInput(ProjectInput):
         name = str(value).strip().lower()
         return name if name in get_args(MemoryType) else "fact"
 
+    @field_validator("tier", "confidence", mode="before")
+    @classmethod
+    def _unknown_label_is_absent(cls, value: Any, info: ValidationInfo) -> Any:
+        name = str(value).strip().lower()
+        return name if name in get_args(Tier if info.field_name == "tier" else Confidence) else None
+
 
 @operation(
     "POST /remember",
@@ -67,7 +85,9 @@ def remember(call: Call, request: RememberInput) -> Body:
     a bug's cause, how a part works. Use it when you learn what the code alone does not show."""
     similar = None if request.supersedes else most_similar(call, request.content, request.project)
     with call.write() as transaction:
-        replaced = [_current(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)]
+        replaced = [
+            current_memory(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)
+        ]
         if not replaced and (repeat := _exact_repeat(call, request)):
             return ok(memory=transaction.put(_reinforced(call, repeat, request)), reinforced=True)
         memory = Memory(
@@ -84,12 +104,12 @@ def remember(call: Call, request: RememberInput) -> Body:
             session_ids=[request.session_id] if request.session_id else [],
             source_observation_ids=request.source_observation_ids,
             forget_after=call.now + timedelta(request.ttl_days) if request.ttl_days else None,
-        )
+        ).changed(**request.trust_fields())
         memory = supersede(call, memory, replaced) if replaced else transaction.put(memory)
     return ok(memory=memory, **({"similarTo": similar} if similar else {}))
 
 
-class EvolveInput(Input):
+class EvolveInput(TrustInput):
     memory_id: Name = Field(
         validation_alias=AliasChoices("memoryId", "id"), description="The memory to correct."
     )
@@ -107,21 +127,33 @@ def evolve(call: Call, request: EvolveInput) -> Body:
     """Replace a memory with a corrected version. Use it when a saved fact is no longer true; the
     old text leaves search and context but stays in history."""
     with call.write():
-        old = _current(call, request.memory_id)
+        old = current_memory(call, request.memory_id)
         # A title that was cut from the old text would keep the old fact in view.
         cut_from_content = " ".join(old.content.split()).startswith(
             " ".join(old.title.rstrip("…").split())
         )
-        memory = old.changed(
-            id=new_id("mem", call.now),
-            created_at=call.now,
-            updated_at=call.now,
+        memory = successor(call, old).changed(
             content=request.new_content,
             title=request.new_title
             or (_title(request.new_content) if cut_from_content else old.title),
             **request.model_dump(include={"type", "concepts", "files"}, exclude_none=True),
+            **request.trust_fields(),
         )
         return ok(memory=supersede(call, memory, [old], evolved=True), previousId=old.id)
+
+
+def successor(call: Call, old: Memory) -> Memory:
+    """A new version. What vouched for the old text does not vouch for the new."""
+    return old.changed(
+        id=new_id("mem", call.now),
+        created_at=call.now,
+        updated_at=call.now,
+        tier="core" if old.tier == "core" else "recall",
+        confidence=None if old.confidence == "verified" else old.confidence,
+        confirmed_at=None,
+        faded_at=None,
+        compatible_with=None,
+    )
 
 
 def supersede(
@@ -149,63 +181,11 @@ def supersede(
     return memory
 
 
-class MemoriesInput(PageInput):
-    limit: Limit = 500
-    latest: bool = Field(False, description="Leave out versions that were replaced.")
-    type: Name | None = None
-    count: bool = Field(False, description="Return only the totals.")
-    include_orphans: bool = Field(False, description="With an agent filter, add unowned memories.")
-
-
-@operation("GET /memories", effect="read", filters_by_agent=True)
-def memory_list(call: Call, request: MemoriesInput) -> Body:
-    """List saved memories, newest first."""
-    types = [request.type] if request.type else None
-    if request.count:
-        return {
-            name: call.records.count(
-                Memory, Query(project=request.project, types=types, states=states)
-            )
-            for name, states in (("total", ALL_STATES), ("latestCount", SEARCHABLE))
-        }
-    states = [State.CURRENT] if request.latest else ALL_STATES
-    return page(call, "memories", Memory, request, Query(types=types, states=states))
-
-
-class MemoryInput(Input):
-    id: Name
-
-
-@operation("GET /memories/<id>", effect="read")
-def memory_get(call: Call, request: MemoryInput) -> Body:
-    """Return one memory, with the versions it grew from, newest first."""
-    memory = call.records.require(Memory, request.id)
-    lineage = {memory.id: memory}
-    earlier: Memory | None = memory
-    while earlier and earlier.parent_id and earlier.parent_id not in lineage:
-        if earlier := call.records.get(Memory, earlier.parent_id):
-            lineage[earlier.id] = earlier
-    return ok(memory=memory, versions=list(lineage.values())[1:])
-
-
-@context_section(order=30)
-def _saved_memories(call: Call, request: ContextInput) -> Section:
-    query = Query(project=request.project, limit=_CONTEXT_CANDIDATES)
-    memories = sorted(call.records.find(Memory, query), key=lambda memory: -memory.strength)
-    items = []
-    for memory in memories:
-        note = f" ({memory.type}, {memory.created_at:%Y-%m-%d}) [{memory.id}]"
-        text, brief = (bullet(shorten(memory.content, size)) + note for size in (600, 160))
-        items.append(Item(memory.id, text, brief, gist=memory.content))
-    more = call.records.count(Memory, query) - len(items)
-    return Section("Saved memories", items, share=0.3, more=more)
-
-
 def _title(content: str) -> str:
     return one_line(content.strip(), _TITLE_LENGTH)
 
 
-def _current(call: Call, memory_id: str) -> Memory:
+def current_memory(call: Call, memory_id: str) -> Memory:
     memory = call.records.require(Memory, memory_id)
     if not memory.is_latest:
         raise ConflictError(
@@ -230,12 +210,14 @@ def _reinforced(call: Call, memory: Memory, request: RememberInput) -> Memory:
     if request.ttl_days and memory.forget_after:
         expiry = max(memory.forget_after, call.now + timedelta(request.ttl_days))
     sessions = filter(None, [*memory.session_ids, request.session_id])
-    return memory.changed(
+    return revived(memory).changed(
         updated_at=call.now,
+        confirmed_at=call.now,
         strength=min(memory.strength + 1, _MAX_STRENGTH),
         reinforcements=memory.reinforcements + 1,
         concepts=list(dict.fromkeys(memory.concepts + request.concepts)),
         files=list(dict.fromkeys(memory.files + request.files)),
         session_ids=list(dict.fromkeys(sessions)),
         forget_after=expiry,
+        **request.trust_fields(),
     )

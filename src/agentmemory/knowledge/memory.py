@@ -1,14 +1,28 @@
 """The record of something saved on purpose, and of a link between two."""
 
+import math
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
 from agentmemory.core.text import digest
+from agentmemory.knowledge.mentions import Entity, entity_tags, mentioned
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp
 
-MemoryType = Literal["pattern", "preference", "architecture", "bug", "workflow", "fact"]
+MemoryType = Literal["pattern", "preference", "architecture", "bug", "workflow", "fact", "task"]
+Tier = Literal["core", "recall", "archival"]
+Confidence = Literal["verified", "experimental", "hypothesis"]
 RelationType = Literal["supersedes", "extends", "derives", "contradicts", "related"]
+
+# Days of disuse that halve a memory's vitality.
+_HALF_LIVES = {"preference": 720, "architecture": 365, "bug": 120, "task": 14}
+_USUAL_HALF_LIFE = 240
+_GRACE_DAYS = 7
+# A faded memory yields to a live one that fits as well, but never to one that fits badly.
+_FADED_WEIGHT = 0.75
+_TIER_WEIGHTS = {"core": 1.1, "archival": 0.8}
+_CONFIDENCE_WEIGHTS = {"verified": 1.05, "experimental": 0.95, "hypothesis": 0.85}
 
 
 def content_tag(content: str) -> str:
@@ -41,16 +55,61 @@ class Memory(Record):
     evolved: bool | None = None
     related_ids: list[str] | None = None
     forget_after: Timestamp | None = None
+    source: str | None = None
+    # Node's own files may hold a number here.
+    confidence: str | float | None = None
+    when: str | None = None
+    when_not: str | None = None
+    confirmed_at: Timestamp | None = None
+    tier: str = "recall"
+    # Set when upkeep, and not a person, moved it to the archival tier.
+    faded_at: Timestamp | None = None
+    uses: int = 0
+    last_used_at: Timestamp | None = None
+    # Memories that look like a conflict or a duplicate, and were judged to be neither.
+    compatible_with: list[str] | None = None
+
+    @property
+    def known_true_at(self) -> datetime:
+        return max(self.created_at, self.confirmed_at or self.created_at)
+
+    @property
+    def last_touched(self) -> datetime:
+        return max(self.known_true_at, self.last_used_at or self.created_at)
+
+    def vitality(self, now: datetime) -> float:
+        """From 1 towards 0 as it goes unused. One use restores it, and each slows the fall."""
+        idle_days = (now - self.last_touched) / timedelta(days=1) - _GRACE_DAYS
+        if self.tier == "core" or idle_days <= 0:
+            return 1.0
+        practice = 1 + math.log1p(max(self.uses + self.reinforcements, 0))
+        return math.pow(0.5, idle_days / (_HALF_LIVES.get(self.type, _USUAL_HALF_LIFE) * practice))
+
+    def weight(self, now: datetime) -> float:
+        return (
+            (_FADED_WEIGHT + (1 - _FADED_WEIGHT) * self.vitality(now))
+            * _TIER_WEIGHTS.get(self.tier, 1)
+            * _CONFIDENCE_WEIGHTS.get(str(self.confidence), 1)
+        )
+
+    def entities(self) -> list[Entity]:
+        return mentioned(self.content, self.files)
 
     def entry(self) -> Entry:
+        state = State.ARCHIVED if self.tier == "archival" else State.CURRENT
         return Entry(
             time=self.created_at,
             project=self.project,
             type=self.type,
+            status=self.tier,
             rank=self.strength,
-            state=State.CURRENT if self.is_latest else State.RETIRED,
+            state=state if self.is_latest else State.RETIRED,
             expires_at=self.forget_after,
-            tags=[content_tag(self.content), *(f"file:{path}" for path in self.files)],
+            tags=[
+                content_tag(self.content),
+                *(f"file:{path}" for path in self.files),
+                *entity_tags(self.entities()),
+            ],
             # Forgetting a memory takes its earlier wordings with it.
             sources=[self.superseded_by] if self.evolved and self.superseded_by else [],
         )

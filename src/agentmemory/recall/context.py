@@ -12,6 +12,8 @@ from agentmemory.core.operations import Body, operation
 from agentmemory.core.text import CHARACTERS_PER_TOKEN, count_tokens, one_line
 from agentmemory.core.workspace import Call
 from agentmemory.recall.budget import Fitted, Item, Section, fit
+from agentmemory.store.as_of import PastReader
+from agentmemory.store.record import Timestamp
 
 # Claude Code replaces longer hook output with a preview.
 HOOK_OUTPUT_LIMIT = 9_900
@@ -31,6 +33,7 @@ class ContextInput(ProjectInput):
         description="The most tokens to use. Defaults to TOKEN_BUDGET.",
     )
     max_chars: int | None = Field(None, ge=1, description="The host's own limit, if it has one.")
+    as_of: Timestamp | None = Field(None, description="Give the context as it was at this time.")
 
 
 Source = Callable[[Call, ContextInput], Section]
@@ -59,6 +62,9 @@ def context_section(order: int) -> Callable[[S], S]:
 def context(call: Call, request: ContextInput) -> Body:
     """Get a handover note for a project: pinned notes, the last session, saved memories, lessons
     and open work. Use it when you start work and were given no such note."""
+    if request.as_of:
+        past = PastReader(call.records, request.as_of)
+        call = replace(call, records=past, now=request.as_of, read_only=True)
     budget = request.budget or call.settings.token_budget
     limit = budget * CHARACTERS_PER_TOKEN
     limit = min(limit, request.max_chars or limit)
