@@ -1,0 +1,30 @@
+"""Lists that can also be searched."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from agentmemory.core.inputs import QueryText
+from agentmemory.core.operations import Body, ok
+from agentmemory.core.paging import PageInput, page
+from agentmemory.core.workspace import Call
+from agentmemory.recall.search import find
+from agentmemory.store.query import Query
+from agentmemory.store.record import Record
+
+_MOST_HITS = 200
+
+
+class SearchableInput(PageInput):
+    query: QueryText | None = Field(None, description="Words to search for; best match first.")
+
+
+def page_or_search(
+    call: Call, name: str, kind: type[Record], request: SearchableInput, query: Query
+) -> Body:
+    if request.query is None:
+        return page(call, name, kind, request, query)
+    scope = replace(query, project=request.project)
+    hits = find(call, request.query, scope, kinds=[kind], limit=_MOST_HITS)
+    records = [hit.record for hit in hits[request.offset : request.offset + request.limit]]
+    return ok(**{name: records}, total=len(hits), limit=request.limit, offset=request.offset)
