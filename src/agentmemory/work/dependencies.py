@@ -1,15 +1,16 @@
 """Links between actions, and the blocking that follows from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
+from agentmemory.core.forgetting import AFTER_FORGET
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError, InvalidInputError, NotFoundError
 from agentmemory.store.query import Query, source_tag
-from agentmemory.store.record import new_id
+from agentmemory.store.record import Record, new_id
 from agentmemory.work.action import Action, ActionEdge, EdgeType
 
 
@@ -37,7 +38,7 @@ def settle(call: Call, action: Action) -> Action:
         return action
     with call.write() as transaction:
         status = "blocked" if blocked else "pending"
-        return transaction.put(action.changed(status=status, updated_at=call.now))
+        return transaction.put(action.changed(status=status, lease=None, updated_at=call.now))
 
 
 def dependants(call: Call, action_id: str) -> list[Action]:
@@ -101,6 +102,16 @@ def action_unlink(call: Call, request: EdgeInput) -> Body:
             )
         transaction.delete(edge)
         return ok(action=settle(call, source) if edge.type == "requires" else source)
+
+
+def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
+    """An action must not wait for one that no longer exists."""
+    edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type == "requires"]
+    for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
+        settle(call, action)
+
+
+AFTER_FORGET.append(_free_dependants)
 
 
 def _find_edge(call: Call, source_id: str, edge_type: str, target_id: str) -> ActionEdge | None:
