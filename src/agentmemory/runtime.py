@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentmemory.clock import Clock, system_clock
 from agentmemory.core.workspace import SERVICES, Workspace
-from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.analyzer import shared_analyzer
 from agentmemory.settings import Settings
 from agentmemory.store.store import Store
 
@@ -27,7 +27,7 @@ def open_workspace(
     tenant: str, path: Path, settings: Settings, clock: Clock = system_clock
 ) -> Workspace:
     load_features()
-    store = Store(path, Analyzer(settings.language).index_terms, clock)
+    store = Store(path, shared_analyzer(settings.language).index_terms, clock)
     return Workspace(tenant, settings, store, clock)
 
 

@@ -10,7 +10,7 @@ from agentmemory.clock import Clock, system_clock
 from agentmemory.core.operations import Operation, Reply, StreamedReply
 from agentmemory.core.tokens import find_token
 from agentmemory.core.workspace import Workspace
-from agentmemory.errors import BusyError, ForbiddenError, UnauthorizedError
+from agentmemory.errors import BusyError, ForbiddenError, NotFoundError, UnauthorizedError
 from agentmemory.home import DATABASE_NAME, DEFAULT_TENANT, database_path, stored_tenants
 from agentmemory.runtime import close_workspace, open_workspace, start_workspace
 from agentmemory.settings import Settings
@@ -47,16 +47,13 @@ class Tenants:
     def exists(self, name: str) -> bool:
         return name in self.open or database_path(self.settings.home, name).exists()
 
-    def workspace(self, name: str, *, create: bool = True) -> Workspace:
-        """Without `create`, a tenant that does not exist reads as empty and is not made."""
+    def workspace(self, name: str) -> Workspace:
+        """Open a tenant, creating it if need be."""
         if name in self.open:
             return self.open[name]
         with self._lock:
-            if not self.exists(name):
-                if not create:
-                    return self._empty_workspace()
-                if len(self.open) >= MAX_TENANTS:
-                    raise BusyError(f"This server already has {MAX_TENANTS} tenants, its limit.")
+            if not self.exists(name) and len(self.open) >= MAX_TENANTS:
+                raise BusyError(f"This server already has {MAX_TENANTS} tenants, its limit.")
             if name not in self.open:
                 path = database_path(self.settings.home, name)
                 workspace = open_workspace(name, path, self.settings, self._clock)
@@ -78,12 +75,14 @@ class Tenants:
             raise UnauthorizedError("unauthorized", hint="Send `Authorization: Bearer <secret>`.")
         return Caller(self, tenant or DEFAULT_TENANT)
 
-    def _empty_workspace(self) -> Workspace:
-        if self._empty is None:
-            self._scratch = tempfile.TemporaryDirectory(prefix="agentmemory-")
-            path = Path(self._scratch.name) / DATABASE_NAME
-            self._empty = open_workspace("", path, self.settings, self._clock)
-        return self._empty
+    def empty_workspace(self) -> Workspace:
+        """What a tenant that does not exist reads as, so that reading creates none."""
+        with self._lock:
+            if self._empty is None:
+                self._scratch = tempfile.TemporaryDirectory(prefix="agentmemory-")
+                path = Path(self._scratch.name) / DATABASE_NAME
+                self._empty = open_workspace("", path, self.settings, self._clock)
+            return self._empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,13 +98,16 @@ class Caller:
         if operation.admin and not self.admin:
             raise ForbiddenError(f"{operation.name} needs the server's secret, not a tenant token.")
         caller = self._for_payload(payload)
-        creates = operation.effect == "write" and not self.read_only
-        if creates and not self.tenants.exists(caller.tenant):
-            operation.validate(payload)  # A refused request leaves no tenant behind.
-        workspace = self.tenants.workspace(caller.tenant, create=creates)
-        # The stand-in for missing tenants is shared, so not even a read may leave a note in it.
-        stand_in = operation.effect == "read" and not workspace.tenant
-        return operation.run(workspace, payload, read_only=self.read_only or stand_in)
+        if self.read_only and operation.effect != "read":
+            raise ForbiddenError(f"This token is read-only, and {operation.name} writes.")
+        if not self.tenants.exists(caller.tenant):
+            if operation.effect == "read":
+                return operation.run(self.tenants.empty_workspace(), payload, read_only=True)
+            if operation.effect == "delete":
+                raise NotFoundError(f"The tenant {caller.tenant!r} holds nothing.")
+            operation.validate(payload)  # A malformed request leaves no tenant behind.
+        workspace = self.tenants.workspace(caller.tenant)
+        return operation.run(workspace, payload, read_only=self.read_only)
 
     def _for_payload(self, payload: object) -> "Caller":
         named = payload.get("tenant_id") if isinstance(payload, dict) else None

@@ -31,7 +31,8 @@ class LocalConnection:
         from agentmemory.core.operations import OPERATIONS
 
         operation = next(each for each in OPERATIONS.values() if route in each.routes)
-        reply = self.caller.run(operation, json.loads(json.dumps(dict(fields or {}))))
+        given = {name: value for name, value in (fields or {}).items() if value is not None}
+        reply = self.caller.run(operation, json.loads(json.dumps(given)))
         return cast(dict[str, Any], json.loads(reply.json()))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -20,6 +21,7 @@ from agentmemory.store.record import Model
 
 MAX_NESTING = 64
 MAX_BATCH = 1000
+MAX_NAME = 1024
 MAX_TEXT = 1_000_000
 MAX_QUERY = 10_000
 
@@ -27,7 +29,8 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _not_blank(text: str) -> str:
-    if not text.strip():
+    # ASCII only: the bridge lets through characters that Python alone takes for space.
+    if not text.strip(string.whitespace):
         raise ValueError("must not be blank")
     return text
 
@@ -47,14 +50,15 @@ def _as_list(value: object) -> object:
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_not_blank)]
 OptionalText = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1024)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+_CutName = Annotated[Name, BeforeValidator(lambda v: v[:MAX_NAME] if isinstance(v, str) else v)]
 # Cut, not refused: the bridge answers from a stale local file after any error.
 QueryText = Annotated[str, AfterValidator(_not_blank), AfterValidator(lambda q: q[:MAX_QUERY])]
 StringList = Annotated[list[str], Field(max_length=MAX_BATCH), BeforeValidator(_as_list)]
 # For the bridge's routes, where a refusal loses the request: only the body's size limits these.
 AnyText = Annotated[str, AfterValidator(_not_blank)]
 LenientList = Annotated[list[str], BeforeValidator(_as_list)]
-Limit = Annotated[int, Field(ge=1, le=5000, description="The most items to return.")]
+Limit = Annotated[int, Field(ge=0, le=5000, description="The most items to return.")]
 Offset = Annotated[int, Field(ge=0, le=2**31, description="How many items to skip.")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -64,7 +68,7 @@ class Input(Model):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    agent_id: Name | None = Field(
+    agent_id: _CutName | None = Field(
         None, description="The calling agent. On a read, `*` means every agent."
     )
 
@@ -90,7 +94,7 @@ class Input(Model):
 
 
 class ProjectInput(Input):
-    project: Name | None = Field(None, description="The project's name.")
+    project: _CutName | None = Field(None, description="The project's name.")
 
 
 InputT = TypeVar("InputT", bound=Model)

@@ -9,7 +9,6 @@ from pydantic_core import to_json
 
 from agentmemory.core.inputs import Input, parse, well_formed
 from agentmemory.core.workspace import Call, Workspace
-from agentmemory.errors import ForbiddenError
 from agentmemory.redaction import redact_json
 from agentmemory.store.query import EVERY_AGENT, UNOWNED
 from agentmemory.store.reader import Reader
@@ -74,8 +73,6 @@ class Operation:
     def run(
         self, workspace: Workspace, payload: object, *, read_only: bool = False
     ) -> Reply | StreamedReply:
-        if read_only and self.effect != "read":
-            raise ForbiddenError(f"This token is read-only, and {self.name} writes.")
         request = self.validate(payload)
         call = self._call(workspace, request, read_only)
         for adjust in INPUT_FILTERS:

@@ -26,7 +26,7 @@ from agentmemory.core.text import digest, one_line, shorten
 from agentmemory.core.workspace import Call
 from agentmemory.recall.budget import Item, Section, bullet
 from agentmemory.recall.context import ContextInput, context_section
-from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.analyzer import shared_analyzer
 from agentmemory.store import keywords
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp
@@ -183,7 +183,7 @@ def search_lessons(
     scope = Query(project=project, min_rank=min_confidence)
     if not call.records.seqs(Lesson, replace(scope, limit=1)):
         return []
-    terms = Analyzer(call.settings.language).query_terms(text)
+    terms = shared_analyzer(call.settings.language).query_terms(text)
     relevance = keywords.match(call.records, Lesson, terms, scope, max(limit, 100))
     best = max(relevance.values(), default=1)
     scored = []

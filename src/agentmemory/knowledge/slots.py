@@ -67,7 +67,7 @@ def slot_create(call: Call, request: SaveSlotInput) -> Reply:
     for the few things that every session must be told."""
     with call.write():
         seen = visible_slots(call, request.project).get(request.label)
-        scope = request.scope or (seen.scope if seen else None)
+        scope = request.scope or (seen.scope if seen and not request.project else None)
         blank = blank_slot(call, request.label, scope, request.project)
         existing = call.records.get(Slot, blank.id)
         slot = existing or blank

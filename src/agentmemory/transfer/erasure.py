@@ -62,11 +62,7 @@ class ForgetInput(ForgetNamedInput, ProjectInput):
                 "say what to forget: memoryId, ids, sessionId, project, after or before"
             )
         # Clients of the Node server send blank ids beside a session, and mean all of it.
-        blank = [
-            key
-            for key, value in data.items()
-            if isinstance(value, str | list) and not "".join(map(str, value)).strip()
-        ]
+        blank = [key for key, value in data.items() if _is_empty(value)]
         if blank and not request.session_id:
             raise ValueError(f"{blank[0]} is empty; fill it in or remove it")
         return request
@@ -145,6 +141,12 @@ def _without_surviving_sessions(call: Call, records: list[Record]) -> list[Recor
         return call.records.count(Observation, everything) > going[session.id]
 
     return [each for each in records if each.kind != "session" or not survives(each)]
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_empty, value))
+    return value is None or (isinstance(value, str) and not value.strip(", \t\r\n"))
 
 
 def _by_kind(records: Iterable[Record]) -> dict[str, int]:

@@ -8,11 +8,11 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from flask import Flask
 from werkzeug.serving import make_server
 
-from agentmemory.core.feed import Feed
 from agentmemory.data_lock import data_lock
 from agentmemory.errors import SettingsError
 from agentmemory.files import write_atomically
@@ -21,6 +21,7 @@ from agentmemory.redaction import redact
 from agentmemory.settings import Settings
 from agentmemory.tenants import Tenants
 from agentmemory.web.app import create_app
+from agentmemory.web.routes.stream import end_streams
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +46,13 @@ def serve(settings: Settings) -> None:
             url = _local_url(settings)
             write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
             log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
-
-            def end_streams() -> None:
-                for workspace in list(tenants.open.values()):
-                    workspace.service(Feed).stop()
-
+            on_stop = partial(end_streams, app)
             if sys.platform == "win32":
-                run_werkzeug(app, listener, end_streams)
+                run_werkzeug(app, listener, on_stop)
             else:
                 from agentmemory.web.gunicorn_worker import run_gunicorn
 
-                run_gunicorn(app, listener, _API_THREADS + settings.max_streams, end_streams)
+                run_gunicorn(app, listener, _API_THREADS + settings.max_streams, on_stop)
 
 
 def run_werkzeug(app: Flask, listener: socket.socket, on_stop: Callable[[], None]) -> None:

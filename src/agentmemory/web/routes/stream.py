@@ -1,9 +1,11 @@
 """The live stream: one numbered frame for each change, over a WebSocket."""
 
 import threading
+from contextlib import suppress
+from socket import SHUT_RDWR
 from typing import Any
 
-from flask import Blueprint, current_app, g, request
+from flask import Blueprint, Flask, current_app, g, request
 from flask.blueprints import BlueprintSetupState
 from flask_sock import Sock
 from pydantic import Field
@@ -32,6 +34,14 @@ def _set_capacity(state: BlueprintSetupState) -> None:
     # Each stream holds a request thread, so without a cap viewers could starve the API.
     limit = state.app.extensions["tenants"].settings.max_streams
     state.app.extensions["stream_places"] = threading.Semaphore(limit)
+    state.app.extensions["open_streams"] = set()
+
+
+def end_streams(app: Flask) -> None:
+    """Cut every stream's connection: a thread stuck sending to one would hold up shutdown."""
+    for socket in list(app.extensions["open_streams"]):
+        with suppress(OSError):  # It closed meanwhile.
+            socket.sock.shutdown(SHUT_RDWR)
 
 
 @blueprint.before_request
@@ -57,6 +67,15 @@ def _release(error: BaseException | None) -> None:
 
 
 def _stream(socket: Any) -> None:
+    current_app.extensions["open_streams"].add(socket)
+    try:
+        with suppress(ConnectionError):  # The reader went away in the middle of a frame.
+            _send_changes(socket)
+    finally:
+        current_app.extensions["open_streams"].discard(socket)
+
+
+def _send_changes(socket: Any) -> None:
     def send(frame: Body) -> None:
         socket.send(Reply(frame).json().decode())
 
