@@ -99,7 +99,8 @@ def test_past_the_cap_minor_observations_are_archived_not_refused(make_api):
     api.run_command("ls final-fix")
     assert titles(api) == ["Fix the build", *(f"Ran ls {n}" for n in ("b", "c", "d", "final-fix"))]
     assert len(titles(api, includeArchived=True)) == 6
-    assert len(api.search("aardvark")) == len(api.search("final-fix")) == 1
+    for word in ("aardvark", "final-fix"):
+        assert api.search(word)[0]["title"] == f"Ran ls {word}"
     assert (session(api)["observationCount"], session(api)["archivedCount"]) == (6, 1)
 
 

@@ -44,13 +44,14 @@ class Digest:
         note = self._note
         asked = note.asked if len(note.asked) <= 4 else [note.asked[0], *note.asked[-3:]]
         outcome = prose.gist(self._closing_message, 500, with_lists=not note.commits)
-        eventful = self._notable or self.files or note.commits or outcome
+        problems = _problems(self.tracker.setbacks)
+        eventful = self._notable or self.files or note.commits or outcome or problems
         return note.model_copy(
             update={
                 "asked": asked,
                 "outcome": outcome or None,
                 "notes": self._notable[-5:] if eventful else list(dict.fromkeys(self._routine)),
-                "problems": _problems(self.tracker.setbacks),
+                "problems": problems,
                 "todos": [*self._todos.items(), *prose.left_to_do(self._closing_message)][:12],
                 # With no commit in sight, the user may simply be committing by hand.
                 "uncommitted": list(self._uncommitted)[:20] if note.commits else [],

@@ -36,9 +36,7 @@ class ImportFolderInput(ProjectInput):
 def import_transcripts(call: Call, request: ImportFolderInput) -> Body:
     """Import transcripts from the server's disk, by default those of Claude Code. For files kept
     anywhere else, use the `agentmemory import` command."""
-    path = _inside_history(request.path) if request.path else claude_code.folders()[0]
-    if not path.exists():
-        raise NotFoundError(f"path: {path} does not exist on the server.")
+    path = _inside_history(request.path or str(claude_code.folders()[0]))
     found = [each for each in files_under(path) if in_history_folder(each)]
     newest = set(sorted(found, key=_modified, reverse=True)[: request.max_files])
     run = _run(call, [each for each in found if each in newest], request.project)
@@ -99,6 +97,8 @@ def _inside_history(given: str) -> Path:
     try:
         path = Path(given).expanduser()
         allowed = in_history_folder(path)
+        if allowed and not path.exists():
+            raise NotFoundError(f"path: {path} does not exist on the server.")
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInputError(f"path is not a usable path: {error}.") from error
     if not allowed:

@@ -29,7 +29,7 @@ class OpenItems:
             if step.action in ("bd create", "gh issue create", "glab issue create"):
                 self._filed(" ".join(step.words), call.output)
             elif step.action in ("bd close", "gh issue close", "glab issue close"):
-                for ticket in step.targets:
+                for ticket in step.words[2:]:
                     self._tracked.pop(f"ticket {ticket}", None)
 
     def _planned(self, call: ToolCall) -> None:

@@ -47,9 +47,10 @@ class Twins:
                     self._waiting[gist].append(candidate)
 
     def unmatched(self, observations: list[Observation]) -> list[Observation]:
-        """Those with no twin. Events close in time pair off first."""
-        distant = [each for each in observations if not self.claim_nearby(each)]
-        return [each for each in distant if not self._claim(each, timedelta.max, exact=True)]
+        """Those with no twin. The surest pairs are made first."""
+        for within, exact in ((_NEARBY, True), (_NEARBY, False), (timedelta.max, True)):
+            observations = [o for o in observations if not self._claim(o, within, exact=exact)]
+        return observations
 
     def claim_nearby(self, observation: Observation) -> bool:
         return self._claim(observation, _NEARBY, exact=False)

@@ -25,7 +25,7 @@ def profile(call: Call, request: ProjectInput) -> Body:
     Use it to find your way in a project that is new to you. With no project, lists them."""
     if request.project is None:
         groups = call.records.groups(Session, "project")
-        return ok(projects=[group.name for group in groups if group.name])
+        return ok(projects=sorted(group.name for group in groups if group.name))
     whole = Query(project=request.project, include_global=False, states=SEARCHABLE)
     sessions = call.records.find(Session, replace(whole, limit=_SESSIONS))
     if not sessions:
