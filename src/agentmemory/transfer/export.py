@@ -8,6 +8,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from agentmemory import __version__
+from agentmemory.capture.records import Observation, Session
 from agentmemory.clock import to_iso
 from agentmemory.core.inputs import Offset, ProjectInput
 from agentmemory.core.operations import Body, StreamedReply, operation
@@ -76,6 +77,8 @@ def _document(call: Call, request: ExportInput, everything: Query) -> Iterator[b
         "generator": f"agentmemory-python {__version__}",
         "exportedAt": to_iso(call.now),
     }
+    if request.project:
+        header["onlyProject"] = request.project
     kinds = collections()
     queries = {name: [everything] for name in kinds}
     session_ids = _session_ids(call, everything)
@@ -94,9 +97,6 @@ def _document(call: Call, request: ExportInput, everything: Query) -> Iterator[b
     queries[OBSERVATIONS] = [replace(everything, session_id=each) for each in session_ids]
 
     yield to_json(header)[:-1]
-    for name in ALWAYS_PRESENT:
-        if name not in kinds:
-            yield from _member(name, _array([]))
     for name, kind in kinds.items():
         records = chain.from_iterable(call.records.stream(kind, each) for each in queries[name])
         if name == OBSERVATIONS:
@@ -113,9 +113,8 @@ def _document(call: Call, request: ExportInput, everything: Query) -> Iterator[b
 
 def _session_ids(call: Call, everything: Query) -> list[str]:
     """Oldest first, so that new sessions shift no page. Some exist only in their observations."""
-    kinds = collections()
-    recorded = call.records.stream(kinds[SESSIONS], everything) if SESSIONS in kinds else ()
-    observed = call.records.groups(kinds[OBSERVATIONS], "session", everything)
+    recorded = call.records.stream(Session, everything)
+    observed = call.records.groups(Observation, "session", everything)
     ids = chain((session.id for session in recorded), sorted(group.name for group in observed))
     return list(dict.fromkeys(ids))
 

@@ -44,4 +44,4 @@ def collection_name(namespace: str) -> str:
 def collections() -> dict[str, type[Record]]:
     """Every portable kind by its name in a file. Sessions lead, since others refer to them."""
     kinds = {collection_name(kind.namespace): kind for kind in KINDS.values() if kind.portable}
-    return {name: kinds[name] for name in (*ALWAYS_PRESENT, *sorted(kinds)) if name in kinds}
+    return {name: kinds[name] for name in (*ALWAYS_PRESENT, *sorted(kinds))}

@@ -1,0 +1,99 @@
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from agentmemory.cli.common import section, tenant_option
+from agentmemory.cli.connection import Connection, LocalConnection, connect
+from agentmemory.errors import UnavailableError
+
+_CHUNK_BYTES = 65536
+
+
+@section("Look after the data")
+@click.command("export")
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["json", "markdown"]),
+    default="json",
+    show_default=True,
+    help="One JSON file with everything, or a folder of Markdown notes.",
+)
+@click.option("--watch", is_flag=True, help="Keep the Markdown folder up to date until stopped.")
+@click.option("--project", "-p", metavar="NAME", help="Only this project, and global records.")
+@tenant_option
+def command(
+    path: Path | None, format_: str, watch: bool, project: str | None, tenant: str | None
+) -> None:
+    """Write memory out as JSON or Markdown.
+
+    JSON goes to PATH, or to standard output, and `agentmemory import` reads it back.
+
+    \b
+    Examples:
+      agentmemory export memory.json
+      agentmemory export --format markdown ~/notes/memory --watch
+    """
+    if format_ == "markdown":
+        if path is None:
+            raise click.UsageError("Name the folder to write the notes to.")
+        from agentmemory.cli.markdown import export_vault
+
+        export_vault(path, project=project, tenant=tenant, watch=watch, as_json=False)
+        return
+    if watch:
+        raise click.UsageError(
+            "--watch is for --format markdown. See `agentmemory backup --watch`."
+        )
+    if path and path.is_dir():
+        raise click.UsageError(f"{path} is a folder. Name a file, or pass --format markdown.")
+    if path is None or str(path) == "-":
+        with connect(tenant) as connection:
+            sys.stdout.buffer.writelines(_export(connection, project))
+        return
+    with connect(tenant) as connection, _replacing(path) as file:
+        size = sum(map(file.write, _export(connection, project)))
+    click.echo(f"Exported {size:,} bytes to {path}.")
+
+
+def _export(connection: Connection, project: str | None) -> Iterator[bytes]:
+    if isinstance(connection, LocalConnection):
+        from agentmemory.core.operations import OPERATIONS, StreamedReply
+
+        reply = connection.caller.run(OPERATIONS["export"], {"project": project})
+        assert isinstance(reply, StreamedReply)
+        yield from reply.chunks
+        return
+    with connection.open("GET /export", {"project": project}) as response:
+        try:
+            yield from iter(lambda: response.read(_CHUNK_BYTES), b"")
+        except (OSError, HTTPException) as error:
+            raise UnavailableError(f"{connection.url} broke off the export: {error}.") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """An export that fails halfway must not take the place of an earlier one."""
+    if path.exists() and not path.is_file():  # A pipe or a device.
+        with path.open("wb") as file:
+            yield file
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

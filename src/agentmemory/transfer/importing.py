@@ -1,0 +1,206 @@
+"""Storing the records of a staged file."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Annotated, TypeVar
+
+from pydantic import Field, InstanceOf, WithJsonSchema
+
+from agentmemory.capture.projects import find_project
+from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.sessions import recount_session
+from agentmemory.core.inputs import Name, ProjectInput, parse
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.errors import InvalidInputError
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.reader import Version
+from agentmemory.store.record import KINDS, Record
+from agentmemory.transfer.foreign import Item, read_foreign
+from agentmemory.transfer.format import (
+    ALWAYS_PRESENT,
+    TOMBSTONES,
+    EarlierVersion,
+    Tombstone,
+    collections,
+)
+from agentmemory.transfer.merging import Incoming, Outcome, Strategy, merge
+from agentmemory.transfer.staging import StagedFile
+
+T = TypeVar("T")
+
+# Small, because agents wait to write while a batch does.
+_BATCH = 100
+_PROBLEMS_SHOWN = 20
+
+
+class ImportInput(ProjectInput):
+    export_data: Annotated[InstanceOf[StagedFile], WithJsonSchema({"type": "object"})] = Field(
+        description="An export of this server or of Node agentmemory, or the bridge's "
+        "standalone.json. It may also be the whole body, with the other fields in the query."
+    )
+    strategy: Strategy = Field(
+        "merge",
+        description="`merge` keeps the newer of two versions; `skip` keeps what is here; "
+        "`replace` makes the store equal to the file, and deletes everything else.",
+    )
+    project: Name | None = Field(None, description="File everything under this project.")
+
+
+@dataclass(slots=True)
+class _Tally:
+    imported: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    failed: int = 0
+    problems: list[str] = field(default_factory=list)
+    # Sessions that came whole from the file, and those whose observations then changed.
+    new_sessions: set[str] = field(default_factory=set)
+    miscounted: set[str] = field(default_factory=set)
+
+    def count(self, collection: str, record: Record, outcome: Outcome) -> None:
+        self.outcomes[outcome] += 1
+        if outcome in (Outcome.ADDED, Outcome.UPDATED):
+            self.imported[collection] += 1
+        if isinstance(record, Session) and outcome in (Outcome.ADDED, Outcome.UPDATED):
+            (self.new_sessions if outcome is Outcome.ADDED else self.miscounted).add(record.id)
+        elif isinstance(record, Observation) and (
+            outcome is Outcome.FORGOTTEN
+            or (outcome is Outcome.ADDED and record.session_id not in self.new_sessions)
+        ):
+            self.miscounted.add(record.session_id)
+
+    def fail(self, item: Item, error: InvalidInputError) -> None:
+        self.failed += 1
+        if len(self.problems) < _PROBLEMS_SHOWN:
+            self.problems.append(f"{item.place}: {error}")
+
+
+# Its route has a view of its own, which streams the body into a `StagedFile`.
+@operation(effect="write")
+def import_export(call: Call, request: ImportInput) -> Body:
+    """Import an export, of any size. Nothing is added twice, and what was forgotten here stays
+    forgotten. Records that cannot be read are counted in `failed` and named in `problems`."""
+    tally = _Tally()
+    absent = _absent_from_file(call, request) if request.strategy == "replace" else []
+    for name, kind in collections().items():
+        for batch in _batches(_readable(call, request, name, kind, tally)):
+            with call.write() as transaction:
+                for incoming in batch:
+                    outcome = merge(call, transaction, incoming, request.strategy)
+                    tally.count(name, incoming.record, outcome)
+    # Last, so that an import that stops halfway leaves more than before, never less.
+    for seqs in _batches(absent):
+        with call.write() as transaction:
+            for record in call.records.find(Record, Query(seqs=seqs, states=ALL_STATES)):
+                transaction.delete(record, tombstone=False)
+    if request.strategy != "replace":
+        for session_id in tally.miscounted:
+            recount_session(call, session_id)
+    forgotten_elsewhere = _take_tombstones(call, request.export_data, tally)
+    return ok(
+        strategy=request.strategy,
+        **{name: tally.imported[name] for name in ALWAYS_PRESENT},
+        imported=tally.imported,
+        updated=tally.outcomes[Outcome.UPDATED],
+        skipped=tally.outcomes[Outcome.KEPT] + tally.outcomes[Outcome.FORGOTTEN],
+        forgotten=tally.outcomes[Outcome.FORGOTTEN],
+        forgottenElsewhere=forgotten_elsewhere,
+        removed=len(absent),
+        unsupported=request.export_data.unsupported,
+        failed=tally.failed,
+        problems=tally.problems,
+    )
+
+
+def _readable(
+    call: Call, request: ImportInput, name: str, kind: type[Record], tally: _Tally
+) -> Iterator[Incoming]:
+    staged = request.export_data
+    for item in staged.items(name):
+        try:
+            if staged.is_ours:
+                record = parse(kind, item.value)
+                versions = [
+                    _version(kind, each) for each in staged.versions_of(kind.kind, record.id)
+                ]
+            else:
+                record, versions = read_foreign(call, kind, item), []
+        except InvalidInputError as error:
+            tally.fail(item, error)
+            continue
+        if project := _new_home(call, request, record):
+            record = record.moved_to(project)
+            versions = [
+                Version(each.record.moved_to(project), each.replaced_at, each.replaced_by)
+                for each in versions
+            ]
+        yield Incoming(record, versions, staged.is_ours or item.is_dated, item.is_raw_twin)
+
+
+def _version(kind: type[Record], item: Item) -> Version[Record]:
+    try:
+        version = parse(EarlierVersion, item.value)
+        return Version(parse(kind, version.record), version.replaced_at, version.replaced_by)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"its version {item.place}: {error}") from error
+
+
+def _new_home(call: Call, request: ImportInput, record: Record) -> str | None:
+    """The project that was asked for, or the present name of one that was renamed here."""
+    if "project" not in type(record).model_fields:
+        return None
+    own = record.entry().project
+    known = find_project(call, own) if own else None
+    project = request.project or (known.name if known else own)
+    return None if project == own else project
+
+
+def _absent_from_file(call: Call, request: ImportInput) -> list[int]:
+    """Check that the file is fit to replace the store, and list the records that it lacks."""
+    fields = request.export_data.fields
+    if request.project or "onlyProject" in fields:
+        raise InvalidInputError(
+            "strategy: `replace` would delete every other project. Use `merge` for one project."
+        )
+    trial, absent = _Tally(), []
+    for name, kind in collections().items():
+        ids = [each.record.id for each in _readable(call, request, name, kind, trial)]
+        staying = set(call.records.seqs(kind, Query(ids=ids, states=ALL_STATES)))
+        everything = call.records.seqs(kind, Query(states=ALL_STATES))
+        absent += [seq for seq in everything if seq not in staying]
+    if trial.failed:
+        raise InvalidInputError(
+            f"{trial.failed} records cannot be read, so nothing was replaced. {trial.problems[0]}",
+            problems=trial.problems,
+        )
+    return absent
+
+
+def _take_tombstones(call: Call, staged: StagedFile, tally: _Tally) -> list[str]:
+    """Remember what the file's store forgot. Return the ids that are still here: an import
+    deletes nothing on a file's word."""
+    still_here, records = [], call.workspace.store.records
+    for batch in _batches(staged.items(TOMBSTONES)):
+        with call.write() as transaction:
+            for item in batch:
+                try:
+                    stone = parse(Tombstone, item.value)
+                except InvalidInputError as error:
+                    tally.fail(item, error)
+                    continue
+                kind = KINDS.get(stone.kind)
+                if kind is None or not kind.portable:
+                    continue
+                if call.records.get(kind, stone.id):
+                    still_here.append(stone.id)
+                elif not (records.get(kind, stone.id) or records.forgotten_at(kind, stone.id)):
+                    transaction.mark_forgotten(stone.kind, stone.id, stone.deleted_at)
+    return still_here
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
