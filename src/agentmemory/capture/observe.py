@@ -54,8 +54,7 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     records = call.workspace.store.records
     with call.write(durable=False):
         session = records.get(Session, event.session_id)
-        inherited = session.project if session and not event.project else None
-        project = inherited or project_for(call, event.project, event.cwd)
+        project = _project(call, event.project, session, event.cwd)
         data = capturable(call, project, event.data)
         observation = None if data is None else observation_from(event, data, call.now)
         if observation is None:
@@ -69,16 +68,19 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
         return _add_live(call, session, observation.changed(project=project), event.agent_id)
 
 
+def _project(call: Call, named: str | None, session: Session | None, cwd: str) -> str:
+    return named or (session.project if session else None) or project_for(call, None, cwd)
+
+
 def is_known(call: Call, observation: Observation) -> bool:
     """Whether this very event is stored, or was stored and then forgotten."""
     records = call.workspace.store.records
     if observation.event_keys:
         query = Query(tags=[f"event:{observation.event_keys[0]}"], states=ALL_STATES)
+        stored = records.count(Observation, query) > 0
     else:
-        query = Query(ids=[observation.id], states=ALL_STATES)
-    return bool(
-        records.count(Observation, query) or records.forgotten_at(Observation, observation.id)
-    )
+        stored = records.get(Observation, observation.id) is not None
+    return stored or records.forgotten_at(Observation, observation.id) is not None
 
 
 def add_observation(call: Call, session: Session, observation: Observation) -> Session:
@@ -190,8 +192,7 @@ def agent_observe(call: Call, request: NoteInput) -> Body:
     kind, importance = _NOTE_TYPES.get(request.type.lower(), ("other", 5))
     with call.write():
         session = call.workspace.store.records.get(Session, request.session_id)
-        inherited = session.project if session and not request.project else None
-        project = inherited or project_for(call, request.project, request.cwd)
+        project = _project(call, request.project, session, request.cwd)
         if capturable(call, project, {}) is None:
             return ok(ignored=True, sessionId=request.session_id)
         observation = Observation(

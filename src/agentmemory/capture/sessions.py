@@ -49,7 +49,7 @@ def own_session(call: Call, session_id: str) -> Session | None:
 def start_session(
     call: Call,
     session_id: str,
-    project: str | None,
+    project: str,
     cwd: str = "",
     source: str | None = None,
     at: datetime | None = None,

@@ -16,7 +16,7 @@ from agentmemory.store.record import Model
 # Issue trackers, staging and throwaway scripts happen between a failure and its fix by chance.
 _INCIDENTAL = re.compile(r"bd\b.*|g(?:h|lab) .*|git add|python[\d.]*|node|(?:ba|z)?sh|curl")
 _PLUMBING = re.compile(r"\s*2>&1|\s*\|\s*(?:tail|head|grep)\b[^|;&]*$")
-_LINES_WORTH_QUOTING = 3
+_LINES_WORTH_QUOTING = 4
 _MOST_OPEN = 20
 _MOST_PHRASES = 5
 
@@ -193,5 +193,4 @@ def _quoted(call: ToolCall, observation: Observation) -> str:
 
 def _added(call: ToolCall) -> str | None:
     lines = [line for line in call.added_lines if not line.startswith(("# ", "// "))]
-    text = " ".join(lines)
-    return text if lines and len(lines) <= _LINES_WORTH_QUOTING and len(text) <= 160 else None
+    return one_line(" ".join(lines), 160) if 0 < len(lines) <= _LINES_WORTH_QUOTING else None

@@ -90,7 +90,9 @@ def _is_current(summary: Summary | None, session: Session) -> bool:
 
 def _written(summary: Summary | None) -> str | None:
     """A summary that came from another server cannot be made again, so it counts as written."""
-    return summary and (summary.written if summary.handover else summary.narrative)
+    if summary is None:
+        return None
+    return summary.written if summary.handover else summary.narrative
 
 
 def _compose(session: Session, digest: Digest, written: str | None) -> Summary:

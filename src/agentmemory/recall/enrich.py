@@ -40,7 +40,8 @@ def enrich(call: Call, request: EnrichInput) -> Body:
     """Get what other sessions did to some files, and the memories and bugs that concern them. Use
     it before changing a file that you do not know."""
     session = call.records.get(Session, request.session_id) if request.session_id else None
-    scope = Query(project=request.project or (session and session.project), states=SEARCHABLE)
+    project = request.project or (session.project if session else None)
+    scope = Query(project=project, states=SEARCHABLE)
     cwd = session.cwd if session else ""
     spellings = [_spellings(path, cwd) for path in request.files[:_MOST_FILES]]
     tags = [tag for of_file in spellings for tag in of_file]
