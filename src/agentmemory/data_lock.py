@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agentmemory.errors import BusyError, StorageError
-from agentmemory.home import SERVER_ADDRESS_NAME
+from agentmemory.home import SERVER_ADDRESS_NAME, SERVER_PID_NAME
 
 
 @contextmanager
@@ -23,9 +23,14 @@ def data_lock(home: Path, wait_seconds: float = 0) -> Iterator[None]:
     except OSError as error:
         raise StorageError(f"Cannot use {home} as the data folder: {error.strerror}.") from error
     try:
-        # Holding the lock proves that any address here was left by a server that died.
-        (home / SERVER_ADDRESS_NAME).unlink(missing_ok=True)
+        # Holding the lock proves that any notes here were left by a server that died.
+        _clear_server_notes(home)
         yield
     finally:
-        (home / SERVER_ADDRESS_NAME).unlink(missing_ok=True)
+        _clear_server_notes(home)
         lock.release()
+
+
+def _clear_server_notes(home: Path) -> None:
+    for name in (SERVER_ADDRESS_NAME, SERVER_PID_NAME):
+        (home / name).unlink(missing_ok=True)

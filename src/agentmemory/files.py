@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from agentmemory.errors import InvalidInputError
@@ -19,7 +20,7 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, data: str | bytes) -> None:
+def write_atomically(path: Path, data: str | bytes | Iterable[bytes]) -> None:
     """Replace a file in one step. A new file is private; an old one keeps its mode and links."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +28,8 @@ def write_atomically(path: Path, data: str | bytes) -> None:
     try:
         draft.touch(mode=0o600, exist_ok=False)
         with draft.open("wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
+            data = data.encode() if isinstance(data, str) else data
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

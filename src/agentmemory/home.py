@@ -13,6 +13,7 @@ DEFAULT_URL = "http://localhost:3111"
 DEFAULT_TENANT = "default"
 # A running server writes its URL here, for clients that share its data folder.
 SERVER_ADDRESS_NAME = "server.url"
+SERVER_PID_NAME = "server.pid"
 
 # Lower case only, because folder names ignore case on macOS and Windows.
 _TENANT_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}")

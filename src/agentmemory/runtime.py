@@ -10,6 +10,7 @@ from agentmemory.core.workspace import SERVICES, Workspace
 from agentmemory.search.analyzer import shared_analyzer
 from agentmemory.settings import Settings
 from agentmemory.store.store import Store
+from agentmemory.transfer.upgrade import convert_foreign_rows
 
 _FEATURE_PACKAGES = ("core", "capture", "knowledge", "work", "recall", "transfer")
 
@@ -28,7 +29,9 @@ def open_workspace(
 ) -> Workspace:
     load_features()
     store = Store(path, shared_analyzer(settings.language).index_terms, clock)
-    return Workspace(tenant, settings, store, clock)
+    workspace = Workspace(tenant, settings, store, clock)
+    convert_foreign_rows(workspace)
+    return workspace
 
 
 def start_workspace(workspace: Workspace) -> None:

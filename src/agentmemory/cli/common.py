@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+
+C = TypeVar("C", bound=click.Command)
 
 SECTIONS = ("Get started", "Recall", "Save and forget", "Work", "Look after the data")
 
@@ -17,10 +19,10 @@ project_option = click.option("--project", "-p", metavar="NAME", help="The proje
 tenant_option = click.option("--tenant", metavar="NAME", help="Use this tenant's data.")
 
 
-def section(title: str) -> Callable[[click.Command], click.Command]:
+def section(title: str) -> Callable[[C], C]:
     """Place a command under one of `SECTIONS` in `agentmemory --help`."""
 
-    def place(command: click.Command) -> click.Command:
+    def place(command: C) -> C:
         vars(command)["section"] = SECTIONS[SECTIONS.index(title)]
         return command
 

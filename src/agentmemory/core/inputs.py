@@ -134,7 +134,7 @@ def well_formed(value: Any, depth: int = 0) -> Any:
 
 
 def _is_blank(value: object) -> bool:
-    return isinstance(value, str) and not value.strip()
+    return isinstance(value, str) and not value.strip(string.whitespace)
 
 
 def _describe(location: tuple[int | str, ...], message: str) -> str:

@@ -7,13 +7,31 @@ port or the data lock, and a start-up error is ours to report.
 import logging
 import signal
 import socket
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType, SimpleNamespace
+from typing import Any
 
 from flask import Flask
 from gunicorn.config import Config
 from gunicorn.glogging import Logger
+from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
+
+_DRAIN_SECONDS = 5
+
+
+def _read_to_the_end(worker: Any, request: Any, environ: dict[str, Any], response: Any) -> None:
+    """Most clients send the whole body before they read, and would miss an early refusal."""
+    if getattr(response, "status_code", 0) < 400:
+        return
+    connection, deadline = environ["gunicorn.socket"], time.monotonic() + _DRAIN_SECONDS
+    with suppress(OSError, ParseException):  # The client gave up, and has its answer.
+        connection.settimeout(1)
+        while time.monotonic() < deadline and request.body.read(2**16):
+            pass
+        connection.settimeout(None)
 
 
 def run_gunicorn(
@@ -36,7 +54,13 @@ def run_gunicorn(
             self.method_queue.defer(on_stop)
 
     config = Config()
-    options = {"threads": threads, "graceful_timeout": 10, "keepalive": 30, "loglevel": "warning"}
+    options = {
+        "threads": threads,
+        "graceful_timeout": 10,
+        "keepalive": 30,
+        "loglevel": "warning",
+        "post_request": _read_to_the_end,
+    }
     for name, value in options.items():
         config.set(name, value)
     logger = Logger(config)

@@ -8,6 +8,7 @@ from agentmemory.core.inputs import Input
 from agentmemory.core.operations import OPERATIONS, Body
 from agentmemory.core.schemas import input_schema
 from agentmemory.mcp.tools import ToolCall
+from agentmemory.transfer.importing import ImportInput
 
 _PATH_FIELD = re.compile(r"<(\w+)>")
 _CALL_A_TOOL = "Call an MCP tool. A failure is a 200 with readable text and `isError`."
@@ -16,6 +17,7 @@ OTHER_ROUTES: tuple[tuple[str, str, str, type[Input] | None], ...] = (
     ("GET /livez", "livez", "Say that the server is up. Needs no secret.", None),
     ("GET /openapi.json", "openapi", "Return this API's OpenAPI document.", None),
     ("GET /mcp/tools", "tool_list", "List the MCP tools and their schemas.", None),
+    ("POST /import", "import_export", OPERATIONS["import_export"].description, ImportInput),
     ("POST /mcp/call", "tool_call", _CALL_A_TOOL, ToolCall),
     ("POST /mcp/tools", "tool_call_alias", _CALL_A_TOOL, ToolCall),
 )

@@ -3,6 +3,7 @@
 import errno
 import ipaddress
 import logging
+import os
 import signal
 import socket
 import sys
@@ -16,7 +17,7 @@ from werkzeug.serving import make_server
 from agentmemory.data_lock import data_lock
 from agentmemory.errors import SettingsError
 from agentmemory.files import write_atomically
-from agentmemory.home import SERVER_ADDRESS_NAME
+from agentmemory.home import SERVER_ADDRESS_NAME, SERVER_PID_NAME
 from agentmemory.redaction import redact
 from agentmemory.settings import Settings
 from agentmemory.tenants import Tenants
@@ -44,6 +45,7 @@ def serve(settings: Settings) -> None:
             app = create_app(tenants)
             tenants.start()
             url = _local_url(settings)
+            write_atomically(settings.home / SERVER_PID_NAME, str(os.getpid()))
             write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
             log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
             on_stop = partial(end_streams, app)
