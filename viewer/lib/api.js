@@ -54,6 +54,11 @@ async function send(method, path, fields = {}) {
   throw new ApiError(message, response.status, body ?? {});
 }
 
+/** The chosen project, or else the most recently active one, for views that show exactly one. */
+export async function oneProject(page) {
+  return page.project ?? (await api.get("/projects")).projects[0]?.name;
+}
+
 function authorization() {
   const secret = recall("secret");
   if (!secret) return {};

@@ -33,6 +33,13 @@ export function dateTime(iso) {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** "3 Mar", with the year unless it is this one. */
+export function day(moment) {
+  const date = new Date(moment);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString(undefined, { day: "numeric", month: "short", year });
+}
+
 export function clock(iso) {
   return new Date(iso).toLocaleTimeString(undefined, { hourCycle: "h23" });
 }
@@ -58,6 +65,5 @@ function relative(iso) {
   if (size < HOUR) return phrase(`${Math.floor(size / MINUTE)} min`);
   if (size < DAY) return phrase(`${Math.floor(size / HOUR)} h`);
   if (size < 14 * DAY) return phrase(count(Math.floor(size / DAY), "day"));
-  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  return date.toLocaleDateString(undefined, { day: "numeric", month: "short", year });
+  return day(date);
 }

@@ -5,9 +5,10 @@ import { failedState, loadingState } from "./states.js";
 /**
  * An element that shows `render(await load())`, with its loading and failed states, and stays
  * current: it reloads when records of the `watch` kinds change, and every `every` milliseconds.
- * It never blanks to do so, and waits while text in it is selected or being edited.
+ * It never blanks to do so, and waits while text in it is selected or being edited, or while
+ * `waits(data)` says so of what it shows.
  */
-export function live(page, { load, render, watch, every }) {
+export function live(page, { load, render, watch, every, waits = () => false }) {
   const alert = h(".live-alert");
   const content = h(".live-content", loadingState());
   let shown = null;
@@ -22,7 +23,7 @@ export function live(page, { load, render, watch, every }) {
       const fingerprint = JSON.stringify(data);
       fill(alert);
       if (fingerprint === shown) return;
-      if (quietly && isInUse(content)) {
+      if (quietly && shown && (isInUse(content) || waits(JSON.parse(shown)))) {
         fill(alert, button("Changed. Show", reload, { tone: "pill" }));
         return;
       }

@@ -1,6 +1,7 @@
 // The small pieces that views are made of.
 
 import { h } from "./dom.js";
+import { percent } from "./format.js";
 import { link } from "./router.js";
 
 const TOAST_MS = 6000;
@@ -82,6 +83,11 @@ export const notice = (tone, ...content) => h(".notice", { class: tone }, conten
 const chip = (item) => h("span.chip", [item]);
 const bullet = (item) => h("li", [item]);
 
+/** Text whose `backticked` parts are shown as code. */
+export function withCode(text) {
+  return text?.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+}
+
 export function disclosure(summary, ...content) {
   return h("details.disclosure", h("summary", summary), content);
 }
@@ -90,6 +96,11 @@ export function disclosure(summary, ...content) {
 export function meter(fraction, tone) {
   const width = `${Math.min(Math.max(fraction, 0), 1) * 100}%`;
   return h("span.meter", { class: tone, "aria-hidden": true }, h("span", { style: { width } }));
+}
+
+/** A fraction, as a bar and a percentage. */
+export function share(fraction, tone) {
+  return h("span", meter(fraction, tone), ` ${percent(fraction)}`);
 }
 
 export function table(headings, rows) {

@@ -32,9 +32,13 @@ export function versionHistory(record, versions, textOf) {
   return section("Earlier versions", changes.reverse());
 }
 
-/** Says what POST /forget would remove for `selection`, and removes it once confirmed. */
-export function forgetButton(page, selection, { label = "Forget", what, closes = true }) {
+/**
+ * Says what POST /forget would remove, and removes it once confirmed. `chosen` is that route's
+ * fields, or a function that finds them.
+ */
+export function forgetButton(page, chosen, { label = "Forget", what, closes = true }) {
   async function preview() {
+    const selection = typeof chosen === "function" ? await chosen() : chosen;
     const plan = await api.post("/forget", { ...selection, dryRun: true });
     const kinds = (counts = {}) =>
       bullets(Object.entries(counts).map(([kind, amount]) => count(amount, words(kind))));

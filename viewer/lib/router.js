@@ -11,7 +11,8 @@ let open = null;
 /**
  * Add a view: { name, title, about, group, order, kinds, render(page) }.
  * `group` and `order` place it in the navigation; `under` makes it a tab of another view instead.
- * `kinds` are the record kinds that it shows at #/<name>/<id>.
+ * `kinds` are the record kinds that it shows: at #/<name>/<id>, or where `locate(record)` says,
+ * as [id, params]. A `whole` view is all about the id in its URL, and starts afresh for another.
  */
 export function registerView(view) {
   views.set(view.name, { order: 50, kinds: [], ...view });
@@ -145,8 +146,8 @@ class Page {
 }
 
 /** Return a new page for the route, or null if the open one follows the change by itself. */
-export function pageFor({ view, params }) {
-  const key = JSON.stringify([view, params.project]);
+export function pageFor({ view, id, params }) {
+  const key = JSON.stringify([view, params.project, views.get(view)?.whole && id]);
   if (open?.key === key && open.page.followsRoute) {
     open.page.routeChanged();
     return null;

@@ -116,7 +116,7 @@ function drawSwitcher() {
 
 function switchProject() {
   const { view, params } = currentRoute();
-  const target = views.get(view)?.render && view !== "record" ? view : "dashboard";
+  const target = views.has(view) && view !== "record" ? view : "dashboard";
   go(link(target, null, { q: params.q, project: switcher.value }));
 }
 

@@ -9,8 +9,8 @@ export function loadingState() {
 }
 
 /** `commands` are shown ready to copy. */
-export function emptyState({ title, hint, commands = [] }) {
-  return h(".state.empty", h("h2", title), hint && h("p", hint), commands.map(command));
+export function emptyState({ title, hint, commands = [], action }) {
+  return h(".state.empty", h("h2", title), hint && h("p", hint), commands.map(command), action);
 }
 
 export const NOTHING_CAPTURED = {

@@ -1,22 +1,27 @@
 import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
 import { field, openDialog } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
+import { h, svg } from "../lib/dom.js";
 import { choice, searchBox } from "../lib/filters.js";
-import { ago, count, percent } from "../lib/format.js";
+import { ago, count, day } from "../lib/format.js";
 import {
   badge,
   button,
   chips,
   heading,
-  meter,
   properties,
   prose,
   recordLink,
   section,
+  share,
 } from "../lib/parts.js";
 import { forgetButton, recordDetail } from "../lib/records.js";
 import { go, registerView } from "../lib/router.js";
+
+const WEEK = 7 * 24 * 3600 * 1000;
+const LOWEST = 0.05;
+const FADED = 0.1;
+const WEEKS_AHEAD = 12;
 
 registerView({
   name: "lessons",
@@ -43,7 +48,7 @@ registerView({
         meta: [confidence(lesson), fadedBadge(lesson), lesson.project ?? "every project"],
         aside: ago(lesson.lastReinforcedAt ?? lesson.createdAt),
       }),
-      detail: (pane, id) => recordDetail(pane, id, (lesson) => lessonDetail(page, lesson)),
+      detail: (pane, id) => recordDetail(pane, id, (...found) => lessonDetail(page, ...found)),
     }),
 });
 
@@ -59,11 +64,10 @@ async function loadLessons({ q, ...query }) {
 const fadedBadge = (lesson) => lesson.deleted && badge("faded", "warn");
 
 function confidence(lesson) {
-  const tone = lesson.confidence < 0.3 && "warn";
-  return h("span", meter(lesson.confidence, tone), ` ${percent(lesson.confidence)}`);
+  return share(lesson.confidence, lesson.confidence < 0.3 && "warn");
 }
 
-function lessonDetail(page, lesson) {
+function lessonDetail(page, lesson, versions) {
   const strengthen = button("Strengthen", async () => {
     await api.post("/lessons/strengthen", { lessonId: lesson.id });
     page.refresh();
@@ -72,6 +76,7 @@ function lessonDetail(page, lesson) {
   return [
     heading(lesson.content, [confidence(lesson), fadedBadge(lesson)], [strengthen, remove]),
     section("When it applies", prose(lesson.context)),
+    section("Confidence", decayChart(lesson, versions), h("p.muted", outlook(lesson))),
     section(
       "Details",
       properties({
@@ -84,6 +89,44 @@ function lessonDetail(page, lesson) {
       }),
     ),
   ];
+}
+
+function decayStart(lesson) {
+  return Date.parse(lesson.lastDecayedAt ?? lesson.lastReinforcedAt ?? lesson.createdAt);
+}
+
+function outlook(lesson) {
+  if (lesson.deleted) return "It has faded out of search and context. Strengthen it to restore it.";
+  if (!lesson.decayRate || lesson.confidence <= LOWEST) return "It will not fall any further.";
+  const rate = `Unless confirmed, it loses ${Math.round(lesson.decayRate * 100)} points a week`;
+  if (lesson.reinforcements) return `${rate}. Having been confirmed, it never fades out.`;
+  const weeks = Math.max(Math.ceil((lesson.confidence - FADED) / lesson.decayRate - 1e-6), 1);
+  return `${rate} and fades out around ${day(decayStart(lesson) + weeks * WEEK)}.`;
+}
+
+/** Confidence so far as a solid line, and where decay would take it as a dashed one. */
+function decayChart(lesson, versions) {
+  const [start, turn] = [Date.parse(lesson.createdAt), decayStart(lesson)];
+  const end = turn + WEEKS_AHEAD * WEEK;
+  const point = (time, value) => `${(100 * (time - start)) / (end - start)},${100 - 100 * value}`;
+  const past = [...versions.map(({ record }) => record), lesson].map((each) =>
+    point(decayStart(each), each.confidence),
+  );
+  const floor = Math.min(LOWEST, lesson.confidence);
+  const future = Array.from({ length: WEEKS_AHEAD + 1 }, (_, week) =>
+    point(turn + week * WEEK, Math.max(lesson.confidence - lesson.decayRate * week, floor)),
+  );
+  return h(
+    "figure.chart.decay",
+    h(".chart-scale", h("span", "100%"), h("span", "0")),
+    svg(
+      "svg.chart-plot",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
+      svg("polyline", { points: past.join(" ") }),
+      svg("polyline.ahead", { points: future.join(" ") }),
+    ),
+    h("figcaption", h("span", day(start)), h("span", day(end))),
+  );
 }
 
 function addLesson(page) {

@@ -24,7 +24,8 @@ function show(page, record, versions, kind) {
   if (home) {
     // In another project's list the record would seem to be missing.
     const project = page.project && (record.project ?? page.project);
-    go(link(home.name, record.id, { project }), { replace: true });
+    const [id, params] = home.locate?.(record) ?? [record.id];
+    go(link(home.name, id, { project, ...params }), { replace: true });
     return null;
   }
   const asJson = (value) => JSON.stringify(value, null, 2);

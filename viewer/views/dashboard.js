@@ -1,0 +1,206 @@
+import { activityChart } from "../lib/activity-chart.js";
+import { api } from "../lib/api.js";
+import { listRow } from "../lib/browse.js";
+import { h } from "../lib/dom.js";
+import { ago, bytes, count, number } from "../lib/format.js";
+import { pagedList } from "../lib/list.js";
+import { live } from "../lib/live.js";
+import { notice, withCode } from "../lib/parts.js";
+import { link, registerView } from "../lib/router.js";
+import { agentName } from "../lib/sessions.js";
+import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { stepBadge } from "../lib/steps.js";
+
+const HEALTH_POLL_MS = 10_000;
+const RECENT_MS = 24 * 3600 * 1000;
+const FEED_ROWS = 12;
+const FIX_ROWS = 5;
+const COUNTED = [
+  ["session", "Sessions", "sessions"],
+  ["observation", "Observations", "timeline"],
+  ["memory", "Memories", "memories"],
+  ["lesson", "Lessons", "lessons"],
+  ["fix", "Known fixes", "fixes"],
+  ["action", "Actions", "actions"],
+];
+
+registerView({
+  name: "dashboard",
+  title: "Dashboard",
+  group: "Overview",
+  render(page) {
+    async function load() {
+      const fields = { project: page.project, utcOffset: -new Date().getTimezoneOffset() };
+      const [health, overview] = await Promise.all([loadHealth(), api.get("/overview", fields)]);
+      return { health, ...overview };
+    }
+    return h(
+      ".sheet.dashboard",
+      live(page, { load, render: summary, watch: "*", every: HEALTH_POLL_MS }),
+      h(
+        ".feeds",
+        h("section.card", h("h2", "Live feed"), feed(page)),
+        h("section.card", h("h2", "Known fixes offered"), offeredFixes(page)),
+      ),
+    );
+  },
+});
+
+async function loadHealth() {
+  // Failing storage is a 503 whose body still says what is wrong.
+  const reply = await api
+    .get("/health")
+    .catch((error) => (error.body.problems ? error.body : Promise.reject(error)));
+  const { problems, jobs, search, backup, storage } = reply;
+  return { problems, jobs, search, backup, storage };
+}
+
+function summary({ health, counts, agents, activity }) {
+  const problem = ({ severity, message, remedy }) =>
+    notice(
+      { critical: "bad", degraded: "warn" }[severity],
+      h("strong", message),
+      " ",
+      withCode(remedy),
+    );
+  const figure = ([kind, label, view]) =>
+    h("a", { href: link(view) }, h("strong", number(counts[kind])), label);
+  return [
+    health.problems.map(problem),
+    h(
+      ".statuses",
+      capture(agents),
+      jobs(health.jobs),
+      search(health.search),
+      backup(health.backup, health.storage),
+    ),
+    counts.session > 0 || counts.observation > 0
+      ? h("section.card.activity", h(".figures", COUNTED.map(figure)), activityChart(activity))
+      : h(".card.first-run", emptyState(NOTHING_CAPTURED)),
+  ];
+}
+
+function status(name, tone, verdict, ...details) {
+  return h(
+    "section.card.status",
+    h("h2", name),
+    h("p.verdict", h("span.dot", { class: tone }), h("span", verdict)),
+    h(".status-details", details),
+  );
+}
+
+function capture(agents) {
+  if (!agents.length)
+    return status("Capture", "warn", "Not connected", "No agent has sent anything.");
+  const isRecent = Date.now() - Date.parse(agents[0].lastCaptureAt) < RECENT_MS;
+  const line = ({ source, lastCaptureAt }) =>
+    h(".agent", h("span", agentName(source) || "Other clients"), ago(lastCaptureAt));
+  return status("Capture", isRecent && "ok", isRecent ? "Working" : "Quiet", agents.map(line));
+}
+
+function jobs({ pending, retrying, failed }) {
+  const figures = `${number(pending)} waiting, ${number(retrying)} to retry, ${number(failed)} failed`;
+  if (failed) return status("Jobs", "bad", `${number(failed)} failed`, figures);
+  if (retrying) return status("Jobs", "warn", "Retrying", figures);
+  return status(
+    "Jobs",
+    "ok",
+    pending ? "Running" : "Up to date",
+    pending ? figures : "None waiting, none failed.",
+  );
+}
+
+function search({ mode, embeddings, records, embedded, lastError }) {
+  if (mode === "hybrid") {
+    return status(
+      "Search",
+      "ok",
+      "Hybrid",
+      `Keywords and meaning; ${number(embedded)} of ${count(records, "record")} embedded.`,
+    );
+  }
+  const reason =
+    embeddings === "off"
+      ? "Embeddings are switched off."
+      : lastError
+        ? "The embedding model is unavailable."
+        : "The embedding model is loading.";
+  return status("Search", lastError ? "warn" : "ok", "Keyword", reason);
+}
+
+function backup({ configured, target, lastBackupAt, pendingWrites, lastError }, storage) {
+  const size = `The database is ${bytes(storage.bytes)}.`;
+  if (lastError)
+    return status(
+      "Backup",
+      "bad",
+      "Failing",
+      lastBackupAt ? ["Last verified ", ago(lastBackupAt), "."] : "None has succeeded.",
+    );
+  if (!lastBackupAt) {
+    return configured
+      ? status("Backup", "warn", "None yet", size)
+      : status("Backup", null, "Not set up", size, " See ", h("code", "agentmemory backup"), ".");
+  }
+  return status(
+    "Backup",
+    "ok",
+    ["Verified ", ago(lastBackupAt)],
+    h(".agent", h("span", { title: target }, target)),
+    `${count(pendingWrites, "write")} since.`,
+  );
+}
+
+function feed(page) {
+  const list = pagedList(page, {
+    size: FEED_ROWS,
+    watch: ["observation"],
+    async load(query) {
+      const { observations } = await api.get("/observations", { ...query, format: "compact" });
+      return { items: observations, hasMore: false };
+    },
+    flows: () => !list.matches(":hover, :focus-within"),
+    draw: (step) =>
+      h(
+        "a.row.feed-row",
+        { href: link("timeline", step.sessionId, { at: step.id }) },
+        h("span.step-type", stepBadge(step)),
+        h("span.step-title", step.title),
+        h("span.row-aside", ago(step.timestamp)),
+      ),
+    empty: { title: "Waiting for an agent" },
+  });
+  return list;
+}
+
+function offeredFixes(page) {
+  const list = pagedList(page, {
+    size: FIX_ROWS,
+    watch: ["observation"],
+    async load(query) {
+      const { injections } = await api.get("/injections", { ...query, moment: "failure" });
+      return { items: await Promise.all(injections.map(withFix)), hasMore: false };
+    },
+    flows: () => !list.matches(":hover, :focus-within"),
+    draw: ({ fix, createdAt, sessionId }) =>
+      listRow(
+        {
+          title: fix?.action ?? "A fix that was deleted since",
+          text: fix?.error,
+          aside: ago(createdAt),
+        },
+        { href: link("sessions", sessionId, { tab: "told" }) },
+      ),
+    empty: {
+      title: "None lately",
+      hint: "When a command fails in a way that was fixed before, the agent is told how.",
+    },
+  });
+  return list;
+}
+
+async function withFix(injection) {
+  const [id] = injection.recordIds;
+  const gone = (error) => (error.status === 404 ? null : Promise.reject(error));
+  return { ...injection, fix: id && (await api.get("/record", { id }).catch(gone))?.record };
+}

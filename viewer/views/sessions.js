@@ -1,0 +1,259 @@
+import { api } from "../lib/api.js";
+import { browse } from "../lib/browse.js";
+import { fill, h, redraw } from "../lib/dom.js";
+import { choice, searchBox } from "../lib/filters.js";
+import { ago, capitalized, count, dateTime, duration, words } from "../lib/format.js";
+import { pagedList } from "../lib/list.js";
+import { live } from "../lib/live.js";
+import {
+  badge,
+  bullets,
+  button,
+  chips,
+  codeBlock,
+  disclosure,
+  heading,
+  metaLine,
+  prose,
+  recordLink,
+  section,
+  withCode,
+} from "../lib/parts.js";
+import { highlighted } from "../lib/ranking.js";
+import { forgetButton } from "../lib/records.js";
+import { link, registerView } from "../lib/router.js";
+import { agentName, AGENTS, sessionTitle } from "../lib/sessions.js";
+import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { stepRow } from "../lib/steps.js";
+
+const LARGEST_PAGE = 5000;
+const FILES_IN_VIEW = 12;
+// Rewriting a summary sends no frame on the stream.
+const SUMMARY_POLL_MS = 20_000;
+const TABS = {
+  summary: ["Summary", summaryTab],
+  observations: ["Observations", observationsTab],
+  told: ["What it was told", toldTab],
+};
+
+registerView({
+  name: "sessions",
+  title: "Sessions",
+  about: "What each run of an agent did.",
+  group: "History",
+  order: 10,
+  kinds: ["session", "summary"],
+  locate: (record) => [record.sessionId ?? record.id],
+  render: (page) =>
+    browse(page, {
+      watch: ["session", "summary", "observation"],
+      filters: [
+        searchBox(page, "Search sessions"),
+        choice(page, "source", "All agents", AGENTS),
+        choice(page, "status", "Any status", ["active", "completed"]),
+      ],
+      buttons: [
+        forgetButton(page, () => everyListed(page), {
+          label: "Forget all",
+          what: "every session in this list",
+        }),
+      ],
+      load: (query) => (query.q?.trim() ? searchSessions(query) : listSessions(query)),
+      empty: NOTHING_CAPTURED,
+      row: (session) => ({
+        title: sessionTitle(session),
+        text: session.hit && highlighted(session.hit.passage, session.hit.explain.terms),
+        meta: [
+          activeBadge(session),
+          !page.project && session.project,
+          agentName(session.source),
+          count(session.observationCount, "step"),
+        ],
+        aside: ago(session.startedAt),
+      }),
+      detail: sessionDetail,
+    }),
+});
+
+const activeBadge = (session) => session.status === "active" && badge("active", "ok");
+
+async function listSessions(query) {
+  const { sessions, total } = await api.get("/sessions", query);
+  return { items: sessions, total };
+}
+
+/** The sessions that the best hits come from. */
+async function searchSessions({ q, project, source, status }) {
+  const fields = { query: q, project, type: ["observation", "summary"], limit: 100 };
+  const { results } = await api.post("/search", { ...fields, format: "compact", explain: true });
+  const hits = results.filter(
+    (hit, at) => results.findIndex((each) => each.sessionId === hit.sessionId) === at,
+  );
+  const found = await Promise.all(
+    hits.map(async (hit) => ({ ...(await loadSession(hit.sessionId)), hit })),
+  );
+  const fits = (session) =>
+    (!source || session.source === source) && (!status || session.status === status);
+  return { items: found.filter(fits), hasMore: false };
+}
+
+async function loadSession(sessionId) {
+  return (await api.get("/replay/load", { sessionId, limit: 1 })).session;
+}
+
+async function everyListed(page) {
+  const ids = [];
+  for (let more = true; more; ) {
+    const query = { ...page.params, limit: LARGEST_PAGE, offset: ids.length };
+    const { items, total } = await (query.q?.trim() ? searchSessions : listSessions)(query);
+    ids.push(...items.map(({ id }) => id));
+    more = items.length > 0 && ids.length < total;
+  }
+  if (!ids.length) throw new Error("The list is empty, so there is nothing to forget.");
+  return { ids };
+}
+
+function sessionDetail(pane, id) {
+  const [tabs, body] = [h("nav.tabs", { "aria-label": "Session" }), h(".tab-body")];
+  let open = null;
+  function showTab() {
+    const name = Object.hasOwn(TABS, pane.params.tab) ? pane.params.tab : "summary";
+    const tab = ([each, [label]]) =>
+      h(
+        "a",
+        { href: pane.link(id, { tab: each, from: null }), "aria-current": each === name && "page" },
+        label,
+      );
+    redraw(tabs, Object.entries(TABS).map(tab));
+    if (open?.name === name) return;
+    open?.part.close();
+    open = { name, part: pane.part() };
+    fill(body, TABS[name][1](open.part, id));
+  }
+  pane.onRoute(showTab);
+  showTab();
+  const top = live(pane, {
+    watch: ["session", "summary", "observation"],
+    load: () => loadSession(id),
+    render: (session) => sessionHeading(pane, session),
+  });
+  return [top, tabs, body];
+}
+
+function sessionHeading(page, session) {
+  const { id, startedAt, endedAt, updatedAt } = session;
+  const length = duration(Date.parse(updatedAt ?? endedAt ?? startedAt) - Date.parse(startedAt));
+  return heading(
+    sessionTitle(session),
+    [
+      activeBadge(session),
+      session.project,
+      agentName(session.source),
+      session.branch && h("code", session.branch),
+      dateTime(startedAt),
+      length,
+    ],
+    [
+      h("a.button", { href: link("timeline", id) }, "Timeline"),
+      h("a.button", { href: link("replay", id) }, "Replay"),
+      forgetButton(page, { sessionId: id }, { what: "this session" }),
+    ],
+  );
+}
+
+function summaryTab(page, sessionId) {
+  async function load() {
+    const { summary } = await loadSession(sessionId);
+    return summary?.id ? (await api.get("/record", { id: summary.id })).record : null;
+  }
+  const summarise = async () => {
+    await api.post("/summarize", { sessionId });
+    page.refresh();
+  };
+  const none = {
+    title: "No summary yet",
+    hint: "One is written when the session ends or goes quiet.",
+  };
+  return live(page, {
+    load,
+    watch: ["summary"],
+    every: SUMMARY_POLL_MS,
+    render: (summary) =>
+      summary
+        ? summaryText(summary)
+        : emptyState({ ...none, action: button("Summarise now", summarise) }),
+  });
+}
+
+function summaryText({ handover: note, written, narrative, keyDecisions, filesModified }) {
+  const listed = (texts) => bullets(texts.map(withCode));
+  const rest = filesModified.slice(FILES_IN_VIEW);
+  const files = section(
+    "Files changed",
+    chips(filesModified.slice(0, FILES_IN_VIEW)),
+    rest.length > 0 && disclosure(`${rest.length} more`, chips(rest)),
+  );
+  const decided = section("Decided", listed(keyDecisions));
+  if (!note) return [section("What happened", prose(narrative)), decided, files];
+  return [
+    section("In its own words", prose(written)),
+    section("Asked", listed(note.asked)),
+    section("How it ended", prose(withCode(note.outcome)), prose(withCode(note.lastReply))),
+    section("Still open", listed(note.todos)),
+    decided,
+    section("Noted", listed(note.notes)),
+    section("What failed", note.problems.map(problemLine)),
+    section(note.pushed ? "Commits, pushed" : "Commits", bullets(note.commits)),
+    files,
+  ];
+}
+
+function problemLine({ observationId, action, error, attempts, fixed, fix }) {
+  return h(
+    ".problem",
+    h(
+      ".row-top",
+      badge(fixed ? "fixed" : "open", fixed ? "ok" : "bad"),
+      recordLink(observationId, action),
+      attempts > 1 && h("span.row-aside", count(attempts, "time")),
+    ),
+    error && h("p", h("code", error)),
+    fix && h("p.muted", "Fix: ", withCode(fix)),
+  );
+}
+
+function observationsTab(page, sessionId) {
+  return pagedList(page, {
+    watch: ["observation"],
+    offsetParam: "from",
+    async load({ limit, offset }) {
+      const fields = { sessionId, limit, offset, format: "compact", includeArchived: true };
+      const { observations, total } = await api.get("/observations", fields);
+      return { items: observations, total };
+    },
+    draw: (step) => stepRow(page, step),
+    empty: { title: "This session has no observations" },
+  });
+}
+
+function toldTab(page, sessionId) {
+  return pagedList(page, {
+    watch: ["observation"],
+    offsetParam: "from",
+    async load({ limit, offset }) {
+      const { injections, total } = await api.get("/injections", { sessionId, limit, offset });
+      return { items: injections, total };
+    },
+    draw: ({ moment, reason, text, tokens, createdAt }) =>
+      section(
+        capitalized(words(moment)),
+        metaLine([reason, count(tokens, "token"), ago(createdAt)]),
+        codeBlock(text) ||
+          h("p.muted", "The text is gone: it may have quoted something forgotten."),
+      ),
+    empty: {
+      title: "It was told nothing",
+      hint: "Context, matches and fixes that the hook gives an agent are kept here for 30 days.",
+    },
+  });
+}
