@@ -1,0 +1,124 @@
+"""Retrieval recall@10 on public data, through a real server. `python -m benchmarks.recall`."""
+
+import argparse
+import sqlite3
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from agentmemory.providers.embeddings import Embedder
+from agentmemory.providers.local_embeddings import DEFAULT_MODEL, load_local_model
+from benchmarks.baselines import Bm25, reciprocal_rank_fusion, top
+from benchmarks.datasets import (
+    LIMIT,
+    NAMES,
+    Doc,
+    Question,
+    data_folder,
+    read_set,
+    search_recall,
+    store_docs,
+)
+from benchmarks.harness import machine, print_table, progress, serve
+
+_BM25, _RRF = "rank_bm25, Porter stems", "The same with MiniLM, by RRF"
+_KEYWORD, _HYBRID = "agentmemory, embeddings off", "agentmemory"
+_FUSED_DEPTH = 100
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=NAMES, help="folders under data/")
+    sets = {name: read_set(data_folder() / name) for name in parser.parse_args().sets}
+    docs = [doc for its_docs, _ in sets.values() for doc in its_docs]
+    questions = [each for _, its_questions in sets.values() for each in its_questions]
+    with tempfile.TemporaryDirectory() as folder:
+        recalls = measure(Path(folder), docs, questions)
+
+    def percent(method: str, chosen: Sequence[Question]) -> str:
+        return f"{100 * mean(recalls[method][each.id] for each in chosen):.1f}"
+
+    methods = (_BM25, _RRF, _KEYWORD, _HYBRID)
+    print_table(
+        [
+            "Recall@10, percent",
+            *(f"{name} ({len(each[1])} queries)" for name, each in sets.items()),
+        ],
+        [[method, *(percent(method, each[1]) for each in sets.values())] for method in methods],
+    )
+    categories = defaultdict(list)
+    for name, (_, its_questions) in sets.items():
+        for question in its_questions:
+            categories[f"{name}, {question.category}"].append(question)
+    print_table(
+        ["Category", "Queries", *methods],
+        [
+            [name, len(chosen), *(percent(method, chosen) for method in methods)]
+            for name, chosen in sorted(categories.items())
+        ],
+    )
+    print(f"\n{machine()}")
+
+
+def measure(
+    home: Path, docs: Sequence[Doc], questions: Sequence[Question]
+) -> dict[str, dict[str, float]]:
+    """Return each method's recall by question."""
+    recalls = {}
+    with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
+        progress(f"Storing {len(docs)} docs")
+        stored = store_docs(server.post, docs)
+        server.wait_until_idle()
+        recalls[_KEYWORD] = {q.id: search_recall(server.post, q, stored) for q in questions}
+    with serve(home, AGENTMEMORY_EMBEDDINGS="local") as server:
+        progress("Waiting for the server to embed them")
+        server.wait_until_idle()
+        recalls[_HYBRID] = {q.id: search_recall(server.post, q, stored) for q in questions}
+    progress("Running the baselines")
+    return recalls | _baselines(docs, questions, _stored_vectors(home, stored))
+
+
+def _stored_vectors(home: Path, stored: dict[str, list[str]]) -> dict[str, np.ndarray]:
+    """The baseline borrows the server's vectors, since making them is most of the run."""
+    with closing(sqlite3.connect(home / "agentmemory.db")) as database:
+        rows = database.execute(
+            "SELECT id, vector FROM vectors JOIN catalog USING (seq)"
+        ).fetchall()
+    vectors = {}
+    for record_id, packed in rows:
+        vector = np.frombuffer(packed, np.int8).astype(np.float32)
+        vectors |= dict.fromkeys(stored.get(record_id, ()), vector / np.linalg.norm(vector))
+    return vectors
+
+
+def _baselines(
+    docs: Sequence[Doc], questions: Sequence[Question], vectors: dict[str, np.ndarray]
+) -> dict[str, dict[str, float]]:
+    embedder = Embedder(load_local_model(DEFAULT_MODEL))
+    recalls: dict[str, dict[str, float]] = {_BM25: {}, _RRF: {}}
+    for group in {question.group for question in questions}:
+        haystack = [doc for doc in docs if doc.group == group]
+        bm25, sessions = Bm25([doc.text for doc in haystack]), [doc.session for doc in haystack]
+        matrix = np.array(
+            [
+                vectors[d.id] if d.id in vectors else embedder.documents([d.text])[0]
+                for d in haystack
+            ]
+        )
+        for question in (each for each in questions if each.group == group):
+            by_keywords = bm25.search(question.text, _FUSED_DEPTH)
+            by_vector = top(matrix @ embedder.query(question.text), _FUSED_DEPTH)
+            fused = reciprocal_rank_fusion(by_keywords, by_vector, sessions)
+            for method, ranking in ((_BM25, by_keywords), (_RRF, fused)):
+                found = [haystack[doc].id for doc in ranking[:LIMIT]]
+                recalls[method][question.id] = question.recall(found)
+    return recalls
+
+
+if __name__ == "__main__":
+    main()
