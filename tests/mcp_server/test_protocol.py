@@ -93,6 +93,13 @@ def test_the_default_project_is_never_what_a_deletion_removes(api):
     assert api.get("/memories")["total"] == 1
 
 
+def test_a_slot_made_in_the_default_project_is_deleted_there_and_an_export_is_whole(api):
+    tool(api, "memory_slot_create", "?project=a", label="todo", content="ship it", scope="project")
+    assert not tool(api, "memory_slot_delete", "?project=a", label="todo").startswith("Error")
+    api.remember("beta note", project="b")
+    assert "beta note" in tool(api, "memory_export", "?project=a")
+
+
 def test_resources_and_prompts_over_rest(api):
     session = AgentSession(api, "/code/my shop")
     session.prompt("Add gift cards")
@@ -108,7 +115,8 @@ def test_resources_and_prompts_over_rest(api):
         ]
 
     assert read("agentmemory://status")["sessionCount"] == 1
-    assert "gift cards" in read("agentmemory://project/my%20shop/recent")[0]["narrative"]
+    assert "gift cards" in read("agentmemory://project/my%20shop/recent")[0]["title"]
+    assert read("agentmemory://project/my%20shop/profile")["profile"]["sessionCount"] == 1
     assert read("agentmemory://project/blog/recent") == []
     api.post("/mcp/resources/read", uri="agentmemory://team/other/profile", expect=404)
     assert "agentmemory://status" in [

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from benchmarks.hook import hook_payloads
 from tests.support.hook import AgentSession
 
 SHOP = "/code/shop"
@@ -174,3 +175,19 @@ def test_an_isolated_agent_is_told_nothing_of_another(make_api):
     other = AgentSession(api, SHOP, AGENT_ID="b")
     assert other.start() == other.prompt(JWT_PROMPT) == fail_to_push(other, "menu") == ""
     assert api.get("/injections", agentId="b")["injections"] == []
+
+
+def test_in_real_sessions_the_second_failed_push_is_answered(api, outside_data):
+    answers = []
+    for name in ("gqc", "fum"):
+        [transcript] = (outside_data / "transcripts").glob(f"*-{name}/*.jsonl")
+        session = AgentSession(api, SHOP, AGENTMEMORY_PROJECT_NAME="spotter")
+        for payload in hook_payloads(transcript):
+            told = session.send(payload)
+            if "has no upstream branch" in str(payload.get("error")):
+                answers.append(told)
+        api.run_jobs()
+    first, second = answers
+    assert first == ""
+    assert "git push --set-upstream origin" in second
+    assert "gqc" not in second

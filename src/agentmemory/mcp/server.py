@@ -15,6 +15,8 @@ from agentmemory.recall.mcp_resources import RESOURCES, read_resource
 from agentmemory.tenants import Caller
 
 EVERY_PROJECT = "*"
+# A default would make the export partial, and file other projects' conversations under this one.
+_ACROSS_PROJECTS = ("memory_export", "memory_antigravity_sync", "memory_antigravity_sync_all")
 
 
 def listings(tool_list: ToolList) -> Methods:
@@ -55,8 +57,10 @@ def _call_tool(caller: Caller, default_project: ProjectIdentity | None, params: 
 
 
 def _takes_default(operation: Operation) -> bool:
-    # To a deletion, a project may mean all of its records. That is never implied.
-    return "project" in operation.input.model_fields and operation.effect != "delete"
+    fields = operation.input.model_fields
+    # To a deletion that names nothing else, a project would mean all of its records.
+    is_sweeping = operation.effect == "delete" and not any(f.is_required() for f in fields.values())
+    return "project" in fields and not is_sweeping and operation.tools[0] not in _ACROSS_PROJECTS
 
 
 def _get_prompt(caller: Caller, default_project: ProjectIdentity | None, params: Json) -> Json:

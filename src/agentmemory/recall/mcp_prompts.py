@@ -69,7 +69,7 @@ def _session_handoff(call: Call, given: _Handoff, _project: str | None) -> str:
         f"Take over from session {session.id}, last active {session.last_active:%Y-%m-%d %H:%M} "
         "UTC. Say where it left off and what should come next."
     )
-    return _with_records(request, [summary.narrative] if summary else [])
+    return _with_records(request, [summary.title, summary.narrative] if summary else [])
 
 
 def _detect_patterns(call: Call, given: _Patterns, project: str | None) -> str:

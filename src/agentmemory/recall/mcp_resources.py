@@ -11,12 +11,13 @@ from pydantic_core import to_json
 from agentmemory.capture.projects import canonical_name
 from agentmemory.capture.records import Session, Summary
 from agentmemory.core.health import health
-from agentmemory.core.inputs import Input, Name
+from agentmemory.core.inputs import Input, Name, ProjectInput
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import NotFoundError
 from agentmemory.knowledge.lessons import Lesson
 from agentmemory.knowledge.memory import Memory
+from agentmemory.recall.profile import profile
 from agentmemory.store.query import EVERY_AGENT, Query
 from agentmemory.store.record import Record
 
@@ -48,9 +49,13 @@ def _status(call: Call) -> Body:
     }
 
 
-def _recent_sessions(call: Call, name: str) -> list[Summary]:
+def _profile(call: Call, name: str) -> Body:
+    return profile(call, ProjectInput(project=canonical_name(call, name)))
+
+
+def _recent_sessions(call: Call, name: str) -> list[Body]:
     query = Query(project=canonical_name(call, name), include_global=False, limit=5)
-    return call.records.find(Summary, query)
+    return [summary.public(with_handover=False) for summary in call.records.find(Summary, query)]
 
 
 def _latest_memories(call: Call) -> list[Body]:
@@ -71,6 +76,12 @@ def _team_profile(call: Call, team: str) -> Body:
 
 RESOURCES = (
     Resource("agentmemory://status", "status", "Session and memory counts, and health.", _status),
+    Resource(
+        "agentmemory://project/{name}/profile",
+        "project-profile",
+        "A project's busiest files, recurring errors and conventions.",
+        _profile,
+    ),
     Resource(
         "agentmemory://project/{name}/recent",
         "recent-sessions",
