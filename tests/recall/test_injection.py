@@ -107,6 +107,7 @@ def test_a_failure_met_before_brings_its_fix_once_and_only_in_its_project(api, s
     teach_push_fix(api)
     assert fail_to_push(AgentSession(api, "/code/blog", "other"), "menu") == ""
     assert session.run("git push", "fatal: Could not read from remote repository.", True) == ""
+    assert session.prompt("git push the current branch, which has no upstream").count("[fix_") == 0
     assert "git push --set-upstream origin menu" in fail_to_push(session, "menu")
     assert fail_to_push(session, "menu") == ""
 

@@ -99,8 +99,9 @@ def build_event(
 
 
 def _read_payload() -> Payload:
+    data = sys.stdin.buffer.read()
     try:
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+        payload = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except ValueError:
         payload = None
     if not isinstance(payload, dict):

@@ -20,7 +20,7 @@ from agentmemory.core.inputs import Name
 from agentmemory.core.jobs import Worker, job
 from agentmemory.core.operations import OPERATIONS, Body, ok, operation
 from agentmemory.core.workspace import Call, Service
-from agentmemory.errors import ConflictError, InvalidInputError
+from agentmemory.errors import ConflictError, InvalidInputError, StorageError
 from agentmemory.recall.injection import Briefing
 
 
@@ -93,6 +93,7 @@ def _probe(call: Call, event: HookInput) -> str:
 def take_spooled_events(call: Call, _key: str) -> None:
     """Hooks also bring what waited, but the last events of a day have no hook after them."""
     spool = Spool(call.settings.home, call.workspace.tenant)
+    fault = None
     for path, event in spool.events():
         if call.workspace.service(Worker).stopping.is_set():
             return
@@ -100,8 +101,14 @@ def take_spooled_events(call: Call, _key: str) -> None:
             OPERATIONS[hook.__name__].run(call.workspace, event)
         except (InvalidInputError, ConflictError) as error:
             spool.reject(path, f"The server rejected an event. {error}")
+        except StorageError:
+            raise
+        except Exception as error:
+            fault = error  # One event that trips the server must not hold up the rest.
         else:
             path.unlink(missing_ok=True)
+    if fault:
+        raise fault
 
 
 class SpoolIntake(Service):

@@ -18,8 +18,9 @@ from agentmemory.store.record import KINDS, new_id
 _MOST_MATCHES = 3
 _MATCH_CHARACTERS = 360
 _PROMPT_CHARACTERS = 2000
-# Raw events match many prompts by their paths and commands, and seldom answer one.
-_TOO_RAW = ("observation", "session")
+# These match many prompts by their paths and commands, and seldom answer one. A known fix waits
+# for its failure.
+_NOT_FOR_PROMPTS = ("observation", "session", "fix")
 _REASONS = {
     "session_start": "The session started.",
     "compaction": "The agent's own context was compacted or cleared.",
@@ -95,7 +96,7 @@ class Briefing:
 
     def _matches(self, prompt: str) -> list[Hit]:
         """Repeats are dropped after ranking, so that weaker matches do not take their place."""
-        kinds = tuple(kind for name, kind in KINDS.items() if name not in _TOO_RAW)
+        kinds = tuple(kind for name, kind in KINDS.items() if name not in _NOT_FOR_PROMPTS)
         hits = find(
             self.call,
             prompt[:_PROMPT_CHARACTERS],

@@ -68,6 +68,7 @@ def command(
         )
     done = [_set_up(client, None if remove else programs, dry_run) for client in chosen]
     if connection is None:
+        say(f"Your memory stays in {data_home()}.")
         if not agents:
             _choose_start("manual", programs, dry_run)
     elif any(done) or not chosen:
