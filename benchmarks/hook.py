@@ -11,25 +11,20 @@ import socket
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 import agentmemory
-from agentmemory.agents import events
 from agentmemory.agents.setup.programs import Programs
-from agentmemory.agents.transcripts import claude_code
-from agentmemory.agents.transcripts.lines import TranscriptFile
 from benchmarks.harness import machine, milliseconds, print_table, serve
+from benchmarks.hook_payloads import Payload, hook_payloads
 
 REPOSITORY = Path(__file__).parents[1]
 NODE_PACKAGE = REPOSITORY / "tests/node_clients/node_modules/@agentmemory/agentmemory"
 HOOK = (*Programs.of_this_installation().hook, "claude-code")
 MOST_OF_NODE = 0.25
-
-Payload = dict[str, Any]
 
 
 def run(command: Sequence[str], payload: Payload, url: str, home: Path, **settings: str) -> bytes:
@@ -49,29 +44,6 @@ def tool_call(session: str, number: int) -> Payload:
         "tool_input": {"command": f"pytest tests/test_{number}.py"},
         "tool_response": {"stdout": "tests/test_cart.py::test_total PASSED\n" * 50, "stderr": ""},
     }
-
-
-def hook_payloads(transcript: Path) -> Iterator[Payload]:
-    """What Claude Code would have sent its hooks during this session."""
-    common: Payload = {}
-    for event in claude_code.read(TranscriptFile(transcript)):
-        if not common:
-            common = {"session_id": event["sessionId"], "cwd": event["cwd"]}
-            yield common | {"hook_event_name": "SessionStart", "source": "startup"}
-        data = event["data"]
-        name, fields = {
-            events.PROMPT: ("UserPromptSubmit", {}),
-            events.TOOL_USE: ("PostToolUse", {"tool_response": data.get("tool_output")}),
-            events.TOOL_FAILURE: ("PostToolUseFailure", {}),
-            events.REPLY: ("Stop", {"last_assistant_message": data.get("message")}),
-            events.COMPACTION: ("PostCompact", {"compact_summary": data.get("summary")}),
-        }[event["hookType"]]
-        yield (
-            common | data | fields | {"hook_event_name": name, "tool_use_id": event.get("eventId")}
-        )
-        if name == "PostCompact":
-            yield common | {"hook_event_name": "SessionStart", "source": "compact"}
-    yield common | {"hook_event_name": "SessionEnd"}
 
 
 @click.group()

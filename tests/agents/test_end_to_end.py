@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -14,7 +15,8 @@ from agentmemory.transport import Transport
 from tests.support.git import git, make_repository
 from tests.support.hook import bash_event, claude_event, closed_port, run_hook
 from tests.support.needs import eventually
-from tests.support.server import ServerProcess, run_cli
+from tests.support.server import AGENTMEMORY, ServerProcess, run_cli
+from tests.support.transcripts import write_history
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +132,20 @@ def test_the_login_service_is_installed_and_removed(user_home, service_manager):
     assert definition.name in service_manager.read_text().splitlines()[-1]
     run_cli("setup", "--remove")
     assert not definition.exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_in_a_terminal_setup_offers_a_start_and_an_import(user_home, data_home):
+    write_history(user_home, "claude-code")
+    keyboard, terminal = os.openpty()
+    try:
+        os.write(keyboard, b"\n\n")
+        subprocess.run([*AGENTMEMORY, "setup"], stdin=terminal, check=True, timeout=300)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+    assert read_env_file(data_home / ".env")["AGENTMEMORY_AUTOSTART"] == "true"
+    assert json.loads(run_cli("projects", "--json").stdout)["projects"][0]["records"] > 1
 
 
 def test_doctor_makes_real_round_trips_and_leaves_nothing(user_home, data_home, server):

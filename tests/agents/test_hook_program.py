@@ -105,6 +105,14 @@ def test_documented_contract(
         assert not reply
 
 
+@pytest.mark.parametrize(("agent", "name", "fields"), [contract[:3] for contract in CONTRACTS])
+def test_with_the_server_stopped_every_event_is_kept_in_silence(
+    tmp_path, offline, spool, agent, name, fields
+):
+    assert not run_hook(agent, claude_event(name, tmp_path, **fields), offline)
+    assert spool.state().waiting == 1
+
+
 def test_cursor_is_recognised_in_claude_codes_hook_and_may_always_continue(
     tmp_path, listener, online, offline
 ):

@@ -64,6 +64,7 @@ async def exercise(client, mode, project):
     for template in (await client.list_resource_templates()).resource_templates:
         uris.append(template.uri_template.format(name=project, id="default"))
     read = {uri: (await client.read_resource(uri)).contents[0].text for uri in uris}
+    assert len(read) == 6
     assert json.loads(read["agentmemory://memories/latest"])[0]["id"] == saved["memory"]["id"]
     with pytest.raises(MCPError, match="no resource"):
         await client.read_resource("agentmemory://nope")

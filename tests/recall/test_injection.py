@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.hook import hook_payloads
+from benchmarks.hook_payloads import hook_payloads
 from tests.support.hook import AgentSession
 
 SHOP = "/code/shop"
@@ -86,6 +86,15 @@ def test_a_prompt_draws_only_close_matches_of_its_project_and_each_once(api, ses
     assert "icons" not in told
     assert session.prompt(JWT_PROMPT) == ""
     assert JWT in AgentSession(api, SHOP, "s2").prompt(JWT_PROMPT)
+
+
+def test_a_match_comes_with_its_caveats(api, session):
+    api.remember(JWT, project="shop", files=["auth.py"])
+    api.advance(days=1)
+    api.observe(
+        {"tool_name": "Edit", "tool_input": {"file_path": "/code/shop/auth.py"}}, session="x"
+    )
+    assert "Possibly stale: auth.py" in session.prompt(JWT_PROMPT)
 
 
 def test_what_the_context_said_is_not_said_again_on_a_prompt(api, session):

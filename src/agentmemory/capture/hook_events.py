@@ -53,7 +53,7 @@ def hook(call: Call, request: HookInput) -> Body:
 def _handle(call: Call, event: HookInput, briefing: Briefing) -> str:
     if event.hook_type == SESSION_START:
         start_session(
-            call, event.session_id, event.project, event.cwd, event.source, event.timestamp
+            call, event.session_id, briefing.project, event.cwd, event.source, event.timestamp
         )
         return briefing.on_start(after_compaction=event.data.get("source") in ("compact", "clear"))
     if event.hook_type == SESSION_END:

@@ -8,6 +8,8 @@ from agentmemory.capture.fixes.hint import hint_for
 from agentmemory.capture.records import Observation
 from agentmemory.core.text import count_tokens, one_line
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.staleness import Staleness, caveats, stale_marks
 from agentmemory.recall.budget import as_data, bullet
 from agentmemory.recall.context import HOOK_OUTPUT_LIMIT, ContextInput, context
 from agentmemory.recall.injection_log import CONTEXT_MOMENTS, Injection, Moment
@@ -64,7 +66,7 @@ class Briefing:
         return self._give(
             "prompt",
             "They cleared the relevance floor for the prompt.",
-            wrapped("recall", [*lines, *map(hit_line, hits)]),
+            wrapped("recall", [*lines, *hit_lines(self.call, hits)]),
             [hit.record.id for hit in hits],
             observation_id,
         )
@@ -162,13 +164,19 @@ class Briefing:
             transaction.put(injection)
 
 
-def hit_line(hit: Hit) -> str:
+def hit_lines(call: Call, hits: Sequence[Hit]) -> list[str]:
+    stale = stale_marks(call, [hit.record for hit in hits])
+    return [_line(hit, stale.get(hit.record.id)) for hit in hits]
+
+
+def _line(hit: Hit, stale: Staleness | None) -> str:
     record, document = hit.record, hit.document
     is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
     passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
     text = passage if is_cut_from_text else f"{document.title}: {passage}"
     note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
-    return f"{bullet(one_line(text, _MATCH_CHARACTERS))} {note}"
+    warnings = caveats(record, stale) if isinstance(record, Memory) else ""
+    return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"
 
 
 def wrapped(name: str, lines: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.errors import InvalidInputError
 from agentmemory.recall.budget import bullet
-from agentmemory.recall.injection import hit_line, wrapped
+from agentmemory.recall.injection import hit_lines, wrapped
 from agentmemory.recall.search import find
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import Model
@@ -59,7 +59,7 @@ def _recall_context(call: Call, given: _Task, project: str | None) -> str:
     request = (
         f"I am about to work on this: {given.task_description}\nUse what applies of the following."
     )
-    return _with_records(request, list(map(hit_line, hits)))
+    return _with_records(request, hit_lines(call, hits))
 
 
 def _session_handoff(call: Call, given: _Handoff, _project: str | None) -> str:

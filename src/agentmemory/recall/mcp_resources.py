@@ -15,6 +15,7 @@ from agentmemory.core.inputs import Input, Name, ProjectInput
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import NotFoundError
+from agentmemory.knowledge.graph import graph_stats
 from agentmemory.knowledge.lessons import Lesson
 from agentmemory.knowledge.memory import Memory
 from agentmemory.recall.profile import profile
@@ -93,6 +94,12 @@ RESOURCES = (
         "latest-memories",
         "The ten newest memories.",
         _latest_memories,
+    ),
+    Resource(
+        "agentmemory://graph/stats",
+        "graph-stats",
+        "How many entities and links the knowledge graph has.",
+        lambda call: graph_stats(call, ProjectInput()),
     ),
     Resource(
         "agentmemory://team/{id}/profile",

@@ -13,6 +13,8 @@ from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
 from agentmemory.cli.common import say, section
+from agentmemory.cli.connection import connect
+from agentmemory.cli.importers.transcripts import import_transcripts, local_history
 from agentmemory.errors import InvalidInputError
 from agentmemory.home import data_home, environment, read_env_file, running_server_url
 from agentmemory.mcp.protocol import INSTRUCTIONS
@@ -76,7 +78,7 @@ def command(
         if connection.is_local:
             _offer_start(start, programs, dry_run)
         if not dry_run:
-            _offer_import(context)
+            _offer_import()
             say("Restart your agents, then check the connection with `agentmemory doctor`.")
     if not all(done):
         context.exit(1)
@@ -153,14 +155,16 @@ def _choose_start(choice: str, programs: Programs, dry_run: bool) -> None:
         say("The server starts when an agent first needs it.")
 
 
-def _offer_import(context: click.Context) -> None:
+def _offer_import() -> None:
+    paths = local_history()
+    if not paths:
+        return
     if not sys.stdin.isatty():
-        say("`agentmemory import` brings in this machine's past sessions.")
-    elif click.confirm("Import this machine's past sessions now?", default=True):
-        from agentmemory.cli.commands import import_
-
-        with import_.command.make_context("import", [], parent=context) as importing:
-            import_.command.invoke(importing)
+        say(f"`agentmemory import` brings in the {len(paths)} transcripts of past sessions here.")
+    elif click.confirm(f"Import {len(paths)} transcripts of past sessions now?", default=True):
+        with connect() as connection:
+            report = import_transcripts(connection, paths, None)
+        say("\n".join([*report.lines, *(f"Could not import {each}" for each in report.failures)]))
 
 
 def _print_snippets(programs: Programs, clients: list[Client]) -> None:
