@@ -43,6 +43,12 @@ def test_titles_say_what_happened(name, given, kind, title):
     assert (description.type, description.title) == (kind, title)
 
 
+def test_an_edit_in_several_parts():
+    edits = [{"old_string": "a,", "new_string": "a,\nb"}, {"old_string": "c", "new_string": ""}]
+    call = read_tool_call("MultiEdit", {"file_path": "x.py", "edits": edits}, "", False)
+    assert (call.replacements, call.added_lines) == ([("a,", "a,\nb"), ("c", "")], ["b"])
+
+
 def test_windows_paths_become_project_paths():
     edit = described("Edit", {"file_path": "C:\\Dev\\Shop\\src\\a.cs"}, cwd="c:/dev/shop/")
     assert edit.files == ["src/a.cs"]
@@ -52,6 +58,7 @@ def test_windows_paths_become_project_paths():
     ("command", "output", "title"),
     [
         ("uv run pytest | tail -1", "2 errors in 0.1s", "pytest failed: 2 errors"),
+        ("git push", "To origin\nerror: failed to push", "git push failed: error: failed to push"),
         ("CI=1 npx jest", {"stdout": "", "exit_code": 3}, "jest failed: exit code 3"),
         (
             "cargo build 2>&1 | tail",

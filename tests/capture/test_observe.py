@@ -51,6 +51,13 @@ def test_only_the_same_event_delivered_twice_is_dropped(api):
     assert titles(api) == ["make failed: make: no rule", "Ran make", "Ran make"]
 
 
+def test_a_file_keeps_its_name_when_the_shell_changes_folder(api):
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": "/code/shop/web/app.js"}}
+    for folder in ("/code/shop", "/code/shop/web", "/code/shop/docs"):
+        api.observe(edit, cwd=folder)
+    assert titles(api) == ["Edited web/app.js"] * 3
+
+
 def test_events_with_one_timestamp_keep_their_order(api):
     turns = [f"turn {number}" for number in range(12)]
     for turn in turns:

@@ -2,6 +2,8 @@
 
 import json
 
+from agentmemory.agents.transcripts.discovery import reader_for
+from agentmemory.agents.transcripts.lines import TranscriptFile
 from tests.support.server import run_cli
 
 
@@ -29,3 +31,18 @@ def test_import_search_and_context(server, outside_data):
     assert not any(item["cut"] for item in told["included"])
     for wanted in ("6 commits, no push seen", "git push --set-upstream", "Left open: filed issue"):
         assert wanted in told["context"]
+
+
+def test_only_failures_met_before_draw_a_hint(api, outside_data):
+    hints = []
+    for name in ("gqc", "fum", "4te"):
+        (path,) = (outside_data / "transcripts").glob(f"*-{name}/*.jsonl")
+        for event in reader_for(path).read(TranscriptFile(path)):
+            if told := api.post("/hook", project="spotter", contextLimit=9000, **event)["context"]:
+                hints += [told] * ("tool_name" in event["data"])
+            api.run_jobs()
+    failures = api.get("/observations", type="error")["total"]
+    assert (failures, len(hints)) == (33, 3)
+    assert "config/test.exs" in hints[0]
+    assert "mix deps.get" in hints[1]
+    assert "git push --set-upstream origin spotter-fum" in hints[2]

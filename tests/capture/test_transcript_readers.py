@@ -141,9 +141,13 @@ def test_an_older_gemini_file_is_one_object(tmp_path):
     assert story(path) == STORY
 
 
-def test_antigravity_names_its_workspace_in_the_first_line(tmp_path):
+@pytest.mark.parametrize(
+    "mapping",
+    ["[d:\\Work\\Shop] -> [acme/shop]", "As [URI] -> [CorpusName]:\nd:\\Work\\Shop -> acme/shop"],
+)
+def test_antigravity_names_its_workspace_in_the_first_line(tmp_path, mapping):
     first, *rest = made.antigravity_lines()
-    first["content"] += "\n[d:\\Work\\Shop] -> [acme/shop]"
+    first["content"] += f"\n{mapping}"
     event = events_of(write_lines(tmp_path / "t.jsonl", [first, *rest]))[0]
     assert (event["cwd"], event["project"]) == ("d:\\Work\\Shop", "acme/shop")
 

@@ -25,6 +25,9 @@ _RED_ENDING = re.compile(
     r"(?m)^(?:\*\* \(|FAILED\b|FAIL\b|BUILD FAIL|error(?:\[\w+\])?: |make.*\*\*\*"
     r"|npm (?:ERR!|error)|Total errors: [1-9]|Halting VM with exit status [1-9])|: error[: ]"
 )
+_GAVE_UP = re.compile(
+    r"(?m)^(?:fatal: |error: |Traceback \(most recent|npm (?:ERR!|error) )|: command not found$"
+)
 _WRAPPER = re.compile(
     r"(?im)</?tool_use_error>|^Output:\s*|^(?:Exit code|Wall time|Chunk ID|Process exited|Command:"
     r"|Directory:|Original token count|Process Group PGID|Error: \(none\)|Signal:).*"
@@ -44,7 +47,7 @@ _CAUSES = tuple(
 )
 _LOCATED = re.compile(r"\S+\.\w+:\d+:|\[[A-Z]\] ")
 _ASSERTION = re.compile(r"(?i)assert|expect\(|expected .* to|match \(=\) failed")
-_FAILED_TEST = re.compile(r"(?m)^\s*(?:\d+\) |FAILED |FAIL:? +|● |_{3,} )(.{3,160})")
+_FAILED_TEST = re.compile(r"(?m)^ *(?:\d+\) |FAILED |FAIL:? +|● |_{3,} )(.{3,160})")
 _VARIABLE = re.compile(
     r"(?:(?<=branch )|(?<=branch ')|(?<=refspec )|(?<=remote ref ))[\w./-]*\w"
     r"|(?<=\] )\s*[\w./-]+ -> [\w./-]+"
@@ -113,7 +116,7 @@ def _failed(call: ToolCall, step: shell.Step | None, counted: str) -> bool:
     if step.is_check:
         return bool(_RED.search(counted) if counted else _RED_ENDING.search(call.output[-3000:]))
     # Codex's hook gives the output with no exit code.
-    return call.exit_code is None and call.output.startswith(("fatal: ", "Traceback (most recent"))
+    return call.exit_code is None and bool(_GAVE_UP.search(call.output[-1500:]))
 
 
 def _cause(text: str) -> str:

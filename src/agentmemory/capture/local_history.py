@@ -17,7 +17,7 @@ from agentmemory.capture.records import Session
 from agentmemory.capture.summaries import refresh_summary
 from agentmemory.capture.tool_calls import as_text
 from agentmemory.capture.transcript_import import TranscriptImport
-from agentmemory.core.inputs import Name, ProjectInput
+from agentmemory.core.inputs import Input, Name, ProjectInput
 from agentmemory.core.operations import OPERATIONS, Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ForbiddenError, InvalidInputError, NotFoundError
@@ -53,14 +53,14 @@ def import_transcripts(call: Call, request: ImportFolderInput) -> Body:
     )
 
 
-class AntigravityInput(ProjectInput):
+class AntigravityInput(Input):
     mode: Literal["current_session", "current_folder", "all"] = Field(
         "current_session", description="Which conversations to read."
     )
     current_conversation_id: Name | None = Field(
         None, description="For `current_session`. Defaults to the newest conversation."
     )
-    current_folder: Name | None = Field(None, description="The folder, for `current_folder`.")
+    current_folder: Name | None = Field(None, description="The folder you are working in.")
 
 
 @operation("POST /antigravity/sync", effect="write", tools=["memory_antigravity_sync"], admin=True)
@@ -68,7 +68,8 @@ def antigravity_sync(call: Call, request: AntigravityInput) -> Body:
     """Copy Antigravity conversations into memory. In Antigravity, use it after finishing a task,
     since nothing else may be recording. What is already stored is skipped."""
     paths = _conversations(request)
-    run = _run(call, paths, request.project)
+    folder = request.current_folder if request.mode != "all" else None
+    run = _run(call, paths, default_folder=folder or "")
     read = [path for path in paths if path not in run.failures]
     return ok(
         syncedSessions=list(map(antigravity.conversation_id, read)),
@@ -136,8 +137,12 @@ def _modified(path: Path) -> float:
     return path.stat().st_mtime
 
 
-def _run(call: Call, paths: Iterable[Path], project: str | None) -> TranscriptImport:
-    run = TranscriptImport(lambda route, fields: _send(call, route, fields), project)
+def _run(
+    call: Call, paths: Iterable[Path], project: str | None = None, default_folder: str = ""
+) -> TranscriptImport:
+    run = TranscriptImport(
+        lambda route, fields: _send(call, route, fields), project, default_folder
+    )
     for path in paths:
         run.add(path)
     run.summarize()

@@ -12,7 +12,7 @@ from agentmemory.capture import shell
 from agentmemory.capture.describe import Description, describe_call, describe_message, message_text
 from agentmemory.capture.excerpts import bounded, head_and_tail
 from agentmemory.capture.records import Observation
-from agentmemory.capture.tool_calls import ToolKind, as_text, read_tool_call
+from agentmemory.capture.tool_calls import as_text, read_tool_call
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.text import digest
 from agentmemory.store.record import Timestamp, new_id
@@ -96,7 +96,7 @@ def _call(
     given = bounded(_without_injected(data.get("tool_input")), KEPT_CHARACTERS)
     output = bounded(_without_injected(output), KEPT_CHARACTERS)
     call = read_tool_call(name, given, output, failed)
-    if call.kind is ToolKind.COMMAND and _READS_MEMORY.match(shell.tidy(call.command)):
+    if "agentmemory" in call.command and _READS_MEMORY.match(shell.tidy(call.command)):
         return None
     kept = {"tool_name": name, "tool_input": given, "tool_output": output}
     return describe_call(call, event.cwd), kept

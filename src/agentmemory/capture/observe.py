@@ -9,6 +9,7 @@ from pydantic import AliasChoices, Field
 from agentmemory.agents import events
 from agentmemory.capture import shell
 from agentmemory.capture.commits import link_commits_made
+from agentmemory.capture.excerpts import relative_path
 from agentmemory.capture.observations import ObserveInput, observation_from
 from agentmemory.capture.projects import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
@@ -55,6 +56,9 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     with call.write(durable=False):
         session = records.get(Session, event.session_id)
         project = _project(call, event.project, session, event.cwd)
+        if session and relative_path(event.cwd, session.cwd) != event.cwd:
+            # Hooks follow the shell into subfolders, but a file keeps one name all session.
+            event = event.model_copy(update={"cwd": session.cwd})
         data = capturable(call, project, event.data)
         observation = None if data is None else observation_from(event, data, call.now)
         if observation is None:

@@ -4,7 +4,7 @@ import re
 
 from agentmemory.core.text import one_line
 
-_FENCED = re.compile(r"(?ms)^\s*```.*?(?:^\s*```|\Z)")
+_FENCED = re.compile(r"(?ms)^ {0,8}```.*?(?:^ {0,8}```|\Z)")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[ \]\s*)?")
 _MARKUP = re.compile(r"\*\*|^#+\s*|[✅❌⚠️✓🎉]\s*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")

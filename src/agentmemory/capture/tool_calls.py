@@ -75,22 +75,38 @@ class ToolCall:
         return self.command or _first(self.arguments, (*_SUBJECT_KEYS, "directorypath", "input"))
 
     @property
+    def patch(self) -> str:
+        """The text of an edit that came as a patch."""
+        text = _patch_text(self.arguments)
+        return text if _PATCHED_FILE.search(text) else ""
+
+    @property
+    def replacements(self) -> list[tuple[str, str]]:
+        """The old and new text of each change in an edit or a write."""
+        if self.kind not in (ToolKind.EDIT, ToolKind.WRITE):
+            return []
+        several = self.arguments.get("edits") or self.arguments.get("replacementchunks")
+        changes = several if isinstance(several, list) else [self.arguments]
+        keyed = (_plain_keys(change) for change in changes if isinstance(change, dict))
+        pairs = ((_first(each, _OLD_TEXT_KEYS), _first(each, _NEW_TEXT_KEYS)) for each in keyed)
+        return [pair for pair in pairs if any(pair)]
+
+    @property
     def added_lines(self) -> list[str]:
         """The lines that an edit or a write brought in."""
-        patch = _first(self.arguments, ("input", "patch", "command"))
-        if _PATCHED_FILE.search(patch):
-            return [line[1:].strip() for line in patch.splitlines() if line.startswith("+")]
-        before = _first(self.arguments, _OLD_TEXT_KEYS).splitlines()
-        old = {line.strip().rstrip(",") for line in before}
-        new = (line.strip() for line in _first(self.arguments, _NEW_TEXT_KEYS).splitlines())
-        return [line for line in new if line and line.rstrip(",") not in old]
+        added = [line[1:].strip() for line in self.patch.splitlines() if line.startswith("+")]
+        for before, after in self.replacements:
+            old = {line.strip().rstrip(",") for line in before.splitlines()}
+            new = map(str.strip, after.splitlines())
+            added += [line for line in new if line and line.rstrip(",") not in old]
+        return added
 
 
 def read_tool_call(name: str, tool_input: object, tool_output: object, failed: bool) -> ToolCall:
     given = _unpacked(tool_input)
     if not isinstance(given, dict):
         given = {"input": as_text(given)}
-    arguments = {str(key).replace("_", "").lower(): value for key, value in given.items()}
+    arguments = _plain_keys(given)
     kind = _kind_of(name)
     command = _command(arguments) if kind is ToolKind.COMMAND else ""
     paths = _paths(arguments)
@@ -146,6 +162,14 @@ def _unpacked(value: object) -> object:
         return {key: json.loads(f'"{text}"', strict=False) for key, text in fields} or value
 
 
+def _plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("_", "").lower(): value for key, value in given.items()}
+
+
+def _patch_text(arguments: Mapping[str, Any]) -> str:
+    return as_text([arguments.get(key) for key in ("input", "patch", "command")])
+
+
 def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
     return next((v for key in keys if isinstance(v := arguments.get(key), str) and v), "")
 
@@ -160,9 +184,7 @@ def _command(arguments: Mapping[str, Any]) -> str:
 
 
 def _paths(arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    paths = _PATCHED_FILE.findall(
-        as_text([arguments.get(k) for k in ("input", "patch", "command")])
-    )
+    paths = _PATCHED_FILE.findall(_patch_text(arguments))
     for key in _PATH_KEYS:
         value = arguments.get(key)
         listed = value if isinstance(value, list) else [value]

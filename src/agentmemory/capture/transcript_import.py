@@ -33,13 +33,15 @@ class TranscriptImport:
 
     send: Send
     project: str | None = None
+    # For transcripts that do not say where they ran.
+    default_folder: str = ""
     files: int = 0
     counts: Counter[str] = field(default_factory=Counter)
     # The project of each session that gained observations.
     sessions: dict[str, str | None] = field(default_factory=dict)
     not_transcripts: list[Path] = field(default_factory=list)
     failures: dict[Path, str] = field(default_factory=dict)
-    _projects: dict[str, str] = field(default_factory=dict)
+    _projects: dict[tuple[str, str | None], str] = field(default_factory=dict)
 
     def add(self, path: Path, on_progress: Callable[[int], object] = lambda _at: None) -> None:
         """A file that cannot be read is noted, and does not stop the run."""
@@ -54,7 +56,7 @@ class TranscriptImport:
                 reply = self.send("POST /replay/import-events", fields)
                 self.counts.update({outcome: reply[outcome] for outcome in OUTCOMES})
                 self.sessions.update(reply["sessions"])
-        except (UnreadableTranscriptError, ConflictError) as error:
+        except (UnreadableTranscriptError, ConflictError, InvalidInputError) as error:
             self.failures[path] = str(error)
         else:
             self.files += 1
@@ -87,12 +89,11 @@ class TranscriptImport:
             yield batch
 
     def _project_of(self, event: Event) -> str:
-        folder = event["cwd"]
-        if folder not in self._projects:
-            identity = identify_project(folder)
-            if identity.root is None and "project" in event:
-                identity = identify_project(event["project"])
-            self._projects[folder] = self.send("POST /projects/resolve", identity._asdict())[
-                "project"
-            ]
-        return self._projects[folder]
+        place = event["cwd"] or self.default_folder, event.get("project")
+        if place not in self._projects:
+            identity = identify_project(place[0])
+            if place[1] and not identity.remote:
+                identity = identify_project(place[1])
+            resolved = self.send("POST /projects/resolve", identity._asdict())
+            self._projects[place] = resolved["project"]
+        return self._projects[place]

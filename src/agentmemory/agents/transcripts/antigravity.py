@@ -20,8 +20,10 @@ NAME = "antigravity"
 PATTERNS = ("*/.system_generated/logs/transcript.jsonl",)
 
 _REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
-_WORKSPACE = re.compile(r"(?m)^\s*\[?((?:/|[A-Za-z]:[\\/])[^\]\n]*?)\]? -> |\[([^\[\]\n]+)\] -> \[")
-_WORKSPACE_NAME = re.compile(r"\] -> \[([^\[\]\n]+)\]")
+# "[folder] -> [name]", or the same with no brackets on a line below that legend.
+_WORKSPACE = re.compile(
+    r"(?m)\[(?!URI\])([^\[\]\n]+)\] -> \[([^\[\]\n]+)\]|^((?:/|[A-Za-z]:[\\/]).*?) -> (\S+)"
+)
 
 
 def folders() -> list[Path]:
@@ -38,20 +40,19 @@ def conversation_id(path: Path) -> str:
 
 
 def read(file: TranscriptFile) -> Iterator[Event]:
-    cwd, project = workspace(file.path)
+    cwd, project = _workspace(file.path)
     for event in _events(file, cwd):
         if project:
             event["project"] = project
         yield event
 
 
-def workspace(path: Path) -> tuple[str, str]:
+def _workspace(path: Path) -> tuple[str, str]:
     """The folder and its name. No field holds them: the first line or a command may tell."""
     for place, line in enumerate(TranscriptFile(path).lines()):
         content = "" if place else text_of(line.get("content"))
         if found := _WORKSPACE.search(content):
-            name = _WORKSPACE_NAME.search(content)
-            return found[1] or found[2], name[1] if name else ""
+            return found[1] or found[3], found[2] or found[4]
         for call in mappings(line.get("tool_calls")):
             if cwd := string(mapping(call.get("args")).get("Cwd")):
                 return cwd.strip('"'), ""

@@ -30,7 +30,7 @@ class TranscriptFile:
             if not line.strip():
                 continue
             try:
-                value = json.loads(line)
+                value = json.loads(line, parse_constant=str)
             except (ValueError, RecursionError):
                 value = None
             if isinstance(value, dict):
