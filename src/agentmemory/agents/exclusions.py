@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 WITHHELD = "[withheld: excluded path]"
@@ -50,12 +51,8 @@ def excluded_paths(setting: str) -> tuple[str, ...]:
 
 def is_excluded(path: str, patterns: Sequence[str]) -> bool:
     """A pattern matches a file or a folder at any depth. The last match wins; `!` allows."""
-    spelled = "/" + path.replace("\\", "/").lower() + "/"
     for pattern in reversed(patterns):
-        glob = pattern.removeprefix("!").replace("\\", "/").strip("/").lower()
-        # The substring test spares compiling a pattern for every ordinary path.
-        literal = max(re.split(r"[*?]|\[.*\]", glob), key=len)
-        if literal in spelled and fnmatchcase(spelled, f"*/{glob}/*"):
+        if fnmatchcase(f"/{_folded(path)}/", f"*/{_glob(pattern)}/*"):
             return not pattern.startswith("!")
     return False
 
@@ -63,12 +60,29 @@ def is_excluded(path: str, patterns: Sequence[str]) -> bool:
 def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[str, Any]:
     """An event's data, without what a tool read from or wrote to an excluded path."""
     arguments = _arguments_of(data.get("tool_input"))
-    for key, path in _named_paths(arguments):
-        if is_excluded(path, patterns):
+    named = list(_named_paths(arguments))
+    # This runs on every event. Few patterns, usually none, have their plain text in any path.
+    text = _folded("\n".join(path for _, path in named))
+    likely = [pattern for pattern in patterns if _plain_part(pattern) in text]
+    for key, path in named:
+        if is_excluded(path, likely):
             call = {"file_path": path} if key is None else _first_line(arguments, key)
             outcome = {name: WITHHELD for name in _OUTCOME_KEYS if name in data}
             return {"tool_name": data.get("tool_name"), "tool_input": call, **outcome}
     return dict(data)
+
+
+def _folded(path: str) -> str:
+    return path.replace("\\", "/").lower()
+
+
+def _glob(pattern: str) -> str:
+    return _folded(pattern.removeprefix("!")).strip("/")
+
+
+@lru_cache(maxsize=1024)
+def _plain_part(pattern: str) -> str:
+    return max(re.split(r"[*?]|\[.*\]", _glob(pattern)), key=len)
 
 
 def _arguments_of(tool_input: object) -> Mapping[str, Any]:
