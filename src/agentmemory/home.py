@@ -18,6 +18,7 @@ SERVER_PID_NAME = "server.pid"
 # Lower case only, because folder names ignore case on macOS and Windows.
 _TENANT_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}")
 
+_SECOND_NAMES = {"III_REST_PORT": "PORT", "GEMINI_API_KEY": "GOOGLE_API_KEY"}
 _ENV_LINE = re.compile(
     r"""(?:export\s+)?(?P<name>[A-Za-z_]\w*)\s*=\s*
     (?: "(?P<double>.*?)"\s*(?:\#.*)? | '(?P<single>.*?)'\s*(?:\#.*)? | (?!["'])(?P<bare>.*) )""",
@@ -78,10 +79,15 @@ def environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
 
     A blank value counts as unset, and so does a `${NAME}` that an MCP host failed to expand.
     """
-    layers = (read_env_file(data_home(variables) / ".env"), variables)
-    return {
-        name: value
-        for layer in layers
-        for name, value in layer.items()
-        if value.strip() and not (value.startswith("${") and value.endswith("}"))
-    }
+    saved, given = (
+        {
+            name: value
+            for name, value in layer.items()
+            if value.strip() and not (value.startswith("${") and value.endswith("}"))
+        }
+        for layer in (read_env_file(data_home(variables) / ".env"), variables)
+    )
+    for preferred, other in _SECOND_NAMES.items():
+        if other in given:
+            saved.pop(preferred, None)
+    return saved | given

@@ -72,7 +72,7 @@ class Api:
 
 
 def bearer(secret):
-    return {"Authorization": f"Bearer {secret}"} if secret else {}
+    return {"Authorization": f"Bearer {secret}".encode()} if secret else {}
 
 
 class InProcessApi(Api):

@@ -11,7 +11,7 @@ from agentmemory.agents.connection import Connection as ServerAddress
 from agentmemory.agents.connection import ServerDownError
 from agentmemory.agents.project_identity import identify_project
 from agentmemory.data_lock import data_lock
-from agentmemory.errors import BusyError
+from agentmemory.errors import AgentMemoryError, BusyError
 from agentmemory.home import DEFAULT_TENANT, data_home, environment, running_server_url
 from agentmemory.transport import Transport, is_loopback_url
 
@@ -57,6 +57,15 @@ def current_project(connection: Connection, *, register: bool = False) -> str:
     identity = identify_project(str(Path.cwd()), environment())
     route = f"{'POST' if register else 'GET'} /projects/resolve"
     return str(connection.call(route, identity._asdict())["project"])
+
+
+def health_of(connection: Connection) -> dict[str, Any]:
+    try:
+        return connection.call("GET /health")
+    except AgentMemoryError as error:
+        if "problems" not in error.details:
+            raise
+        return error.details  # Failing storage answers 503, with the findings.
 
 
 def _transport(url: str, tenant: str | None) -> Transport:

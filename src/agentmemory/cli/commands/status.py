@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from agentmemory.cli.common import json_option, say, say_json, section, tenant_option
+
+
+@section("Get started")
+@click.command("status")
+@tenant_option
+@json_option
+@click.pass_context
+def command(context: click.Context, tenant: str | None, as_json: bool) -> None:
+    """Show whether memory is working, and what it holds.
+
+    Exits with 1 if the database is failing.
+    """
+    from agentmemory.cli.connection import LocalConnection, connect, health_of
+
+    with connect(tenant) as connection:
+        report = health_of(connection)
+        report["url"] = None if isinstance(connection, LocalConnection) else connection.url
+        report["running"] = report["url"] is not None
+        if report["status"] != "critical":
+            sessions = connection.call("GET /sessions", {"limit": 1})
+            report["latestSession"] = next(iter(sessions["sessions"]), None)
+            report["counts"] = {
+                "sessions": sessions["total"],
+                "observations": connection.call(
+                    "GET /observations", {"limit": 0, "includeArchived": True}
+                )["total"],
+                "memories": connection.call("GET /memories", {"count": True})["latestCount"],
+                "lessons": connection.call("GET /lessons", {"limit": 0})["total"],
+            }
+    if as_json:
+        say_json(report)
+    else:
+        for label, text in _lines(report):
+            say(f"{label:<9} {text}")
+    context.exit(report["status"] == "critical")
+
+
+def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if report["running"]:
+        yield "Server", f"{report['status']} at {report['url']} (version {report['version']})"
+    else:
+        yield "Server", "not running; start it with `agentmemory serve`"
+    yield "Data", f"{report['storage']['path']} ({report['storage']['bytes'] / 1e6:.1f} MB)"
+    if "counts" in report:
+        yield from _activity(report)
+    for problem in report["problems"]:
+        yield "Problem", f"{problem['message']} {problem['remedy']}"
+
+
+def _activity(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def minute(time: str) -> str:
+        return f"{time[:16].replace('T', ' ')} UTC"
+
+    yield "Holds", ", ".join(f"{name} {count:,}" for name, count in report["counts"].items())
+    if session := report["latestSession"]:
+        when = minute(session.get("updatedAt", session["startedAt"]))
+        yield "Capture", f"newest session in {session.get('project')}, last active {when}"
+    else:
+        yield "Capture", "nothing yet; connect an agent with `agentmemory setup`"
+    if waiting := report["spool"]["waiting"]:
+        yield "Spool", f"{waiting} events wait for the server"
+    search, told, backup = report["search"], report["injections"], report["backup"]
+    if report["running"]:
+        embedded = f", {search['embedded']:,} of {search['records']:,} records embedded"
+        yield "Search", search["mode"] + (embedded if search["mode"] == "hybrid" else "")
+    yield "Injected", f"{told['count']} notes, {told['tokens']:,} tokens in {told['days']} days"
+    yield "Jobs", f"{report['jobs']['pending']} pending, {report['jobs']['failed']} failed"
+    if "lastBackupAt" in backup:
+        yield "Backup", f"{minute(backup['lastBackupAt'])}, {backup['pendingWrites']} writes since"
+    else:
+        yield "Backup", "none yet; see `agentmemory backup --help`"

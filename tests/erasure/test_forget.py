@@ -1,0 +1,132 @@
+import random
+
+import pytest
+
+from tests.support.everything import files_holding, guesses_for, routes_showing, write_everywhere
+
+
+def test_a_forgotten_observation_leaves_every_route_and_every_byte(api):
+    doomed = api.observe({"prompt": "Look into wombat9"}, "prompt_submit")["observationId"]
+    api.run_command("make test", "all good")
+    api.post("/session/end", sessionId="s1")
+    api.run_jobs()
+    guesses = guesses_for({"it": doomed}, "s1", project="shop", query="look make", anchor="make")
+    assert routes_showing(api, "wombat9", guesses) >= {"search", "timeline", "context"}
+
+    reply = api.post("/forget", sessionId="s1", observationIds=[doomed, "obs_missing"])
+    assert (reply["deleted"], reply["notFound"], reply["bytesCleared"]) == (
+        1,
+        ["obs_missing"],
+        True,
+    )
+    assert routes_showing(api, "wombat9", guesses) == set()
+    assert files_holding(api.home, "wombat") == []
+    api.run_jobs()
+    assert api.get("/sessions")["sessions"][0]["observationCount"] == 1
+    assert api.search("make test")
+
+
+def test_forgetting_a_project_takes_all_of_it_and_nothing_else(api):
+    ids = write_everywhere(api, "wombat9", "s-a", project="a")
+    write_everywhere(api, "quokka7", "s-b", project="b")
+    api.post("/consolidate")
+    api.run_jobs()
+    everywhere = api.remember("global note")
+
+    preview = api.post("/forget", project="a", dryRun=True)
+    assert (preview["deleted"], preview["matched"]["observation"]) == (0, 3)
+    assert api.search("wombat9")
+    assert api.post("/forget", project="a")["matched"] == preview["matched"]
+    api.run_jobs()
+    assert routes_showing(api, "wombat9", guesses_for(ids, "s-a")) == set()
+    assert files_holding(api.home, "wombat") == []
+    assert api.search("quokka7")
+    api.get(f"/memories/{everywhere['id']}")
+
+
+def test_a_memory_goes_with_its_earlier_wordings_and_leaves_no_ghost(api):
+    other = api.remember("JWT keys rotate weekly")
+    draft = api.remember("JWT JWT wombat9 draft")
+    top = api.post("/evolve", memoryId=draft["id"], newContent="JWT JWT wombat9")["memory"]
+    assert api.search("JWT", limit=1)[0]["id"] == top["id"]
+    assert api.tool("memory_forget", memoryId=top["id"])["deleted"] == 1
+    assert [hit["id"] for hit in api.search("JWT", limit=1)] == [other["id"]]
+    assert files_holding(api.home, "wombat") == []
+    assert api.get("/audit", operation="forget")["entries"][0]["targetIds"][0] == top["id"]
+
+
+def test_a_session_goes_whole_but_memories_saved_in_it_stay(api):
+    api.run_command("echo wombat9")
+    api.post("/summarize", sessionId="s1")
+    api.remember("kept", sessionId="s1")
+    assert api.post("/forget", sessionId="s1", observationIds=[])["deleted"] == 3
+    assert api.get("/sessions")["sessions"] == []
+    assert api.get("/memories")["total"] == 1
+    assert files_holding(api.home, "wombat") == []
+
+
+def test_a_date_range_keeps_the_rest_of_a_session(api):
+    api.observe({"prompt": "early wombat9"}, "prompt_submit")
+    api.remember("early memory")
+    api.advance(days=2)
+    api.run_command("echo late")
+    assert api.post("/forget", before="2026-03-03")["matched"] == {"observation": 1, "memory": 1}
+    assert api.get("/sessions")["sessions"][0]["observationCount"] == 1
+    assert files_holding(api.home, "wombat") == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"project": "shop", "dryrun": True},
+        {"project": "shop", "memoryId": ""},
+        {"project": "shop", "memoryId": None},
+        {"project": "shop", "ids": []},
+        {"project": "", "before": "2030-01-01"},
+        {"project": "shop", "before": "soon"},
+    ],
+)
+def test_a_slip_never_widens_a_forget(api, fields):
+    api.remember("kept", project="shop")
+    api.post("/forget", expect=400, **fields)
+    assert api.post("/mcp/call", name="memory_forget", arguments=fields)["isError"]
+    assert api.get("/memories")["total"] == 1
+
+
+def test_no_copy_survives_in_pages_that_were_rearranged(api):
+    rng = random.Random(7)
+    notes = [f"mark{number:04}x " + "pad " * rng.randrange(100) for number in range(150)]
+    ids = [api.remember(note)["id"] for note in notes]
+    for note in rng.sample(notes, 75):
+        api.remember(note, concepts=["growing" * 20])
+    doomed = rng.sample(range(150), 75)
+    api.post("/forget", ids=[ids[number] for number in doomed])
+    left = {number for number in range(150) if files_holding(api.home, f"mark{number:04}x")}
+    assert left == set(range(150)) - set(doomed)
+
+
+def test_a_memory_with_a_time_to_live_expires(api):
+    api.remember("wombat9 for a day", ttlDays=1)
+    api.advance(hours=23)
+    api.run_jobs()
+    assert api.get("/memories")["total"] == 1
+    api.advance(hours=2)
+    api.run_jobs()
+    assert files_holding(api.home, "wombat") == []
+
+
+def test_retention_is_off_by_default_and_keeps_summaries(make_api):
+    api = make_api()
+    api.observe({"prompt": "Round the total"}, "prompt_submit")
+    api.post("/session/end", sessionId="s1")
+    api.advance(days=400)
+    api.run_jobs()
+    assert len(api.get("/observations", sessionId="s1")["observations"]) == 1
+
+    api = make_api(AGENTMEMORY_OBSERVATION_RETENTION_DAYS=30, AGENTMEMORY_AUDIT_RETENTION_DAYS=30)
+    api.advance(days=401)
+    api.run_jobs()
+    assert api.get("/observations", sessionId="s1")["observations"] == []
+    assert "Round the total" in api.post("/context", project="shop")["context"]
+    assert api.get("/audit", operation="observe")["entries"] == []

@@ -1,0 +1,60 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.everything import guesses_for, routes_showing, write_everywhere
+
+USUAL_READS = {"search", "smart_search", "context", "memory_list", "lesson_list", "slot_list"}
+
+
+def test_an_isolated_agent_sees_another_agents_records_on_no_route(make_api):
+    writer = make_api(AGENT_ID="a", AGENTMEMORY_AGENT_SCOPE="isolated")
+    ids = write_everywhere(writer, "markera", "s-a", project="shop")
+    guesses = guesses_for(ids, "s-a", project="shop") + guesses_for(ids, "s-a")
+    assert routes_showing(writer, "markera", guesses) >= USUAL_READS
+
+    other = make_api(AGENT_ID="b", AGENTMEMORY_AGENT_SCOPE="isolated")
+    assert routes_showing(other, "markera", guesses) == set()
+    named = [{**guess, "agentId": "b"} for guess in guesses]
+    assert routes_showing(writer, "markera", named) == set()
+    assert other.search("markera", agentId="*")
+
+    assert other.post("/forget", ids=list(ids.values()))["deleted"] == 0
+    other.post("/evolve", memoryId=ids["memory"], newContent="mine now", expect=404)
+    other.post("/slot", label="notes", content="b's own", project="shop", expect=201)
+    assert "markera" in writer.get("/slot", label="notes", project="shop")["slot"]["content"]
+
+
+def test_a_project_filter_holds_on_every_route_and_tool(api):
+    write_everywhere(api, "alphaword", "s-a", project="a")
+    write_everywhere(api, "betaword", "s-b", project="b")
+    guesses = guesses_for({}, "none", project="a")
+    assert routes_showing(api, "alphaword", guesses, only_with="project") >= USUAL_READS
+    assert routes_showing(api, "betaword", guesses, only_with="project") == set()
+    for tool in ("memory_recall", "memory_smart_search", "memory_lesson_recall"):
+        text = str(api.tool(tool, query="note", project="a"))
+        assert "alphaword" in text
+        assert "betaword" not in text
+
+
+places = st.tuples(st.sampled_from([None, "a", "b", "a%", "*"]), st.sampled_from([None, "x", "y"]))
+
+
+def test_reads_return_exactly_what_is_in_scope(make_api, tmp_path_factory):
+    @settings(max_examples=15)
+    @given(st.lists(places, min_size=1, max_size=8), places)
+    def check(saved, reader):
+        api = make_api(tmp_path_factory.mktemp("scope"))
+        project, agent = reader
+        expected = set()
+        for number, (in_project, by_agent) in enumerate(saved):
+            memory = api.remember(f"ledger entry{number}", project=in_project, agentId=by_agent)
+            if (project is None or in_project in (None, project)) and agent in (None, by_agent):
+                expected.add(memory["id"])
+        filters = {
+            name: value for name, value in (("project", project), ("agentId", agent)) if value
+        }
+        assert {each["id"] for each in api.get("/memories", **filters)["memories"]} == expected
+        assert {each["id"] for each in api.search("ledger", **filters)} == expected
+        assert {each["id"] for each in api.post("/context", **filters)["included"]} == expected
+
+    check()

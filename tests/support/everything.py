@@ -1,0 +1,75 @@
+"""Write one marker through every feature, and look for it through every read."""
+
+import json
+
+from agentmemory.core.operations import OPERATIONS
+from agentmemory.core.schemas import input_schema
+
+
+def write_everywhere(api, marker, session, **place):
+    """Store the marker in each common kind of record. Return their ids."""
+    text = f"note about {marker}"
+    prompt = api.observe({"prompt": text}, "prompt_submit", session=session, **place)
+    api.run_command(f"make {marker}", f"built {marker}", session=session, **place)
+    api.observe(
+        {"tool_name": "Edit", "tool_input": {"file_path": f"{marker}.py"}}, session=session, **place
+    )
+    api.post(
+        "/session/commit",
+        sessionId=session,
+        sha=session.encode().hex() + "abcdef0",
+        message=text,
+        **place,
+    )
+    api.post("/session/end", sessionId=session, **place)
+    first = api.remember(f"draft {text} [[{marker}]]", files=[f"{marker}.py"], **place)
+    memory = api.post("/evolve", memoryId=first["id"], newContent=text, **place)["memory"]
+    ids = {
+        "observation": prompt["observationId"],
+        "memory": memory["id"],
+        "lesson": api.post("/lessons", content=f"lesson {text}", **place)["lesson"]["id"],
+        "slot": api.post("/slot", label="notes", content=f"slot {text}", **place)["slot"]["id"],
+        "action": api.post("/actions", title=f"action {text}", **place)["action"]["id"],
+    }
+    api.post("/facts", subject="note", predicate="concerns", object=marker, **place)
+    api.post("/debug/start", symptom=f"symptom {text}", **place)
+    api.run_jobs()
+    return ids
+
+
+def routes_showing(api, marker, guesses, only_with=None):
+    """Call every read route with each set of guessed fields; name those that return the marker."""
+    showing = set()
+    for operation in OPERATIONS.values():
+        fields = input_schema(operation.input)["properties"]
+        if (
+            operation.effect != "read"
+            or not operation.routes
+            or (only_with and only_with not in fields)
+        ):
+            continue
+        method, path = operation.routes[0].split()
+        for guess in guesses:
+            given = {name: value for name, value in guess.items() if name in fields}
+            where = {"params": given} if method == "GET" else {"json": given}
+            url = "/agentmemory" + path.replace("<id>", str(guess.get("id")))
+            response = api.http.request(method, url, **where)
+            assert response.status_code < 500, f"{operation.name}: {response.text}"
+            if marker in json.dumps(response.json()):
+                showing.add(operation.name)
+    return showing
+
+
+def guesses_for(ids, session, **fixed):
+    """Ways to ask for what `write_everywhere` stored, none of which spells the marker."""
+    common = {"query": "note", "anchor": "note", "subject": "note", "label": "notes", **fixed}
+    by_id = [
+        {**common, "id": each, "actionId": each, "expandIds": [each], "anchor": each}
+        for each in ids.values()
+    ]
+    return [common, {**common, "sessionId": session}, *by_id]
+
+
+def files_holding(folder, marker):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in paths if marker.encode() in path.read_bytes()]

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.api import bearer
+from tests.support.everything import files_holding
+from tests.support.server import run_cli
+
+
+def contents(api, **options):
+    return [memory["content"] for memory in api.get("/memories", **options)["memories"]]
+
+
+def test_a_header_a_field_or_an_argument_chooses_the_database(api):
+    api.remember("default's")
+    api.remember("by header", headers={"X-AgentMemory-Tenant": "acme"})
+    api.remember("by field", tenant_id="acme")
+    api.tool("memory_save", content="by argument", tenant_id="acme")
+    assert contents(api) == ["default's"]
+    assert contents(api, tenant_id="acme") == ["by argument", "by field", "by header"]
+    assert files_holding(api.home / "tenants" / "acme", "by header")
+
+
+def test_reading_or_a_refused_write_creates_no_tenant(api):
+    assert contents(api, tenant_id="ghost") == api.search("x", tenant_id="ghost") == []
+    api.post("/remember", tenant_id="ghost", expect=400)
+    api.delete("/slot", label="persona", tenant_id="ghost", expect=404)
+    assert not (api.home / "tenants").exists()
+    assert len(api.get("/slots", tenant_id="another")["slots"]) == 8
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "UPPER", ".", "nul", "x" * 65])
+def test_a_tenant_name_cannot_be_a_path(api, name):
+    assert "tenant" in api.post("/remember", content="x", tenant_id=name, expect=400)["error"]
+
+
+def test_a_token_decides_its_tenant_and_its_rights(make_api):
+    api = make_api(AGENTMEMORY_SECRET="root-secret")
+    writer = api.post("/tokens", tenant="acme")
+    as_writer = bearer(writer["token"])
+    as_reader = bearer(api.post("/tokens", tenant="acme", readOnly=True)["token"])
+    api.remember("default's")
+    memory = api.remember("acme's", headers=as_writer)
+
+    assert contents(api, headers=as_reader) == ["acme's"]
+    api.get("/memories", headers=as_writer | {"X-AgentMemory-Tenant": "default"}, expect=403)
+    api.post("/search", query="x", tenant_id="default", headers=as_writer, expect=403)
+    api.post("/tokens", tenant="default", headers=as_writer, expect=403)
+    assert api.http.get("/metrics", headers=as_writer).status_code == 403
+    api.post("/forget", memoryId=memory["id"], headers=as_reader, expect=403)
+    for name, arguments in (
+        ("memory_save", {"content": "x"}),
+        ("memory_recall", {"query": "x", "tenant_id": "default"}),
+    ):
+        assert api.post("/mcp/call", name=name, arguments=arguments, headers=as_reader)["isError"]
+    call = {"name": "memory_recall", "arguments": {"query": "acme default"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    native = api.http.post("/mcp", json=message, headers=as_reader).text
+    assert "acme's" in native
+    assert "default's" not in native
+
+    assert files_holding(api.home, writer["token"]) == []
+    assert "tok_" not in api.http.get("/agentmemory/export").text
+    api.post("/tokens/revoke", id=writer["id"])
+    api.get("/memories", headers=as_writer, expect=401)
+
+
+def test_tokens_and_tenants_from_the_command_line(start_server):
+    token = run_cli("token", "create", "--tenant", "acme").stdout.strip()
+    run_cli("remember", "acme's note", "--tenant", "acme")
+    server = start_server(AGENTMEMORY_SECRET="root-secret")
+    assert "acme's note" in run_cli("search", "note", AGENTMEMORY_SECRET=token).stdout
+    assert "acme" in run_cli("token", "list", AGENTMEMORY_SECRET="root-secret").stdout
+    run_cli("token", "revoke", token, AGENTMEMORY_SECRET="root-secret")
+    server.get("/memories", headers=bearer(token), expect=401)
