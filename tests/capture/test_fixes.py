@@ -92,6 +92,14 @@ def test_a_plain_retry_or_a_long_detour_teaches_nothing(api, edits):
     assert fixes(api) == []
 
 
+def test_a_fix_follows_its_project_through_a_rename(api):
+    start_database(Agent(api))
+    api.run_jobs()
+    api.post("/projects/rename", source="shop", target="store")
+    assert "docker compose up" in hint(api, start_database(Agent(api, "s2", "store")))
+    assert [fix["confidence"] for fix in fixes(api)] == [0.75]
+
+
 def test_a_deleted_fix_is_not_learned_again(api):
     start_database(Agent(api))
     api.delete(f"/fixes/{fixes(api)[0]['id']}")

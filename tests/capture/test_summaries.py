@@ -126,3 +126,26 @@ def test_one_session_id_used_in_two_projects_does_not_mix_them(api):
     Agent(api).asked("Work on the alpha note please")
     Agent(api, project="blog").asked("Work on the beta note please")
     assert "beta" not in narrative(api) + api.post("/context", project="shop")["context"]
+
+
+def test_context_looks_past_empty_sessions_and_counts_the_older_ones(api):
+    for number in range(10):
+        agent = Agent(api, f"s{number}")
+        agent.edits(f"part{number}.py")
+        agent.ends()
+    for number in range(40):
+        api.advance(seconds=1)
+        api.post("/session/start", sessionId=f"empty{number}", project="shop")
+    reply = api.post("/context", project="shop")
+    assert [item["id"] for item in reply["included"]] == [f"sum_s{n}" for n in range(9, 2, -1)]
+    assert reply["notLoaded"] == {"Earlier sessions": 3}
+
+
+def test_context_as_of_a_past_moment_leaves_out_later_work(api, agent):
+    agent.edits("before.py")
+    moment = api.now().isoformat()
+    agent.edits("after.py")
+    agent.ends()
+    told = api.post("/context", project="shop", asOf=moment)["context"]
+    assert "before.py" in told
+    assert "after.py" not in told

@@ -10,7 +10,7 @@ from agentmemory.store.query import SEARCHABLE, Query
 
 def history(call: Call, session: Session, *, latest: int | None = None) -> Iterable[Observation]:
     """Oldest first, without work that another project or an isolated agent did under this id."""
-    records = call.workspace.store.records
+    records = call.records
     query = Query(session_id=session.id, project=session.project, states=SEARCHABLE)
     found: Iterable[Observation]
     if latest:

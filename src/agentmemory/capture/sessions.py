@@ -142,7 +142,9 @@ def session_start(call: Call, request: StartInput) -> Body:
         model=request.model,
     )
     wanted = ContextInput(
-        project=session.project, session_id=session.id, max_chars=HOOK_OUTPUT_LIMIT
+        project=request.project or session.project,
+        session_id=session.id,
+        max_chars=HOOK_OUTPUT_LIMIT,
     )
     return ok(session=session.public(), context=context(call, wanted)["context"])
 

@@ -24,8 +24,8 @@ _Gist = tuple[str, str]
 class _Candidate:
     id: str
     time: datetime
-    # The end of a command's output or the start of an edit, which tells repeats apart.
-    detail: str
+    # The two ends of a command's output, or the start of an edit, which tell repeats apart.
+    details: set[str]
     has_call_id: bool
 
 
@@ -40,9 +40,9 @@ class Twins:
             # What another server imported has no keys, and is matched like a hook's event.
             ours = bool(stored.event_keys and stored.origin and stored.origin.channel == "import")
             if ours == imported and not stored.matched:
-                for gist, detail in _likenesses(stored):
+                for gist, details in _likenesses(stored):
                     candidate = _Candidate(
-                        stored.id, stored.timestamp, detail, _has_call_id(stored)
+                        stored.id, stored.timestamp, details, _has_call_id(stored)
                     )
                     self._waiting[gist].append(candidate)
 
@@ -57,18 +57,18 @@ class Twins:
 
     def _claim(self, observation: Observation, within: timedelta, *, exact: bool) -> bool:
         """Give the stored twin this event's key, so that next time a look-up finds it."""
-        gist, detail = _likenesses(observation)[0]
+        gist, details = _likenesses(observation)[0]
         possible = [
             each
             for each in self._waiting[gist]
             if abs(each.time - observation.timestamp) <= within
-            and (each.detail == detail or not exact)
+            and (each.details & details or not exact)
             and not (each.has_call_id and _has_call_id(observation))
         ]
         if not possible:
             return False
         twin = min(
-            possible, key=lambda c: (c.detail != detail, abs(c.time - observation.timestamp))
+            possible, key=lambda c: (-len(c.details & details), abs(c.time - observation.timestamp))
         )
         self._waiting[gist].remove(twin)
         stored = self._call.workspace.store.records.require(Observation, twin.id)
@@ -84,19 +84,20 @@ def _has_call_id(observation: Observation) -> bool:
     return known_to_share and bool(observation.tool_name and observation.event_keys)
 
 
-def _likenesses(observation: Observation) -> list[tuple[_Gist, str]]:
+def _likenesses(observation: Observation) -> list[tuple[_Gist, set[str]]]:
     call = observation.call
     if call is None:
         words = observation.user_prompt or observation.assistant_response or observation.narrative
-        return [((observation.hook_type or "", _squeezed(words)), "")]
+        return [((observation.hook_type or "", _squeezed(words)), {""})]
     if call.kind is ToolKind.CHAT:  # Other servers keep a prompt and its reply as one call.
         halves = ((events.PROMPT, call.subject), (events.REPLY, call.output))
-        return [((hook_type, _squeezed(words)), "") for hook_type, words in halves]
-    detail = _squeezed("".join(call.added_lines[:5]))
+        return [((hook_type, _squeezed(words)), {""}) for hook_type, words in halves]
+    details = {_squeezed("".join(call.added_lines[:5]))}
     if call.kind is ToolKind.COMMAND:
-        detail = "".join(call.output[-400:].split())[-40:]
+        # Either may differ: some hooks cut the end, and some transcripts add a header.
+        details = {_squeezed(call.output), "".join(call.output[-400:].split())[-40:]}
     subject = ",".join(observation.files) if call.kind is not ToolKind.SEARCH else ""
-    return [((call.kind, _squeezed(subject or call.subject) or call.name), detail)]
+    return [((call.kind, _squeezed(subject or call.subject) or call.name), details)]
 
 
 def _squeezed(text: str) -> str:

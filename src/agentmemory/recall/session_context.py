@@ -16,7 +16,8 @@ from agentmemory.recall.context import ContextInput, context_section
 from agentmemory.store.query import Query
 
 _EARLIER_SESSIONS = 6
-_LOOKED_AT = 30
+# Many sessions start and end with nothing in them.
+_LOOKED_AT = 200
 _RECURRING = 4
 # The confidence of a fix that has worked twice.
 _PROVEN = 0.75
@@ -56,7 +57,10 @@ def _earlier_sessions(call: Call, request: ContextInput) -> Section:
         heading = _heading(session, summary, request)
         text = bullet("\n".join([heading, *brief_lines(summary)]))
         items.append(Item(summary.id, text, bullet(heading), gist=summary.narrative))
-    return Section("Earlier sessions", items, share=0.25)
+    older = 0
+    if len(items) == _EARLIER_SESSIONS:
+        older = call.records.count(Summary, Query(project=request.project)) - len(items) - 1
+    return Section("Earlier sessions", items, share=0.25, more=max(older, 0))
 
 
 def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Summary]]:
@@ -69,7 +73,10 @@ def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Su
 
 def _recurring(call: Call, request: ContextInput) -> list[Fix]:
     query = Query(project=request.project, min_rank=_PROVEN, order="highest", limit=_RECURRING)
-    return call.records.find(Fix, query)
+    best: dict[tuple[str, str], Fix] = {}
+    for fix in call.records.find(Fix, query):
+        best.setdefault((fix.action, fix.fingerprint), fix)
+    return list(best.values())
 
 
 def _without(summary: Summary, fixes: list[Fix]) -> Summary:
