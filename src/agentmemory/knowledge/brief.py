@@ -14,7 +14,7 @@ from agentmemory.knowledge.lessons import Lesson
 from agentmemory.knowledge.memory import Memory
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag
 from agentmemory.knowledge.staleness import EDITS, caveats, stale_marks
-from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.analyzer import shared_analyzer
 from agentmemory.store import keywords
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 
@@ -70,7 +70,7 @@ def brief(call: Call, request: BriefInput) -> Body:
 
 def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]:
     """Most people write a name without brackets."""
-    terms = Analyzer(call.settings.language).query_terms(request.entity)
+    terms = shared_analyzer(call.settings.language).query_terms(request.entity)
     scope = Query(project=request.project, states=SEARCHABLE)
     found: list[Memory | Lesson] = []
     for kind in (Memory, Lesson):

@@ -64,15 +64,15 @@ def find_conflicts(memories: Iterable[Memory]) -> list[Pair]:
 
 def find_duplicates(memories: Iterable[Memory]) -> list[Pair]:
     """Memories that one agent saved with the same words, filler and word endings aside."""
-    first: dict[tuple[object, ...], Memory] = {}
+    newest: dict[tuple[object, ...], Memory] = {}
     pairs = []
-    for memory in _oldest_first(memories):
+    for memory in reversed(_oldest_first(memories)):
         words = _WORD.findall(memory.content.casefold())
         gist = tuple(_stem(word) for word in words if _NEGATION.fullmatch(word) or _counts(word))
         place = (memory.project, memory.agent_id, memory.when, memory.when_not)
-        older = first.setdefault((place, gist or memory.content), memory)
-        if older is not memory and not are_compatible(older, memory):
-            pairs.append(Pair(older, memory, "They say the same."))
+        newer = newest.setdefault((place, gist or memory.content), memory)
+        if newer is not memory and not are_compatible(newer, memory):
+            pairs.append(Pair(memory, newer, "They say the same."))
     return pairs
 
 

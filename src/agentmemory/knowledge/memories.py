@@ -19,6 +19,8 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError
+from agentmemory.knowledge.consolidation.keeping import withdraw_insights
+from agentmemory.knowledge.llm.extraction import extract_entities
 from agentmemory.knowledge.memory import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.relations import link
 from agentmemory.knowledge.similar import most_similar
@@ -95,7 +97,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             created_at=call.now,
             updated_at=call.now,
             type=request.type,
-            title=request.title or _title(request.content),
+            title=request.title or title_from(request.content),
             content=request.content,
             project=request.project,
             agent_id=call.agent_id,
@@ -106,6 +108,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             forget_after=call.now + timedelta(request.ttl_days) if request.ttl_days else None,
         ).changed(**request.trust_fields())
         memory = supersede(call, memory, replaced) if replaced else transaction.put(memory)
+        _queue_extraction(call)
     return ok(memory=memory, **({"similarTo": similar} if similar else {}))
 
 
@@ -128,14 +131,10 @@ def evolve(call: Call, request: EvolveInput) -> Body:
     old text leaves search and context but stays in history."""
     with call.write():
         old = current_memory(call, request.memory_id)
-        # A title that was cut from the old text would keep the old fact in view.
-        cut_from_content = " ".join(old.content.split()).startswith(
-            " ".join(old.title.rstrip("…").split())
-        )
         memory = successor(call, old).changed(
             content=request.new_content,
             title=request.new_title
-            or (_title(request.new_content) if cut_from_content else old.title),
+            or (title_from(request.new_content) if is_cut_from_content(old) else old.title),
             **request.model_dump(include={"type", "concepts", "files"}, exclude_none=True),
             **request.trust_fields(),
         )
@@ -178,10 +177,23 @@ def supersede(
                 )
             )
             link(call, "supersedes", memory, old)
+            withdraw_insights(call, old.id)
+        _queue_extraction(call)
     return memory
 
 
-def _title(content: str) -> str:
+def _queue_extraction(call: Call) -> None:
+    if call.settings.graph_extraction_enabled:
+        with call.write() as transaction:
+            transaction.enqueue(extract_entities.__name__)
+
+
+def is_cut_from_content(memory: Memory) -> bool:
+    """Such a title must change with the text, or it would keep the old fact in view."""
+    return " ".join(memory.content.split()).startswith(" ".join(memory.title.rstrip("…").split()))
+
+
+def title_from(content: str) -> str:
     return one_line(content.strip(), _TITLE_LENGTH)
 
 

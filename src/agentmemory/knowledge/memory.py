@@ -44,6 +44,8 @@ class Memory(Record):
     files: list[str] = Field(default_factory=list)
     session_ids: list[str] = Field(default_factory=list)
     source_observation_ids: list[str] | None = None
+    # Records it was drawn from, such as an investigation. Forgetting one forgets it too.
+    source_ids: list[str] | None = None
     strength: int | float = 7
     reinforcements: int = 0
     version: int = 1
@@ -97,6 +99,8 @@ class Memory(Record):
 
     def entry(self) -> Entry:
         state = State.ARCHIVED if self.tier == "archival" else State.CURRENT
+        # Forgetting a memory takes its earlier wordings with it.
+        later = [self.superseded_by] if self.evolved and self.superseded_by else []
         return Entry(
             time=self.created_at,
             project=self.project,
@@ -110,8 +114,7 @@ class Memory(Record):
                 *(f"file:{path}" for path in self.files),
                 *entity_tags(self.entities()),
             ],
-            # Forgetting a memory takes its earlier wordings with it.
-            sources=[self.superseded_by] if self.evolved and self.superseded_by else [],
+            sources=[*later, *(self.source_ids or ())],
         )
 
     def document(self) -> Document:

@@ -9,6 +9,7 @@ from agentmemory.core.inputs import Input, Limit, Name, ProjectInput, StringList
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError, InvalidInputError
+from agentmemory.knowledge.consolidation.keeping import withdraw_insights
 from agentmemory.knowledge.contradictions import Pair, are_compatible, find_conflicts
 from agentmemory.knowledge.memories import TrustInput, current_memory
 from agentmemory.knowledge.memory import Memory, Relation
@@ -97,6 +98,7 @@ def conflict_resolve(call: Call, request: ResolveInput) -> Body:
             winner = transaction.put(winner.changed(tier="core", faded_at=None))
         transaction.put(retired(call, loser, winner))
         link(call, "supersedes", winner, loser)
+        withdraw_insights(call, loser.id)
     return ok(kept=[winner.id], retired=[loser.id])
 
 

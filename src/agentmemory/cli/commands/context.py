@@ -14,9 +14,12 @@ from agentmemory.cli.common import (
 @click.command("context")
 @project_option
 @click.option("--budget", type=click.IntRange(min=1), help="The most tokens to use.")
+@click.option("--as-of", metavar="TIME", help="Show it as it was then, such as 2026-03-01.")
 @tenant_option
 @json_option
-def command(project: str | None, budget: int | None, tenant: str | None, as_json: bool) -> None:
+def command(
+    project: str | None, budget: int | None, as_of: str | None, tenant: str | None, as_json: bool
+) -> None:
     """Show what the next session will be told.
 
     The project defaults to the working directory's.
@@ -25,7 +28,9 @@ def command(project: str | None, budget: int | None, tenant: str | None, as_json
 
     with connect(tenant) as connection:
         project = project or current_project(connection)
-        reply = connection.call("POST /context", {"project": project, "budget": budget})
+        reply = connection.call(
+            "POST /context", {"project": project, "budget": budget, "asOf": as_of}
+        )
     if as_json:
         say_json(reply)
     elif reply["context"]:

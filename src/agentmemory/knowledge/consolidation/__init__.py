@@ -1,0 +1,1 @@
+"""From sessions to facts, procedures, insights and crystals."""

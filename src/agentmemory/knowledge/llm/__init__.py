@@ -1,0 +1,1 @@
+"""What an LLM adds, when its flag is on. Everything here runs in jobs."""
