@@ -31,6 +31,8 @@ class FakeHub:
         # Endpoint name -> function called first. A reply that it returns is sent instead.
         self.before = {}
         self.mangle_download = lambda name, content: content
+        # "owner/model/file" -> content, open to anyone.
+        self.public_models = {}
         self._blobs = {}
         self._server = make_server("127.0.0.1", 0, self._app(), threaded=True)
         self.url = f"http://127.0.0.1:{self._server.port}"
@@ -70,6 +72,7 @@ class FakeHub:
             ("POST", f"/api/datasets/{REPO}/commit/main", self.accept_commit),
             ("GET", f"/datasets/{REPO}/resolve/<revision>/<path:name>", self.download),
             ("POST", f"/api/datasets/{REPO}/super-squash/main", self.squash),
+            ("GET", "/<owner>/<model>/resolve/main/<path:name>", self.model_file),
         ):
             app.add_url_rule(path, view.__name__, view, methods=[method])
         return app
@@ -79,7 +82,7 @@ class FakeHub:
         request.get_data()
         if (hook := self.before.get(request.endpoint)) and (reply := hook()):
             return reply
-        if request.endpoint == "upload":  # A signed address, which needs no token.
+        if request.endpoint in ("upload", "model_file"):  # An upload's address is signed.
             return None
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             reason = "Invalid credentials in Authorization header"
@@ -148,6 +151,11 @@ class FakeHub:
         etag = hashlib.sha256(commit.files[name]).hexdigest()
         content = self.mangle_download(name, commit.files[name])
         return Response(content, headers={"X-Repo-Commit": commit.sha, "ETag": f'"{etag}"'})
+
+    def model_file(self, owner, model, name):
+        content = self.public_models[f"{owner}/{model}/{name}"]
+        etag = hashlib.sha256(content).hexdigest()
+        return Response(content, headers={"X-Repo-Commit": "0" * 40, "ETag": f'"{etag}"'})
 
     def squash(self):
         self.commits = [Commit(os.urandom(20).hex(), self.files)]

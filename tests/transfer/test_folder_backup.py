@@ -157,3 +157,9 @@ def test_health_notices_a_configured_backup_that_never_runs(make_api, folder):
     (problem,) = [each for each in api.get("/health")["problems"] if each["section"] == "backup"]
 
     assert "is not running" in problem["message"]
+
+
+def test_health_warns_a_space_that_has_no_backup(make_api):
+    problems = make_api(SPACE_HOST="someone-memory.hf.space").get("/health")["problems"]
+
+    assert any("loses its disk" in each["message"] for each in problems)

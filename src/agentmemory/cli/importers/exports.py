@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 import click
 
@@ -39,7 +39,7 @@ def _detect(path: Path) -> bool:
 def _run(request: ImportRequest) -> ImportReport:
     fields = {"strategy": request.options["strategy"], "project": request.project}
     with tempfile.TemporaryFile() as dump, request.path.open("rb") as file:
-        source = file
+        source: IO[bytes] = file
         if is_database(request.path):
             # Read to its end first, so that a damaged file is not taken for a failed connection.
             dump.writelines(piece.encode() for piece in _as_json(request.path))

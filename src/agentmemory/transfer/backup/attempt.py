@@ -1,4 +1,4 @@
-"""What a backup and a restore share: the target, a scratch folder, and the record of the outcome."""
+"""What a backup and a restore share: the target, a scratch folder, and a record of the result."""
 
 import shutil
 from collections.abc import Iterator

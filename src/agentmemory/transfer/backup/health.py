@@ -20,6 +20,10 @@ def _backup(call: Call) -> Section:
     target = configured_target(call.settings)
     # With nothing configured, a backup made by hand is still worth showing.
     name = target.name if target else next(reversed(statuses), None)
+    if target is None and call.settings.space_host:
+        message = "This Space has no backup, and loses its disk at every restart."
+        remedy = "Set AGENTMEMORY_DATASET_REPO and HF_TOKEN."
+        return Section({"configured": False}, [Problem(message, remedy)])
     if name is None:
         return Section({"configured": False})
     status = statuses.get(name, Status())
