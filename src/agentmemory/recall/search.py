@@ -15,6 +15,7 @@ from agentmemory.search.passages import best_passage
 from agentmemory.search.question import Question, read_question
 from agentmemory.search.ranking import Ranking, rank
 from agentmemory.store import keywords
+from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import Document, Record
 
@@ -94,13 +95,13 @@ class _Search:
     def in_the_past(self, moment: datetime, count: int) -> tuple[Ranking, dict[int, Record]]:
         """Earlier versions have no index, so likely ones are gathered and ranked by keywords."""
         reader = self.call.records
+        past = PastReader(reader, moment)
         end = moment + timedelta(milliseconds=1)
         existing = replace(self.scope, states=ALL_STATES, before=min(self.scope.before or end, end))
         _, likely = replace(self, scope=existing).now(max(count, _FTS_CANDIDATES))
-        edited = [each.id for each in reader.replaced_between(Record, moment, self.call.now)]
-        likely |= reader.numbered(Record, replace(self.scope, states=ALL_STATES, ids=edited))
-        versions = {seq: reader.as_of(record, moment) for seq, record in likely.items()}
-        records = {seq: record for seq, record in versions.items() if record}
+        ids = [record.id for record in likely.values()]
+        ids += [record.id for record in reader.replaced_between(Record, moment, self.call.now)]
+        records = past.numbered(Record, replace(self.scope, ids=ids))
         analyze = self.question.analyzer.index_terms
         candidates = [
             keywords.keywords_of(seq, record, terms)

@@ -1,6 +1,7 @@
 """The search routes and tools."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -9,19 +10,28 @@ from agentmemory.capture.records import Observation
 from agentmemory.core.inputs import Name, ProjectInput, QueryText, StringList
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.graph import linked
+from agentmemory.knowledge.lessons import search_lessons
+from agentmemory.knowledge.staleness import stale_marks
+from agentmemory.knowledge.vitality import note_use
 from agentmemory.recall.search import Hit, find
 from agentmemory.recall.search_replies import (
     Format,
     as_observation,
+    brief_lesson,
     describe,
     session_of,
     within_budget,
 )
+from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import KINDS, Record, Timestamp
 
 _MOST_HITS = 100
 _MOST_EXPANDED = 20
+_MOST_LESSONS = 5
+_LEADING_HITS = 3
+_LINKED_SHARE = 0.5
 
 
 def _rounded_up(value: object) -> object:
@@ -102,7 +112,7 @@ def search(call: Call, request: SearchInput) -> Body:
     """Search past sessions and saved memories. Use it before redoing work, or when an error, file
     or decision may have come up before. A query may name a time, such as "last week". To read a
     hit in full, pass its id to memory_smart_search as expandIds."""
-    return _listing(_hits(call, request.query, request), request)
+    return _listing(call, _hits(call, request.query, request), request)
 
 
 @operation(
@@ -118,8 +128,11 @@ def smart_search(call: Call, request: SmartSearchInput) -> Body:
     with expandIds to read the hits you need in full."""
     if request.expand_ids or not request.query:
         return _expanded(call, request.expand_ids or [])
-    listing = _listing(_hits(call, request.query, request), request)
-    return {"mode": "compact", **listing, "lessons": []}
+    listing = _listing(call, _hits(call, request.query, request), request)
+    lessons = []
+    if request.include_lessons and not request.as_of:
+        lessons = search_lessons(call, request.query, request.project, limit=_MOST_LESSONS)
+    return {"mode": "compact", **listing, "lessons": [brief_lesson(*each) for each in lessons]}
 
 
 def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
@@ -136,11 +149,36 @@ def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
         before=options.before,
     )
     limit = min(options.limit, _MOST_HITS)
-    return find(call, text, scope, kinds=kinds, limit=limit, as_of=options.as_of)
+    hits = find(call, text, scope, kinds=kinds, limit=limit, as_of=options.as_of)
+    if options.as_of:
+        return hits
+    note_use(call, [hit.record for hit in hits[:_LEADING_HITS]])
+    return hits if kinds else _with_linked(call, hits, scope)[:limit]
 
 
-def _listing(hits: list[Hit], options: SearchOptions) -> Body:
-    items = [describe(hit, options.format, explain=options.explain) for hit in hits]
+def _with_linked(call: Call, hits: list[Hit], scope: Query) -> list[Hit]:
+    """Add what the leading hits link to, though it shares no word with the query."""
+    listed = {hit.record.id for hit in hits}
+    for record in linked(call, [hit.record for hit in hits[:_LEADING_HITS]], scope):
+        if record.id not in listed and (document := record.document()):
+            weight, share = record.weight(call.now), _LINKED_SHARE * hits[0].score
+            hit = replace(hits[0], record=record, document=document, repeats=0, weight=weight)
+            hit.score, hit.signals = share * weight, {"link": share}
+            place = next(
+                (at for at, other in enumerate(hits) if other.score < hit.score), len(hits)
+            )
+            hits.insert(place, hit)
+    return hits
+
+
+def _listing(call: Call, hits: list[Hit], options: SearchOptions) -> Body:
+    if options.as_of:
+        call = replace(call, records=PastReader(call.records, options.as_of))
+    stale = stale_marks(call, [hit.record for hit in hits])
+    items = [
+        describe(hit, options.format, stale.get(hit.record.id), explain=options.explain)
+        for hit in hits
+    ]
     results, used = within_budget(items, options.token_budget)
     body: Body = {
         "format": options.format,

@@ -8,8 +8,12 @@ from pydantic_core import to_json
 from agentmemory.capture.records import Observation
 from agentmemory.clock import to_iso
 from agentmemory.core.operations import Body
-from agentmemory.core.text import count_tokens
+from agentmemory.core.text import count_tokens, shorten
+from agentmemory.knowledge.lessons import Lesson
+from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.staleness import Staleness
 from agentmemory.recall.search import Hit
+from agentmemory.search.passages import PASSAGE_LENGTH
 from agentmemory.store.record import Document, Record
 
 Format = Literal["full", "compact", "narrative"]
@@ -39,7 +43,7 @@ def session_of(record: Record) -> str:
     return record.entry().session_id or record.kind
 
 
-def describe(hit: Hit, shape: Format, *, explain: bool) -> Body:
+def describe(hit: Hit, shape: Format, stale: Staleness | None, *, explain: bool) -> Body:
     record, entry = hit.record, hit.record.entry()
     item: Body
     if shape == "full":
@@ -49,13 +53,28 @@ def describe(hit: Hit, shape: Format, *, explain: bool) -> Body:
         item |= (
             {"type": _type_of(record)} if shape == "compact" else {"narrative": hit.document.text}
         )
+    if isinstance(record, Memory):
+        item |= _present(confidence=record.confidence, when=record.when, whenNot=record.when_not)
     return item | _present(
         kind=record.kind,
         sessionId=entry.session_id or record.kind,
         score=round(hit.score, 4),
         passage=hit.passage(),
         repeats=hit.repeats or None,
+        stale=stale,
         explain=_explanation(hit) if explain else None,
+    )
+
+
+def brief_lesson(lesson: Lesson, score: float) -> Body:
+    return _present(
+        lessonId=lesson.id,
+        content=shorten(lesson.content, PASSAGE_LENGTH),
+        confidence=lesson.confidence,
+        score=score,
+        createdAt=to_iso(lesson.created_at),
+        project=lesson.project,
+        tags=lesson.tags,
     )
 
 
@@ -63,7 +82,7 @@ def within_budget(items: Sequence[Body], budget: int | None) -> tuple[list[Body]
     """The leading items that fit, and the tokens they take."""
     kept, used = [], 0
     for item in items:
-        cost = count_tokens(to_json(item).decode())
+        cost = count_tokens(to_json(item, by_alias=True).decode())
         if budget is not None and used + cost > budget:
             break
         kept.append(item)

@@ -15,7 +15,10 @@ from agentmemory.search.question import Question
 Fusion = Literal["score", "rrf"]
 
 _DEPTH = 100
-_WORDING, _COVERAGE, _MEANING, _PERIOD = 0.3, 0.2, 0.6, 0.5
+_WORDING, _COVERAGE, _PERIOD = 0.3, 0.2, 0.5
+# A few words are easily the wrong ones, while many pin a record down. So the meaning's weight
+# falls as the query's terms grow in number.
+_TERM_COUNTS, _MEANING = (4, 12), (0.75, 0.45)
 # What was saved on purpose outranks a tool call that says the same.
 _SAVED_BONUS = 0.25
 _RRF_OFFSET, _RRF_WORDING, _RRF_MEANING, _RRF_PER_SESSION = 60, 0.4, 0.6, 3
@@ -83,7 +86,7 @@ def _fused_scores(
     index: SearchIndex, question: Question, found: Candidates, near: dict[int, Rows]
 ) -> dict[str, Scores]:
     # Where there is no vector, the wording stands in for the meaning.
-    meaning = _MEANING * found.meaning
+    meaning = float(np.interp(len(question.terms), _TERM_COUNTS, _MEANING)) * found.meaning
     signals = {
         "keywords": _WORDING * found.wording
         + _COVERAGE * found.coverage

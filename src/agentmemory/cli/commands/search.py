@@ -54,6 +54,8 @@ def _lines(hit: dict[str, Any]) -> str:
     facts = [hit["timestamp"][:10], label, hit["obsId"]]
     if repeats := hit.get("repeats"):
         facts.append(f"{repeats} more like it")
+    if stale := hit.get("stale"):
+        facts.append(f"possibly stale since {stale['since'][:10]}")
     lines.append(", ".join(facts))
     if explain := hit.get("explain"):
         shares = ", ".join(f"{name} {share:.0%}" for name, share in explain["signals"].items())

@@ -1,0 +1,48 @@
+"""The baseline for `/observe`: one Flask route with one insert, on the same HTTP server."""
+
+import json
+import os
+import socket
+import sqlite3
+import sys
+import threading
+from pathlib import Path
+
+from flask import Flask, request
+
+from agentmemory.web.server import run_werkzeug
+
+_THREADS = 16
+
+
+def main() -> None:
+    app, lock = Flask(__name__), threading.Lock()
+    path = Path(os.environ["AGENTMEMORY_HOME"]) / "bare.db"
+    database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    database.execute("PRAGMA journal_mode = WAL")
+    database.execute("PRAGMA synchronous = NORMAL")
+    database.execute("CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, value TEXT)")
+
+    @app.get("/agentmemory/livez")
+    def livez() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.post("/agentmemory/observe")
+    def observe() -> tuple[dict[str, object], int]:
+        value = json.dumps(request.get_json())
+        with lock:
+            row = database.execute("INSERT INTO events (value) VALUES (?)", (value,)).lastrowid
+        return {"observationId": row}, 201
+
+    listener = socket.create_server(("127.0.0.1", int(os.environ["III_REST_PORT"])))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "win32":
+        run_werkzeug(app, listener, lambda: None)
+    else:
+        from agentmemory.web.gunicorn_worker import run_gunicorn
+
+        run_gunicorn(app, listener, _THREADS, lambda: None)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""A large store for the speed benchmark, written in bulk. Its text comes from the public sets."""
+
+import random
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.summaries import refresh_summary
+from agentmemory.knowledge.memory import Memory
+from agentmemory.providers.embeddings import Embedder
+from agentmemory.runtime import close_workspace, open_workspace
+from agentmemory.search.vectors import pack
+from agentmemory.settings import load_settings
+from agentmemory.store import vectors
+from agentmemory.store.record import Record
+
+PROJECT = "shop"
+_SESSION_LENGTH = 100
+# Of every twenty records one is a memory, four are prompts, and the rest are commands.
+_CYCLE, _PROMPTS = 20, 4
+_REAL_VECTORS = 500
+_TEXT_LENGTH = 600
+_SUMMARISED_SESSIONS = 20
+
+
+class Corpus:
+    """Each text joins the start of one public document to the end of another, so all differ."""
+
+    def __init__(self, sources: Sequence[str], size: int, embedder: Embedder) -> None:
+        chance = random.Random(1)
+        self.model = embedder.model
+        words = [source[:_TEXT_LENGTH].split() for source in sources]
+        self.texts = []
+        for _ in range(size):
+            first, second = chance.choice(words), chance.choice(words)
+            self.texts.append(" ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :]))
+        # Embedding them all would take half an hour. Blends of real vectors cost a search the same.
+        real = embedder.documents(self.texts[:_REAL_VECTORS])
+        picks = np.random.default_rng(1).integers(len(real), size=(3, size))
+        self.vectors = real[picks[0]] + 0.6 * real[picks[1]] + 0.3 * real[picks[2]]
+        self.vectors /= np.linalg.norm(self.vectors, axis=1, keepdims=True)
+
+    def write(self, home: Path, numbers: range) -> None:
+        """Add these records, all in one project so that no filter narrows a search."""
+        settings = load_settings({"AGENTMEMORY_HOME": str(home), "AGENTMEMORY_EMBEDDINGS": "off"})
+        workspace = open_workspace("default", home / "agentmemory.db", settings)
+        call = workspace.system_call("seed")
+        for start in numbers[::_SESSION_LENGTH]:
+            batch = range(start, min(start + _SESSION_LENGTH, numbers.stop))
+            with call.write(durable=False) as transaction:
+                made = {}
+                for number in batch:
+                    transaction.put(self._record(number))
+                    made[transaction.changes[-1].seq] = pack(self.vectors[number])
+                vectors.write(workspace.store.database, self.model, made)
+                session = transaction.put(self._session(batch))
+            if numbers.stop - start <= _SUMMARISED_SESSIONS * _SESSION_LENGTH:
+                refresh_summary(call, session)
+        close_workspace(workspace)
+
+    def _time(self, number: int) -> datetime:
+        return datetime.now(UTC) - timedelta(minutes=5 * (len(self.texts) - number + 100))
+
+    def _session(self, numbers: range) -> Session:
+        return Session(
+            id=f"session-{numbers.start // _SESSION_LENGTH}",
+            project=PROJECT,
+            started_at=self._time(numbers.start),
+            ended_at=self._time(numbers.stop),
+            status="completed",
+            observation_count=len(numbers) - len(numbers) // _CYCLE,
+        )
+
+    def _record(self, number: int) -> Record:
+        text, time, place = self.texts[number], self._time(number), number % _CYCLE
+        if place == 0:
+            return Memory(
+                id=f"mem_{number}",
+                created_at=time,
+                updated_at=time,
+                title=text[:80],
+                content=text,
+                project=PROJECT,
+            )
+        observation = Observation(
+            id=f"obs_{number}",
+            session_id=f"session-{number // _SESSION_LENGTH}",
+            project=PROJECT,
+            timestamp=time,
+            title=text[:80],
+            narrative=text,
+        )
+        if place <= _PROMPTS:
+            return observation.changed(
+                type="conversation", hook_type="prompt_submit", user_prompt=text
+            )
+        command = f"make step-{number % 500}"
+        return observation.changed(
+            type="command_run",
+            title=f"Ran {command}",
+            hook_type="post_tool_use",
+            tool_name="Bash",
+            tool_input={"command": command},
+            tool_output=text,
+        )

@@ -1,0 +1,178 @@
+"""Speed and memory at 100,000 records, against baselines. `python -m benchmarks.speed`."""
+
+import argparse
+import itertools
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from agentmemory.providers.embeddings import Embedder
+from agentmemory.providers.local_embeddings import DEFAULT_MODEL, load_local_model
+from benchmarks.baselines import Bm25, top
+from benchmarks.corpus import PROJECT, Corpus
+from benchmarks.datasets import LIMIT, NAMES, data_folder, read_set
+from benchmarks.harness import (
+    Server,
+    machine,
+    median_milliseconds,
+    milliseconds,
+    print_table,
+    progress,
+    serve,
+)
+
+_QUERIES = 120
+_ROUNDS, _EVENTS_A_ROUND, _CONTEXTS_A_ROUND = 7, 150, 10
+_STARTS = 5
+_BARE = (sys.executable, "-m", "benchmarks.bare_server")
+_event_numbers = itertools.count()
+
+Row = tuple[str, str, str, str]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=100_000)
+    size = parser.parse_args().records
+    sets = [read_set(data_folder() / name) for name in NAMES]
+    queries = random.Random(1).sample([q.text for _, each in sets for q in each], _QUERIES)
+    embedder = Embedder(load_local_model(DEFAULT_MODEL))
+    progress(f"Writing {size} records")
+    corpus = Corpus([doc.text for docs, _ in sets for doc in docs], size, embedder)
+    with tempfile.TemporaryDirectory() as folder:
+        large, small = Path(folder) / "large", Path(folder) / "small"
+        corpus.write(large, range(size // 10))
+        shutil.copytree(large, small)
+        corpus.write(large, range(size // 10, size))
+        rows = [
+            *search_rows(large, corpus, embedder, queries),
+            *start_rows(large, Path(folder) / "empty", queries[0]),
+            *capture_rows(large, small, Path(folder) / "bare", corpus.texts),
+        ]
+    print_table([f"At {size:,} records", "agentmemory", "Baseline", "Ratio"], rows)
+    print(f"\n{machine()}")
+
+
+def search_rows(home: Path, corpus: Corpus, embedder: Embedder, queries: list[str]) -> list[Row]:
+    progress("Searching")
+    bm25 = Bm25(corpus.texts)
+    scan = median_milliseconds(lambda query: bm25.search(query, LIMIT), queries)
+    cosine = median_milliseconds(lambda q: top(corpus.vectors @ embedder.query(q), LIMIT), queries)
+    rows = []
+    for mode, embeddings, baseline in (
+        ("keyword", "off", scan),
+        ("hybrid", "local", scan + cosine),
+    ):
+        with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings) as server:
+            warm_up = milliseconds(server.wait_until_idle) / 1000
+            assert server.get("/health")["search"]["mode"] == mode
+            times = sorted(milliseconds(_search, server, query) for query in queries)
+            resident = psutil.Process(server.process.pid).memory_info().rss / 1e6
+        ours, slow = median(times), times[len(times) * 95 // 100]
+        ratio = f"{baseline / ours:.1f}× faster"
+        rows += [
+            (f"Search, {mode}, median", f"{ours:.1f} ms", f"{baseline:.0f} ms", ratio),
+            (f"Search, {mode}, 95th percentile", f"{slow:.1f} ms", "", ""),
+            (f"Warm-up in the background, {mode}", f"{warm_up:.1f} s", "", ""),
+            (f"Resident memory, {mode}", f"{resident:.0f} MB", "", ""),
+        ]
+    return rows
+
+
+def start_rows(large: Path, empty: Path, query: str) -> list[Row]:
+    progress("Starting")
+
+    def first_answer(home: Path) -> float:
+        start = time.perf_counter()
+        with serve(home, AGENTMEMORY_EMBEDDINGS="local") as server:
+            _search(server, query)
+            return time.perf_counter() - start
+
+    first_answer(empty)  # Creates the file.
+    ours, baseline = _alternating(first_answer, [large, empty], _STARTS)
+    name = "Start to first search answer, against an empty store"
+    return [(name, f"{ours:.2f} s", f"{baseline:.2f} s", f"{ours / baseline:.2f}×")]
+
+
+def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> list[Row]:
+    progress("Capturing")
+
+    def events_a_second(server: Server) -> float:
+        def send_all() -> None:
+            for number in itertools.islice(_event_numbers, _EVENTS_A_ROUND):
+                _observe(server, number, texts[number % len(texts)])
+
+        rate = _EVENTS_A_ROUND * 1000 / milliseconds(send_all)
+        if server is not servers[-1]:
+            server.wait_until_idle()  # Or its embedding would slow the next server's round.
+        return rate
+
+    def context_time(server: Server) -> float:
+        return median_milliseconds(
+            lambda _: server.post("/context", sessionId="next", project=PROJECT),
+            range(_CONTEXTS_A_ROUND),
+        )
+
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(serve(home, AGENTMEMORY_EMBEDDINGS="local"))
+            for home in (large, small)
+        ]
+        for server in servers:
+            server.wait_until_idle()
+        context, small_context = _alternating(context_time, servers, _ROUNDS)
+        servers.append(stack.enter_context(serve(bare, _BARE)))
+        rate, small_rate, bare_rate = _alternating(events_a_second, servers, _ROUNDS)
+
+    def against_a_tenth(route: str, ours: float, baseline: float) -> Row:
+        name = f"`{route}` time, against a tenth of the records"
+        return name, f"{ours:.2f} ms", f"{baseline:.2f} ms", f"{ours / baseline:.2f}×"
+
+    name = "`/observe` throughput, against a bare Flask route with one insert"
+    return [
+        (name, f"{rate:.0f}/s", f"{bare_rate:.0f}/s", f"{rate / bare_rate:.2f}"),
+        against_a_tenth("/observe", 1000 / rate, 1000 / small_rate),
+        against_a_tenth("/context", context, small_context),
+    ]
+
+
+def _alternating(
+    measure: Callable[..., float], subjects: Sequence[object], rounds: int
+) -> list[float]:
+    """Each subject's median, measured in turns so that a slow spell of the machine hits all."""
+    results = [[measure(subject) for subject in subjects] for _ in range(rounds)]
+    return [median(column) for column in zip(*results, strict=True)]
+
+
+def _search(server: Server, query: str) -> None:
+    server.post("/search", query=query, project=PROJECT, limit=LIMIT)
+
+
+def _observe(server: Server, number: int, text: str) -> None:
+    reply = server.post(
+        "/observe",
+        hookType="post_tool_use",
+        sessionId=f"live-{number // _EVENTS_A_ROUND}",
+        project=PROJECT,
+        cwd=f"/code/{PROJECT}",
+        timestamp=datetime.now(UTC).isoformat(),
+        data={
+            "tool_name": "Bash",
+            "tool_input": {"command": f"make step-{number}"},
+            "tool_output": text,
+        },
+    )
+    assert reply["observationId"]
+
+
+if __name__ == "__main__":
+    main()
