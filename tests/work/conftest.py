@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.commands import cli  # noqa: F401
+
 ROUTES = {
     "memory_debug": {
         **{verb: f"POST /debug/{verb}" for verb in ("start", "hypothesis", "evidence")},

@@ -54,9 +54,8 @@ class CreateInput(ProjectInput):
 def action_create(call: Call, request: CreateInput) -> Body:
     """Record work that is still to do, so that a later session or another agent picks it up. Use
     it for follow-ups that will outlive this session."""
-    links = request.edges + [
-        NewEdge(type="requires", target_action_id=id_) for id_ in request.requires
-    ]
+    links = [(edge.type, edge.target_action_id) for edge in request.edges]
+    links += [("requires", target_id) for target_id in request.requires]
     with call.write() as transaction:
         parent = call.records.require(Action, request.parent_id) if request.parent_id else None
         action = Action(
@@ -69,7 +68,7 @@ def action_create(call: Call, request: CreateInput) -> Body:
             project=request.project or (parent.project if parent else None),
             **request.model_dump(include=_EDITABLE | {"status", "parent_id"}),
         )
-        edges = [add_edge(call, action, link.type, link.target_action_id) for link in links]
+        edges = [add_edge(call, action, *link) for link in links]
         if action.is_open and blockers(call, action.id):
             action = action.changed(status="blocked")
         return ok(action=transaction.put(action), edges=list({e.id: e for e in edges}.values()))
@@ -177,7 +176,8 @@ def action_list(call: Call, request: ListInput) -> Body:
 
 @operation("GET /actions/get", effect="read", tools=["memory_action_get"], tool_list="all")
 def action_get(call: Call, request: ActionInput) -> Body:
-    """Return an action with its notes, links, parts, what blocks it, and who changed what when."""
+    """Return an action with its notes, links, parts, what blocks it, and who changed what when.
+    Use it before you continue an action that someone else began."""
     action = call.records.require(Action, request.action_id)
     children = Query(tags=[f"parent:{action.id}"], order="oldest", limit=MAX_BATCH)
     return ok(
