@@ -1,6 +1,5 @@
 """Recording what an agent did."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
@@ -34,9 +33,6 @@ _NOTE_TYPES = {
     "decision": ("decision", 8),
     "conversation": ("conversation", 5),
 }
-
-# Each is called inside the transaction that stores a live event, so it must be quick.
-AFTER_OBSERVE: list[Callable[[Call, Observation], None]] = []
 
 Skipped = Literal["deduplicated", "ignored"]
 
@@ -131,8 +127,8 @@ def _add_live(
         updated = _watch_failures(call, updated, observation)
         if updated.observation_count % _SUMMARY_EVERY == 0:
             transaction.enqueue("summarize_session", session.id)
-        for follow_up in AFTER_OBSERVE:
-            follow_up(call, observation)
+        if call.settings.auto_compress:
+            transaction.enqueue("compress_session", session.id)
         news = session.status != "active" or not session.observation_count
         reopened = updated.changed(status="active", ended_at=None, live_until=updated.last_active)
         save_session(call, reopened, announce=news)

@@ -27,7 +27,7 @@ _PROVEN = 0.75
 def _last_session(call: Call, request: ContextInput) -> Section:
     items = []
     for session, summary in islice(_summarised(call, request), 1):
-        heading = _heading(session, summary, request)
+        heading = _heading(call, session, summary, request)
         lines = full_lines(_without(summary, _recurring(call, request)), most=6)
         text = "\n".join([heading, *map(bullet, lines)])
         brief = "\n".join([heading, *map(bullet, brief_lines(summary))])
@@ -54,7 +54,7 @@ def _recurring_failures(call: Call, request: ContextInput) -> Section:
 def _earlier_sessions(call: Call, request: ContextInput) -> Section:
     items = []
     for session, summary in islice(_summarised(call, request), 1, _EARLIER_SESSIONS + 1):
-        heading = _heading(session, summary, request)
+        heading = _heading(call, session, summary, request)
         text = bullet("\n".join([heading, *brief_lines(summary)]))
         items.append(Item(summary.id, text, bullet(heading), gist=summary.narrative))
     older = 0
@@ -92,10 +92,10 @@ def _without(summary: Summary, fixes: list[Fix]) -> Summary:
     return summary.changed(handover=summary.handover.model_copy(update={"problems": problems}))
 
 
-def _heading(session: Session, summary: Summary, request: ContextInput) -> str:
+def _heading(call: Call, session: Session, summary: Summary, request: ContextInput) -> str:
     branch = summary.handover.branch if summary.handover else None
     about = (
-        f"{session.last_active:%Y-%m-%d %H:%M} UTC",
+        f"{min(session.last_active, call.now):%Y-%m-%d %H:%M} UTC",
         None if request.project else session.project,
         session.source,
         branch and f"branch {branch}",
