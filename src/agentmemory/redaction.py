@@ -5,7 +5,6 @@ what it has passed, so the time is linear in the input. Redacting twice changes 
 """
 
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -57,14 +56,20 @@ _KEY_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
 )
 
 _NAME_HINTS = ("key", "secret", "token", "pass", "pwd", "credential", "auth")
+# How a secret's name can begin, with the hint that must be present for it.
+_NAME_OPENINGS = {
+    **dict.fromkeys(("api", "access", "private", "signing", "encryption", "master"), "key"),
+    **{word: word for word in ("secret", "token", "pass", "credential", "auth")},
+    "_pass": "pass",
+    "_pwd": "pwd",
+}
 _SECRET_NAME = (
     r"(?P<word>(?i:(?:api|access|private|signing|encryption|master)[ _-]?key|secret|token"
     r"|pass(?:word|wd|phrase)|_pass|_pwd|credential|auth))"
     r"(?P<suffix>[sS]?(?:[_\-A-Z0-9][\w-]{0,40}+)?)"
 )
-_ASSIGNMENT = (
-    _SECRET_NAME
-    + r"""(?:\\?["']\]?)?(?P<sign>[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,20}| )"""
+_VALUE = (
+    r"""(?:\\?["']\]?)?(?P<sign>[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,20}| )"""
     r"""(?:\\?(?P<quote>["'`])(?![\s,)])(?P<quoted>(?:(?!\\?(?P=quote)).)++)"""
     r"""|(?!\w{2,10}://)(?P<bare>[^\s"'`\\,;(){}\[\]<>]++))"""
 )
@@ -90,17 +95,15 @@ _HINTS = ("<private>", *_NAME_HINTS, *(hint for hints, _ in _KEY_SHAPES for hint
 
 def redact(text: str) -> str:
     lowered = text.lower()
-    if not any(map(lowered.__contains__, _HINTS)):
+    found = set(filter(lowered.__contains__, _HINTS))
+    if not found:
         return text
-    if "<private>" in lowered:
+    if "<private>" in found:
         text = _mask_private_spans(text)
-        lowered = text.lower()
     for hints, pattern in _KEY_SHAPES:
-        if any(map(lowered.__contains__, hints)):
+        if not found.isdisjoint(hints):
             text = _compiled(pattern).sub(_mask_group, text)
-    if any(map(lowered.__contains__, _NAME_HINTS)):
-        text = _mask_assignments(text)
-    return text
+    return _mask_assignments(text, found.intersection(_NAME_HINTS))
 
 
 def redact_json(value: Any) -> Any:
@@ -122,7 +125,7 @@ def may_hold_secret(text: str) -> bool:
 def _redact_member(key: str, value: Any) -> Any:
     if isinstance(value, str) and any(map(key.lower().__contains__, _NAME_HINTS)):
         name = _compiled(_SECRET_NAME + "$").search(key)
-        if name and _is_secret(name, value, literal=True):
+        if name and not _is_harmless(name) and _is_secret(name, value, literal=True):
             return SECRET
     return redact_json(value)
 
@@ -146,39 +149,50 @@ def _mask_private_spans(text: str) -> str:
     return "".join(kept) + ("" if depth else text[position:])
 
 
-def _mask_assignments(text: str) -> str:
-    search: Callable[[str, int], re.Match[str] | None] = _compiled(_ASSIGNMENT).search
-    kept, copied, position = [], 0, 0
-    while match := search(text, position):
-        group = "quoted" if match["quote"] else "bare"
-        if _assigns_secret(match):
-            kept += [text[copied : match.start(group)], SECRET]
-            copied = position = match.end(group)
-        else:
-            position = match.start(group)  # The value may itself hold an assignment.
+def _mask_assignments(text: str, hints: set[str]) -> str:
+    kept, copied = [], 0
+    for start in _name_starts(text, hints):
+        name = _compiled(_SECRET_NAME).match(text, start) if start >= copied else None
+        if name is None or _is_harmless(name):
+            continue
+        value = _compiled(_VALUE).match(text, name.end())
+        if value and _assigns_secret(name, value):
+            group = "quoted" if value["quote"] else "bare"
+            kept += [text[copied : value.start(group)], SECRET]
+            copied = value.end(group)
     return "".join(kept) + text[copied:]
 
 
-def _assigns_secret(match: re.Match[str]) -> bool:
-    text, start = match.string, match.start()
-    if match["sign"] == " " and not _compiled(r"--[a-z-]*$").search(
-        text[max(0, start - 24) : start]
-    ):
+def _name_starts(text: str, hints: set[str]) -> list[int]:
+    """Where a secret's name may begin. Literal searches are far quicker than one pattern."""
+    if not hints:
+        return []
+    lowered = text.replace("İ", "i").lower()  # That letter alone grows when it is lowered.
+    words = (word for word in _NAME_OPENINGS if _NAME_OPENINGS[word] in hints)
+    return sorted(match.start() for word in words for match in _compiled(word).finditer(lowered))
+
+
+def _is_harmless(name: re.Match[str]) -> bool:
+    return _compiled(_HARMLESS_SUFFIX).search(name["suffix"]) is not None
+
+
+def _assigns_secret(name: re.Match[str], value: re.Match[str]) -> bool:
+    text, is_flag = name.string, value["sign"] == " "
+    before = text[max(0, name.start() - 24) : name.start()]
+    if is_flag and not _compiled(r"--[a-z-]*$").search(before):
         return False  # Only a command-line flag takes its value after a space.
-    if match["quote"]:
-        return _is_secret(match, match["quoted"], literal=True)
-    is_call = text[match.end() : match.end() + 1] in ("(", "[")
-    if is_call and _compiled(r"[\w.$@?!>*&-]+(?:::[\w.]+)*").fullmatch(match["bare"]):
+    if value["quote"]:
+        return _is_secret(name, value["quoted"], literal=True)
+    is_call = text[value.end() : value.end() + 1] in ("(", "[")
+    if is_call and _compiled(r"[\w.$@?!>*&-]+(?:::[\w.]+)*").fullmatch(value["bare"]):
         return False
-    is_shell_variable = match["sign"] == "=" and match["word"].isupper()
-    return _is_secret(match, match["bare"], literal=is_shell_variable or match["sign"] == " ")
+    is_shell_variable = value["sign"] == "=" and name["word"].isupper()
+    return _is_secret(name, value["bare"], literal=is_shell_variable or is_flag)
 
 
 def _is_secret(name: re.Match[str], value: str, *, literal: bool) -> bool:
     """Judge a value given to a secret-like name. One that is not `literal` may be code."""
-    if _compiled(_HARMLESS_SUFFIX).search(name["suffix"]) or _compiled(_PLACEHOLDER).fullmatch(
-        value
-    ):
+    if _compiled(_PLACEHOLDER).fullmatch(value):
         return False
     word = name["word"].lower()
     is_password = ("pass" in word or "pwd" in word) and not name["suffix"].islower()

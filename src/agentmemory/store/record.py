@@ -79,7 +79,8 @@ class Document:
 
     def full_text(self) -> str:
         # A title cut from the text would count its words twice.
-        title = "" if self.text.startswith(self.title.rstrip("…")) else self.title
+        opening = " ".join(self.text[:1000].split())
+        title = "" if opening.startswith(self.title.rstrip("…")) else self.title
         return "\n".join(filter(None, (title, self.text, *self.files, *self.concepts)))
 
 

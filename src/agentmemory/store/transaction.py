@@ -25,12 +25,16 @@ class Transaction:
         self.changes: list[Change] = []
         self.queued_jobs = False
 
-    def put(self, record: R, *, minor: bool = False) -> R:
+    def put(self, record: R, *, minor: bool = False, redacted: bool = False) -> R:
         """Create or replace a record, and return it as stored.
 
         A `minor` change, such as a counter, keeps no earlier version and sends no live frame.
+        `redacted` vouches that all its text came from a write's input, and saves a second pass.
         """
-        record, value = _redacted(record)
+        if redacted:
+            value = record.model_dump_json(exclude_none=True)
+        else:
+            record, value = _redacted(record)
         located = indexing.locate(self._connection, record)
         if located is None:
             self._connection.execute(

@@ -66,6 +66,5 @@ def run_gunicorn(
     logger = Logger(config)
     # Its lines go through our handler, which redacts them.
     logger.error_log.handlers = logging.getLogger().handlers[:]
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setblocking(False)
     Worker(0, 0, [listener], SimpleNamespace(wsgi=lambda: app), 0, config, logger).init_process()

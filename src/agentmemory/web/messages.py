@@ -5,11 +5,11 @@ import logging
 from typing import Any
 
 from flask import Response, request
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from agentmemory.core.inputs import MAX_NESTING
 from agentmemory.core.operations import Reply, StreamedReply
-from agentmemory.errors import AgentMemoryError, InvalidInputError
+from agentmemory.errors import AgentMemoryError, InvalidInputError, TooLargeError
 from agentmemory.redaction import redact
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 _HTTP_ADVICE = {
     404: "There is no such route. /agentmemory/openapi.json lists them.",
     405: "This route does not take that method. /agentmemory/openapi.json lists them.",
-    413: "The request body is too large. Send less, or raise AGENTMEMORY_MAX_BODY_MB.",
 }
 
 
@@ -43,6 +42,10 @@ def respond(reply: Reply | StreamedReply) -> Response:
 
 def respond_to_error(error: Exception) -> Response:
     headers, details = {}, {}
+    if isinstance(error, RequestEntityTooLarge):
+        error = TooLargeError(
+            "The request body is too large. Send less, or raise AGENTMEMORY_MAX_BODY_MB."
+        )
     if isinstance(error, AgentMemoryError):
         status, code, message, details = error.status, error.code, str(error), error.details
     elif isinstance(error, HTTPException):

@@ -80,13 +80,16 @@ def _refuse_open_access(settings: Settings) -> None:
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             message = f"Port {settings.port} is in use. Stop what uses it, or pass --port."
         else:
             message = f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}."
         raise SettingsError(message) from error
+    # Set at once: a client that connects during start-up inherits it, or waits 40 ms a reply.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _local_url(settings: Settings) -> str:
