@@ -1,0 +1,182 @@
+from contextlib import closing
+
+import pytest
+
+from agentmemory.recall import search_embeddings
+from tests.support.embedding_server import FakeEmbeddings
+from tests.support.needs import eventually
+
+
+@pytest.fixture
+def provider():
+    with closing(FakeEmbeddings()) as fake:
+        yield fake
+
+
+def started(make_api, settings, **more):
+    api = make_api(**settings, **more)
+    api.get("/health")  # With no server to start them, services begin on first use.
+    return api
+
+
+def found(api, query, **fields):
+    return [hit["narrative"] for hit in api.search(query, **fields)]
+
+
+def search_health(api):
+    return api.get("/health")["search"]
+
+
+@pytest.mark.parametrize("wire", ["as_gemini", "as_openai"])
+def test_a_provider_finds_by_meaning_and_keeps_the_floor(make_api, provider, wire):
+    api = started(make_api, getattr(provider, wire))
+    for text in ("car repairs", "doctor visits", "invoice totals"):
+        api.remember(text)
+    assert search_health(api)["mode"] == "keyword"
+    assert api.get("/health")["jobs"]["pending"] > 0
+    assert found(api, "automobile") == []
+    api.run_jobs()
+    health = search_health(api)
+    assert (health["mode"], health["embedded"]) == ("hybrid", 3)
+    assert found(api, "automobile") == ["car repairs"]
+    assert found(api, "physician") == ["doctor visits"]
+    assert found(api, "tulip planting depth") == []
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "task"),
+    [
+        ("gemini-embedding-2", "task: search result | query: car", None),
+        ("gemini-embedding-001", "car", "RETRIEVAL_QUERY"),
+    ],
+)
+def test_gemini_is_told_the_task_as_its_model_expects(make_api, provider, model, text, task):
+    api = started(make_api, provider.as_gemini, AGENTMEMORY_EMBEDDING_MODEL=model)
+    api.run_jobs()
+    api.search("car")
+    path, headers, body = provider.requests[-1]
+    assert path.endswith(f"/models/{model}:batchEmbedContents")
+    assert headers["x-goog-api-key"] == "made-up-key"
+    assert (provider.texts[-1], body["requests"][0].get("taskType")) == (text, task)
+    assert search_health(api)["model"] == f"gemini/{model}@768"
+
+
+def test_a_changed_model_embeds_again_while_keywords_answer(make_api, provider):
+    api = started(make_api, provider.as_gemini)
+    api.remember("car repairs")
+    api.run_jobs()
+    api.close()
+    api = started(make_api, provider.as_openai)
+    assert found(api, "repairs") == ["car repairs"]
+    api.run_jobs()
+    assert found(api, "automobile") == ["car repairs"]
+    rows = api.workspace.store.database.rows("SELECT model, length(vector) FROM vectors")
+    assert rows == [("openai/text-embedding-3-small@384", 384)]
+
+
+def test_a_restart_embeds_nothing_twice(make_api, provider):
+    api = started(make_api, provider.as_openai)
+    api.remember("car repairs")
+    api.run_jobs()
+    api.close()
+    api = started(make_api, provider.as_openai)
+    api.run_jobs()
+    assert found(api, "automobile") == ["car repairs"]
+    assert provider.texts.count("car repairs") == 1
+
+
+@pytest.mark.parametrize("wire", ["as_gemini", "as_openai"])
+@pytest.mark.parametrize(
+    ("fault", "value", "reason"),
+    [("status", 404, "404"), ("status", 429, "429"), ("status", 400, "400"), ("garbled", True, "")],
+)
+def test_a_failing_provider_is_reported_and_retried(make_api, provider, wire, fault, value, reason):
+    api = started(make_api, getattr(provider, wire))
+    api.run_jobs()
+    working = getattr(provider, fault)
+    setattr(provider, fault, value)
+    api.remember("car repairs")
+    api.run_jobs()
+    (check,) = api.tool("memory_diagnose", categories="search")["checks"]
+    assert check["status"] == "warn"
+    assert reason in check["message"]
+    setattr(provider, fault, working)
+    assert found(api, "repairs") == ["car repairs"]
+    api.advance(minutes=1)
+    api.run_jobs()
+    assert found(api, "automobile") == ["car repairs"]
+    assert api.get("/health")["problems"] == []
+
+
+def test_a_failed_query_falls_back_and_spares_the_provider(make_api, provider, monkeypatch):
+    monkeypatch.setattr(search_embeddings, "_REST_SECONDS", 3600)
+    api = started(make_api, provider.as_openai)
+    api.remember("car repairs")
+    api.run_jobs()
+    provider.status, asked = 429, len(provider.requests)
+    assert found(api, "car") == found(api, "repairs") == ["car repairs"]
+    assert len(provider.requests) == asked + 1
+    assert search_health(api)["mode"] == "keyword"
+
+
+def test_one_refused_text_holds_up_no_other(make_api, provider):
+    provider.refused_word = "unwelcome"
+    api = started(make_api, provider.as_openai)
+    for text in ("car repairs", "an unwelcome text", "doctor visits"):
+        api.remember(text)
+    api.run_jobs()
+    assert search_health(api)["embedded"] == 2
+    assert "refused 1" in api.get("/health")["problems"][0]["message"]
+
+
+def test_saves_are_embedded_before_captured_work(make_api, provider):
+    api = started(make_api, provider.as_openai)
+    api.remember("car repairs")
+    for number in range(40):
+        api.run_command(f"make step{number}")
+    api.run_jobs()
+    assert "car repairs" in next(b["input"] for _, _, b in provider.requests if len(b["input"]) > 3)
+
+
+def test_a_save_with_no_vector_yet_can_still_come_first(make_api, provider):
+    api = started(make_api, provider.as_openai)
+    api.remember("car paint")
+    api.run_jobs()
+    api.remember("car engine")
+    assert found(api, "car engine") == ["car engine", "car paint"]
+
+
+def test_a_record_forgotten_while_it_is_embedded_leaves_no_vector(make_api, provider):
+    api = started(make_api, provider.as_openai)
+    api.run_jobs()
+    memory = api.remember("car repairs")
+    provider.meanwhile = lambda texts: api.post("/forget", memoryId=memory["id"])
+    api.run_jobs()
+    assert "car repairs" in provider.texts
+    assert api.workspace.store.database.rows("SELECT seq FROM vectors") == []
+
+
+def test_no_secret_reaches_the_provider(make_api, provider):
+    api = started(make_api, provider.as_openai)
+    api.run_command("export API_TOKEN=fake0123456789abcdef")
+    api.run_jobs()
+    api.search("why does API_TOKEN=fake0123456789abcdef fail")
+    sent = [text for text in provider.texts if "API_TOKEN" in text]
+    assert len(sent) >= 2
+    assert "fake0123456789abcdef" not in str(sent)
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("gemini", "GEMINI_API_KEY"), ("openai", "OPENAI_")])
+def test_a_provider_with_no_key_names_the_setting(make_api, name, remedy):
+    api = started(make_api, {"AGENTMEMORY_EMBEDDINGS": name})
+    api.run_jobs()
+    assert remedy in search_health(api)["lastError"]
+
+
+def test_offline_the_server_runs_on_keywords_and_says_so(start_server, tmp_path):
+    server = start_server(AGENTMEMORY_EMBEDDINGS="auto", HF_HUB_OFFLINE=1, HF_HOME=tmp_path)
+    server.remember("we chose jose for JWT")
+    assert "MiniLM" in eventually(lambda: search_health(server).get("lastError"))
+    assert search_health(server)["mode"] == "keyword"
+    assert found(server, "jose") == ["we chose jose for JWT"]
+    assert "MiniLM" in eventually(lambda: "failed" in (log := server.log.read_text()) and log)

@@ -1,0 +1,57 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.passages import PASSAGE_LENGTH, best_passage
+from agentmemory.search.postings import Postings
+from agentmemory.search.vectors import VectorIndex, pack
+
+TERMS = list("abcde")
+analyzer = Analyzer()
+
+
+@given(st.lists(st.dictionaries(st.integers(1, 12), st.lists(st.sampled_from(TERMS)))))
+def test_postings_agree_with_a_plain_count_after_any_edits(batches):
+    postings, truth = Postings(), {}
+    for batch in batches:
+        postings.remove(list(batch))
+        postings.add(batch)
+        truth |= batch
+    scope = np.arange(13) % 4 != 0
+    found = postings.lookup(TERMS, scope)
+    counted = {
+        (term, row): count
+        for term, (rows, counts) in found.items()
+        for row, count in zip(rows, counts, strict=True)
+    }
+    assert counted == Counter((term, row) for row in truth if scope[row] for term in truth[row])
+
+
+def test_sign_bits_keep_the_nearest_vectors_of_a_large_scope():
+    chance = np.random.default_rng(0)
+    vectors = chance.normal(size=(12_000, 100)).astype(np.float32)
+    query = chance.normal(size=100).astype(np.float32)
+    near = np.arange(7, 12_000, 1200)
+    vectors[near] += 0.8 * query
+    index = VectorIndex("test", 100)
+    index.put(list(range(12_000)), [pack(vector) for vector in vectors])
+    for scope in (np.arange(1, 12_000), np.arange(1, 12_000, 6)):
+        assert set(index.nearest(query / np.linalg.norm(query), scope, 10)) == set(near)
+
+
+def test_the_passage_with_the_rarest_words_wins():
+    filler = "Nothing of note happened in this part of the log. " * 12
+    text = f"{filler}The test ran. {filler}The test hit a deadlock. {filler}"
+    passage = best_passage(text, {"test": 0.5, "deadlock": 5}, analyzer)
+    assert "The test hit a deadlock." in passage
+    assert passage[0] == passage[-1] == "…"
+
+
+@given(st.text("ab .\n数", max_size=700), st.integers(1, 9))
+def test_a_passage_is_short_and_never_empty(text, repeats):
+    passage = best_passage(text * repeats, {"a": 1, "数": 2}, analyzer)
+    assert len(passage) <= PASSAGE_LENGTH + 2
+    assert bool(passage) == bool(text.strip())
