@@ -118,6 +118,15 @@ def test_as_of_searches_what_was_known_then(api):
     assert found(api, "port", asOf=days_ago(api, 3)) == []
 
 
+def test_as_of_shows_the_fact_that_held_then(api):
+    for value, days in (("eu-west", 30), ("us-east", 10)):
+        api.post(
+            "/facts", subject="db", predicate="region", object=value, validFrom=days_ago(api, days)
+        )
+    assert found(api, "region") == ["db region us-east"]
+    assert found(api, "region", asOf=days_ago(api, 20)) == ["db region eu-west"]
+
+
 def test_explain_gives_shares_that_add_up(api):
     api.remember("the kubernetes rollout is blocked")
     (hit,) = api.post("/search", query="kuberntes rollout today", explain=True)["results"]

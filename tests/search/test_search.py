@@ -46,7 +46,14 @@ def test_text_is_found_the_way_people_ask(api):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"limit": 2.5}, {"limit": 10**6}, {"format": "Detailed"}, {"token_budget": 900.5}]
+    "fields",
+    [
+        {"limit": 0, "token_budget": 0},
+        {"limit": 2.5},
+        {"limit": 10**6},
+        {"format": "Detailed"},
+        {"token_budget": 900.5},
+    ],
 )
 def test_whatever_the_bridge_sends_is_answered(api, fields):
     api.remember("we chose jose for JWT")
@@ -58,7 +65,7 @@ def test_whatever_the_bridge_sends_is_answered(api, fields):
     ("fields", "named"),
     [
         ({}, "query"),
-        ({"query": "x", "limit": 0}, "limit"),
+        ({"query": "x", "limit": -1}, "limit"),
         ({"query": "x", "after": "soon"}, "after"),
     ],
 )

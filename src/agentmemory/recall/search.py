@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.fact import Fact
 from agentmemory.recall.search_embeddings import Embeddings
 from agentmemory.recall.search_index import LiveIndex
 from agentmemory.search.analyzer import Analyzer, shared_analyzer
@@ -101,14 +102,21 @@ class _Search:
         _, likely = replace(self, scope=existing).now(max(count, _FTS_CANDIDATES))
         ids = [record.id for record in likely.values()]
         ids += [record.id for record in reader.replaced_between(Record, moment, self.call.now)]
-        records = past.numbered(Record, replace(self.scope, ids=ids))
+        known = past.numbered(Record, replace(self.scope, ids=ids))
+        # A fact has dates of its own, whenever it was recorded.
+        records = {seq: each for seq, each in known.items() if not isinstance(each, Fact)}
+        records |= {
+            seq: each
+            for seq, each in likely.items()
+            if isinstance(each, Fact) and each.holds_at(moment)
+        }
         analyze = self.question.analyzer.index_terms
         candidates = [
             keywords.keywords_of(seq, record, terms)
             for seq, record in sorted(records.items())
             if (document := record.document()) and (terms := analyze(document.full_text()))
         ]
-        return self._among(candidates, count), records
+        return replace(self, scope=existing)._among(candidates, count), records
 
     def _from_memory(self, live: LiveIndex, count: int) -> Ranking:
         embeddings, question = self.call.workspace.service(Embeddings), self.question

@@ -1,10 +1,11 @@
 """The search routes and tools."""
 
-from contextlib import suppress
+import math
 from dataclasses import replace
-from typing import Annotated, Self, get_args
+from typing import Self, get_args
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
+from pydantic_core import PydanticUseDefault
 
 from agentmemory.capture.records import Observation
 from agentmemory.core.inputs import Name, ProjectInput, QueryText, StringList
@@ -34,24 +35,13 @@ _LEADING_HITS = 3
 _LINKED_SHARE = 0.5
 
 
-def _rounded_up(value: object) -> object:
-    """The MCP bridge passes on any positive number, and takes an error for a dead server."""
-    if isinstance(value, float):
-        with suppress(OverflowError, ValueError):
-            return -int(-value // 1)
-    return value
-
-
-Count = Annotated[int, BeforeValidator(_rounded_up), Field(ge=1)]
-
-
 class SearchOptions(ProjectInput):
-    limit: Count = Field(20, description=f"The most hits to return, up to {_MOST_HITS}.")
+    limit: int = Field(20, ge=1, description=f"The most hits to return, up to {_MOST_HITS}.")
     format: Format = Field(
         "full", description="`compact` gives a title and passage; `full` the whole record."
     )
-    token_budget: Count | None = Field(
-        None, alias="token_budget", description="Leave out hits beyond this many tokens."
+    token_budget: int | None = Field(
+        None, ge=1, alias="token_budget", description="Leave out hits beyond this many tokens."
     )
     type: StringList | None = Field(
         None,
@@ -64,6 +54,14 @@ class SearchOptions(ProjectInput):
     before: Timestamp | None = Field(None, description="Only records before this time.")
     as_of: Timestamp | None = Field(None, description="Search memory as it stood at this time.")
     explain: bool = Field(False, description="Give each signal's share of the score.")
+
+    @field_validator("limit", "token_budget", mode="before")
+    @classmethod
+    def _whole_count(cls, value: object) -> object:
+        # The MCP bridge sends a model's fraction as it is or cut to 0, and hides any error.
+        if value == 0:
+            raise PydanticUseDefault
+        return math.ceil(value) if isinstance(value, float) and math.isfinite(value) else value
 
     @field_validator("format", mode="before")
     @classmethod
