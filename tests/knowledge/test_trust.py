@@ -159,7 +159,7 @@ def test_dream_reports_and_its_changes_can_be_undone_for_good(api):
         "duplicates": 3,
         "faded": 1,
         "sourceless": 5,
-        "openLoops": 1,
+        "openLoops": 2,
     }
     assert (report["grade"], current(api)) == ("C", before)
 

@@ -1,0 +1,64 @@
+from datetime import timedelta
+
+from playwright.sync_api import expect
+
+from agentmemory.clock import to_iso
+
+
+def test_facts_lie_on_a_time_axis_and_follow_the_as_of_control(viewer):
+    for value, start in (("8080", "2020-01-01"), ("9090", "2022-01-01")):
+        viewer.api.post("/facts", subject="api", predicate="port", object=value, validFrom=start)
+    viewer.open("facts")
+    holding = viewer.main.locator(".period.holds")
+    expect(holding).to_have_text("9090")
+    old, new = (bar.bounding_box() for bar in viewer.main.locator(".period").all())
+    assert abs(old["x"] + old["width"] - new["x"]) < 1
+
+    viewer.main.get_by_label("As of").fill("2021-06-01T12:00")
+    expect(holding).to_have_text("8080")
+
+    viewer.main.get_by_label("As of").fill("")
+    viewer.press("9090")
+    viewer.press("End now")
+    expect(holding).to_have_count(0)
+
+
+def test_an_entity_opens_on_its_brief_and_neighbours(viewer):
+    viewer.api.post("/facts", subject="Billing", predicate="owner", object="Mara")
+    viewer.api.remember("[[Billing]] rounds in src/vat.py")
+    viewer.api.remember("[[Search]] is separate")
+    viewer.open("entities")
+    nodes = viewer.main.locator(".node text")
+    expect(nodes).to_have_count(4)
+
+    nodes.get_by_text("Billing").click()
+    expect(viewer.main.locator(".brief")).to_contain_text("Billing owner Mara")
+    expect(nodes).to_have_text(["Billing", "Mara", "vat.py"])
+
+
+def test_the_review_queue_is_worked_until_it_is_empty(viewer):
+    api = viewer.api
+    api.remember("port is 8080"), api.remember("port is 9090")
+    api.remember("Tokens last an hour", files=["auth.py"], project="shop")
+    later = api.now() + timedelta(milliseconds=1)
+    api.observe(
+        {"tool_name": "Edit", "tool_input": {"file_path": "auth.py"}}, timestamp=to_iso(later)
+    )
+    viewer.open("review")
+    expect(viewer.main).to_contain_text("One says 8080, the other 9090.")
+
+    viewer.main.locator(".review-memory", has_text="9090").get_by_role("button").click()
+    expect(viewer.main).not_to_contain_text("8080")
+    viewer.press("Still true")
+    expect(viewer.main).to_contain_text("Nothing to review")
+    left = [memory["content"] for memory in api.get("/memories", latest=True)["memories"]]
+    assert left == ["Tokens last an hour", "port is 9090"]
+
+
+def test_consolidation_shows_what_it_learned_and_from_where(viewer):
+    for session in ("first", "second"):
+        viewer.api.run_command("npm test", session=session)
+    viewer.open("learned")
+    viewer.press("Consolidate now")
+    expect(viewer.detail).to_contain_text("npm test")
+    expect(viewer.detail.get_by_role("link", name="second")).to_be_visible()
