@@ -1,5 +1,7 @@
 """The prompt ledger: the caller runs the evaluations, and this keeps and judges their reports."""
 
+from typing import Annotated
+
 from pydantic import AliasChoices, Field
 
 from agentmemory.core.inputs import (
@@ -24,6 +26,10 @@ from agentmemory.work.verb_tool import verb_tool
 
 _DEFAULT_WINDOW = 2
 _ROUNDS_SHOWN = 100
+
+Window = Annotated[
+    int, Field(ge=2, le=_ROUNDS_SHOWN, description="How many of the last rounds to judge.")
+]
 
 
 class PromptInput(ProjectInput):
@@ -107,9 +113,7 @@ def prompt_eval(call: Call, request: RoundInput) -> Body:
 
 
 class WindowInput(PromptInput):
-    window: int = Field(
-        _DEFAULT_WINDOW, ge=2, le=_ROUNDS_SHOWN, description="How many of the last rounds to judge."
-    )
+    window: Window = _DEFAULT_WINDOW
 
 
 @operation("GET /prompts/convergence", effect="read")
@@ -145,15 +149,19 @@ def prompt_evidence(call: Call, request: EvidenceInput) -> Body:
     )
 
 
+class ListInput(PageInput):
+    window: Window = _DEFAULT_WINDOW
+
+
 @operation("GET /prompts", effect="read")
-def prompt_list(call: Call, request: PageInput) -> Body:
+def prompt_list(call: Call, request: ListInput) -> Body:
     """List registered prompts, last tuned first, each with its number of rounds and its verdict."""
     reply = page(call, "prompts", Prompt, request, Query())
     reply["prompts"] = [
         {
             **prompt.to_json(),
             "rounds": call.records.count(PromptRound, Query(tags=[source_tag(prompt.id)])),
-            "verdict": judge(_rounds(call, prompt, _DEFAULT_WINDOW), _DEFAULT_WINDOW),
+            "verdict": judge(_rounds(call, prompt, request.window), request.window),
         }
         for prompt in reply["prompts"]
     ]
