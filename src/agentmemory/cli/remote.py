@@ -27,6 +27,7 @@ class Table:
 
 
 Output = Iterator[str | Table]
+Columns = dict[str, Callable[[Reply], object]]
 
 
 @dataclass(slots=True)
@@ -77,7 +78,7 @@ def remote_command(run: Callable[..., Output]) -> Callable[..., None]:
     return command
 
 
-def listing(reply: Reply, name: str, columns: dict[str, Callable[[Reply], object]]) -> Output:
+def listing(reply: Reply, name: str, columns: Columns) -> Output:
     """A page of records as a table, saying so if there are none or more."""
     records = reply[name]
     if not records:

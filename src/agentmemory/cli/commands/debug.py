@@ -4,7 +4,15 @@ from operator import itemgetter
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, Reply, limit_option, listing, remote_command
+from agentmemory.cli.remote import (
+    Columns,
+    Output,
+    Remote,
+    Reply,
+    limit_option,
+    listing,
+    remote_command,
+)
 
 _investigation = click.option(
     "--id", "given_id", metavar="ID", help="The investigation. Default: the only open one."
@@ -109,7 +117,7 @@ def show(remote: Remote, given_id: str | None) -> Output:
 @remote_command
 def list_(remote: Remote, **fields: object) -> Output:
     """List investigations, or search them."""
-    columns = {
+    columns: Columns = {
         "Id": itemgetter("id"),
         "Status": itemgetter("status"),
         "Changed": lambda each: each["updatedAt"][:10],
@@ -131,7 +139,7 @@ def _step(remote: Remote, route: str, given_id: str | None, **fields: object) ->
 
 
 def _with_reason(found: Reply) -> str:
-    return found["text"] + (f" ({found['reason']})" if "reason" in found else "")
+    return f"{found['text']} ({found['reason']})" if "reason" in found else str(found["text"])
 
 
 def _state(found: Reply) -> str:

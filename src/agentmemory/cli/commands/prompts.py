@@ -5,7 +5,15 @@ from typing import BinaryIO
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, Reply, limit_option, listing, remote_command
+from agentmemory.cli.remote import (
+    Columns,
+    Output,
+    Remote,
+    Reply,
+    limit_option,
+    listing,
+    remote_command,
+)
 
 
 @section("Work")
@@ -74,7 +82,7 @@ def evidence(remote: Remote, **fields: object) -> Output:
 @remote_command
 def list_(remote: Remote, limit: int) -> Output:
     """List prompts with their verdicts."""
-    columns = {
+    columns: Columns = {
         "Name": itemgetter("name"),
         "Rounds": itemgetter("rounds"),
         "Verdict": lambda each: each["verdict"]["message"],

@@ -62,7 +62,8 @@ def _exact_encoding(data: bytes) -> str:
 def _block_span(text: str) -> tuple[int, int] | None:
     markers: list[tuple[str, int]] = []
     # Markers in a code example are not ours, unless its fence is never closed.
-    fence, fenced = "", []
+    fenced: list[tuple[str, int]] = []
+    fence = ""
     for line in _LINE.finditer(text):
         content = line[0].lstrip("\ufeff").strip()
         if content in (START, END):

@@ -8,10 +8,10 @@ from agentmemory.capture.projects import project_for
 from agentmemory.clock import EPOCH
 from agentmemory.core.inputs import MAX_BATCH, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import digest, one_line
+from agentmemory.core.text import digest
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError, InvalidInputError
-from agentmemory.knowledge.memories import successor, supersede
+from agentmemory.knowledge.memories import is_cut_from_content, successor, supersede, title_from
 from agentmemory.knowledge.memory import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record, new_id
@@ -80,7 +80,7 @@ def _store(call: Call, page: Page, project: str | None) -> Outcome:
         created_at=page.created or call.now,
         updated_at=call.now,
         version=page.version,
-        **page.values() | {"project": project, "title": page.title or one_line(page.content, 80)},
+        **page.values() | {"project": project, "title": page.title or title_from(page.content)},
     )
     with call.write() as transaction:
         return _stored("created", transaction.put(memory))
@@ -108,10 +108,8 @@ def _edit(call: Call, page: Page, exported: Memory) -> Outcome:
     # The page showed these two, and whoever edited it let them stand.
     kept = {"tier": latest.tier, "confidence": latest.confidence}
     memory = successor(call, latest).changed(**kept | changes)
-    if not memory.title or (
-        "title" not in changes and latest.title == one_line(latest.content.strip(), 80)
-    ):
-        memory = memory.changed(title=one_line(memory.content, 80))
+    if not memory.title or ("title" not in changes and is_cut_from_content(latest)):
+        memory = memory.changed(title=title_from(memory.content))
     return _stored("updated", supersede(call, memory, [latest], evolved=True))
 
 
