@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import psutil
@@ -14,15 +13,9 @@ from agentmemory.home import read_env_file, running_server_url
 from agentmemory.transport import Transport
 from tests.support.git import git, make_repository
 from tests.support.hook import bash_event, claude_event, closed_port, run_hook
-from tests.support.needs import eventually
-from tests.support.server import AGENTMEMORY, ServerProcess, run_cli
+from tests.support.needs import eventually, need
+from tests.support.server import AGENTMEMORY, run_cli
 from tests.support.transcripts import write_history
-
-
-@pytest.fixture(scope="module")
-def shared_server(tmp_path_factory):
-    with closing(ServerProcess(tmp_path_factory.mktemp("data"), {})) as server:
-        yield server
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +44,7 @@ def doctor(expect, **variables):
     return {finding["check"]: finding for finding in findings}
 
 
-def test_a_whole_session_is_searchable_and_leaves_the_repository_clean(tmp_path, shared_server):
+def test_a_whole_session_is_searchable_and_leaves_the_repository_clean(tmp_path, server):
     shop = make_repository(tmp_path / "shop")
     own_tool = {"tool_name": "mcp__agentmemory__memory_recall", "tool_response": "zebra42"}
     for payload in (
@@ -61,10 +54,11 @@ def test_a_whole_session_is_searchable_and_leaves_the_repository_clean(tmp_path,
         claude_event("PostToolUse", shop, **own_tool),
         claude_event("SessionEnd", shop),
     ):
-        hook(payload, shared_server.url)
-    assert shared_server.search("zebra42", project="shop")
-    [session] = shared_server.get("/sessions", project="shop")["sessions"]
-    assert (session["status"], session["observationCount"]) == ("completed", 2)
+        hook(payload, server.url)
+    # On a busy machine the hook may have stopped waiting for the server's answer.
+    [session] = eventually(lambda: server.get("/sessions", status="completed")["sessions"], 120)
+    assert (session["project"], session["observationCount"]) == ("shop", 2)
+    assert server.search("zebra42", project="shop")
     assert session["firstPrompt"] == "Đà Nẵng 部署"
     assert git(shop, "status", "--porcelain", "--ignored") == ""
 
@@ -103,11 +97,34 @@ def test_the_server_starts_on_demand_once(tmp_path, data_home):
             hook(bash_event(tmp_path, command), url)
         eventually(lambda: running_server_url(data_home))
         eventually(lambda: Transport(url).call("GET /observations")["total"] == 2)
-        assert len(servers()) == 1
+        [first] = servers()
+        run_cli("stop")
+        hook(bash_event(tmp_path, "make three"), url)
+        assert [server for server in servers() if server != first]
     finally:
-        started = servers()
-        for process in started:
+        for process in servers():
             process.kill()
+
+
+def test_with_vectors_on_an_unrelated_prompt_draws_nothing(start_server):
+    server = start_server(AGENTMEMORY_EMBEDDINGS="local")
+    for note in ("We verify JWT signatures with jose", "Staging deploys need the VPN"):
+        server.remember(note)
+    server.wait_for_jobs()
+    need(server.get("/health")["search"]["embedded"] == 2, "the embedding model is not available")
+
+    def told(prompt):
+        return server.post(
+            "/hook",
+            hookType="prompt_submit",
+            sessionId="s1",
+            data={"prompt": prompt},
+            contextLimit=10_000,
+        )["context"]
+
+    assert server.search("tulip planting depth") == []
+    assert told("tulip planting depth") == ""
+    assert "need the VPN" in told("deploy this to staging")
 
 
 def test_setup_detects_agents_and_goes_on_past_a_broken_file(user_home):
@@ -150,7 +167,7 @@ def test_in_a_terminal_setup_offers_a_start_and_an_import(user_home, data_home):
 
 def test_doctor_makes_real_round_trips_and_leaves_nothing(user_home, data_home, server):
     run_cli("setup", "claude-code", "cursor", AGENTMEMORY_URL=server.url)
-    hook(bash_event(user_home, "make"), server.url)
+    server.run_command("make", source="claude-code")
     before = server.get("/audit")["entries"]
 
     findings = doctor(0, AGENTMEMORY_URL=server.url)

@@ -165,6 +165,17 @@ def test_forgetting_reaches_what_was_told(api, session):
     assert "wombat9" not in json.dumps(api.get("/injections"))
 
 
+def test_what_consolidation_yields_is_found_and_told(api, session):
+    for number in range(3):
+        earlier = AgentSession(api, SHOP, f"earlier{number}")
+        earlier.prompt("Always connect to the VPN before a deploy.")
+        earlier.end()
+    api.post("/consolidate", project="shop")
+    [fact] = api.get("/semantic", project="shop")["semantic"]
+    assert fact["id"] in [hit["id"] for hit in api.search("VPN", project="shop")]
+    assert fact["id"] in session.start()
+
+
 def test_a_session_that_never_ends_is_closed_and_feeds_the_next(api, session):
     session.prompt("Add gift cards to the checkout")
     session.run("make build")

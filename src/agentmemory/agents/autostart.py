@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from agentmemory.agents.connection import Connection
@@ -11,6 +12,7 @@ from agentmemory.home import data_home
 
 VARIABLE = "AGENTMEMORY_AUTOSTART"
 LOG_NAME = "server.log"
+_CLAIM_NAME = "autostart.claim"
 # A server that cannot start is tried again this seldom, not on every tool call.
 _RETRY_SECONDS = 60
 _AGENTS_OWN = ("AGENT_ID", "AGENTMEMORY_PROJECT_NAME", "HF_TOKEN")
@@ -26,7 +28,7 @@ def start_server(environment: Mapping[str, str], connection: Connection) -> bool
         return False
     home = data_home(environment)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    claim = home / "autostart.claim"
+    claim = home / _CLAIM_NAME
     try:
         if abs(time.time() - claim.stat().st_mtime) > _RETRY_SECONDS:
             claim.unlink()
@@ -55,6 +57,11 @@ def start_server(environment: Mapping[str, str], connection: Connection) -> bool
             **detached,
         )
     return True
+
+
+def note_started(home: Path) -> None:
+    """A server that did start may be started again as soon as it is stopped."""
+    (home / _CLAIM_NAME).unlink(missing_ok=True)
 
 
 def _server_environment() -> dict[str, str]:

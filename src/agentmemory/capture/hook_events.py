@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from agentmemory.agents import events
+from agentmemory.agents import autostart, events
 from agentmemory.agents.hosts.host import SESSION_END, SESSION_START
 from agentmemory.agents.project_identity import ProjectIdentity, normalize_path
 from agentmemory.agents.spool import Spool
@@ -111,9 +111,10 @@ def take_spooled_events(call: Call, _key: str) -> None:
         raise fault
 
 
-class SpoolIntake(Service):
+class HookIntake(Service):
     def start(self) -> None:
         workspace = self.workspace
+        autostart.note_started(workspace.settings.home)
         if Spool(workspace.settings.home, workspace.tenant).state().waiting:
             with workspace.system_call(take_spooled_events.__name__).write() as transaction:
                 transaction.enqueue(take_spooled_events.__name__)

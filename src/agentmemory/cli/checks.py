@@ -23,6 +23,7 @@ from agentmemory.home import data_home
 Status = Literal["ok", "warn", "fail"]
 
 _SECONDS = 90
+_PROBE_ATTEMPTS = 3
 # Each agent answers one of these with context, which is how a probe comes back.
 _PROBE_EVENTS = ("UserPromptSubmit", "BeforeAgent", "postToolUse")
 _START_SERVER = "Run `agentmemory serve`, or `agentmemory setup --start on-demand`."
@@ -160,8 +161,12 @@ def _probe_hook(command: list[str] | str, event: str) -> str | None:
         "prompt": "Is memory working?",
         "tool_name": "Shell",
     }
-    output, problem = _run(command, json.dumps(payload))
-    return None if token in output else f"The event did not come back. {problem}".strip()
+    # The hook gives up quickly, and one slow moment is not a fault.
+    for _ in range(_PROBE_ATTEMPTS):
+        output, problem = _run(command, json.dumps(payload))
+        if token in output:
+            return None
+    return f"The event did not come back. {problem}".strip()
 
 
 def _run(command: list[str] | str, stdin: str) -> tuple[str, str]:

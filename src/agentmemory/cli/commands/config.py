@@ -64,7 +64,7 @@ def set_(name: str, value: str | None) -> None:
     if overriding := [spelling for spelling in _variables(field) if os.environ.get(spelling)]:
         say(f"{overriding[0]} is also set in the environment, which wins over the file.")
     if running_server_url(data_home()):
-        say("Restart the server to apply it there.")
+        say("The running server takes it at its next start. `agentmemory stop` ends it.")
 
 
 def _variables(field: FieldInfo) -> list[str]:

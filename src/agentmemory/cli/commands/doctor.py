@@ -9,6 +9,7 @@ from agentmemory.agents.setup.programs import Programs
 from agentmemory.cli import checks
 from agentmemory.cli.checks import Finding
 from agentmemory.cli.common import json_option, say, say_json, section
+from agentmemory.cli.connection import health_of
 from agentmemory.errors import AgentMemoryError
 from agentmemory.home import data_home, environment
 from agentmemory.settings import load_settings
@@ -52,13 +53,11 @@ def _findings() -> Iterator[Finding]:
     address = ServerAddress.from_environment(variables)
     server = Transport(address.url, tenant=address.tenant, headers=address.headers, timeout=30)
     try:
-        health = server.call("GET /health")
+        health = health_of(server)
     except AgentMemoryError as error:
-        # A server whose storage has failed answers 503, with its findings.
-        health = error.details if "problems" in error.details else {}
-        if not health:
-            yield checks.server_down(str(error), variables, address)
-    if health:
+        health = {}
+        yield checks.server_down(str(error), variables, address)
+    else:
         yield Finding("server", "ok", f"{address.url}, version {health.get('version')}.")
         yield from checks.check_health(health)
     yield mcp

@@ -1,10 +1,8 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from agentmemory.agents.exclusions import excluded_paths
-from agentmemory.agents.project_identity import identify_project
 from agentmemory.cli.common import (
     json_option,
     project_option,
@@ -14,7 +12,7 @@ from agentmemory.cli.common import (
     section,
     tenant_option,
 )
-from agentmemory.cli.connection import Connection, connect
+from agentmemory.cli.connection import Connection, connect, current_project
 from agentmemory.home import environment
 
 
@@ -98,7 +96,7 @@ def exclude(
         if patterns:
             kept = [pattern for pattern in current["excludedPaths"] if pattern not in patterns]
             wanted = kept if remove else [*kept, *patterns]
-            current = _configure(connection, current["name"], excludedPaths=wanted)
+            current = _configure(connection, project, excludedPaths=wanted)
     everywhere = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
     say(f"Excluded in {current['name']}: {' '.join(current['excludedPaths']) or 'nothing more'}")
     say(f"Excluded everywhere: {' '.join(everywhere)}")
@@ -106,8 +104,7 @@ def exclude(
 
 def _configure(connection: Connection, project: str | None, **changes: object) -> dict[str, Any]:
     if project is None:
-        identity = identify_project(str(Path.cwd()), environment())
-        project = connection.call("POST /projects/resolve", identity._asdict())["project"]
+        project = current_project(connection, register=bool(changes))
     return dict(
         connection.call("POST /projects/configure", {"project": project, **changes})["project"]
     )
