@@ -4,6 +4,7 @@ import os
 import shutil
 import uuid
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, urlencode, urlsplit
 
 import httpx2
@@ -41,7 +42,16 @@ class TenantApi(Api):
         self.tenant = f"t{uuid.uuid4().hex[:12]}"
         headers = {"X-AgentMemory-Tenant": self.tenant}
         self.http = httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
+        self.time = datetime.now(UTC) - timedelta(minutes=20)
         self.post("/projects/configure", project="shop")  # Stores nothing, but makes the tenant.
+
+    def now(self):
+        """Events get times that are well apart, so that their order is never in doubt."""
+        self.advance(seconds=2)
+        return self.time
+
+    def advance(self, **duration):
+        self.time += timedelta(**duration)
 
     def close(self):
         self.http.close()
@@ -72,11 +82,11 @@ class Viewer:
         self.settle()
 
     def settle(self):
-        expect(self.page.locator(".loading")).to_have_count(0)
+        expect(self.page.locator(".loading, [aria-busy=true]")).to_have_count(0)
 
     def press(self, label):
         """Press a button: the open dialog's, if there is one."""
-        place = self.dialog if self.dialog.count() else self.page
+        place = self.page.locator("dialog, body:not(:has(dialog))")
         place.get_by_role("button", name=label, exact=True).click()
 
     def _note_console(self, message):

@@ -50,7 +50,7 @@ function bind(page, param, control, { pause = 0, read = String, write = String }
   let timer = null;
   const apply = () => {
     timer = null;
-    if (page.signal.aborted || !control.validity.valid) return;
+    if (!control.validity.valid) return;
     page.setParams({ [param]: read(control.value), offset: null });
   };
   const follow = () => {

@@ -5,8 +5,8 @@ import { svg } from "./dom.js";
 import { count } from "./format.js";
 
 const ROW = 28;
-const [INNER, OUTER] = [150, 250];
-const LONGEST_LABEL = 20;
+const [INNER, OUTER] = [170, 260];
+const LONGEST_LABEL = 22;
 
 /** A folder's name as seen from the folder above it. */
 export function nameWithin(path, parent) {
@@ -97,7 +97,7 @@ function arrange(nodes, elsewhere) {
 }
 
 function label({ x, y, side, role, label: name }, radius) {
-  const text = name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name;
+  const text = shortened(name);
   if (role === "leaf") {
     return svg(
       "text",
@@ -114,6 +114,11 @@ function label({ x, y, side, role, label: name }, radius) {
     );
   }
   return svg("text", { x, y: y + radius + 16, "text-anchor": "middle" }, text);
+}
+
+function shortened(name) {
+  const brief = name.length > LONGEST_LABEL ? name.replace(/\/.+\//, "/…/") : name;
+  return brief.length > LONGEST_LABEL ? `${brief.slice(0, LONGEST_LABEL - 1)}…` : brief;
 }
 
 function branch(from, to) {

@@ -30,16 +30,19 @@ export function pagedList(page, options) {
   async function reload(changes = null) {
     const request = ++latest;
     const isCurrent = () => request === latest && !page.signal.aborted;
+    // A change must not turn a reload that the user asked for, and still waits on, into a quiet one.
+    const isQuiet = changes && drawn.size > 0 && rows.ariaBusy !== "true";
     asked = JSON.stringify(query());
+    if (!changes) rows.ariaBusy = true;
     try {
       const result = await load(query());
       if (!isCurrent()) return;
-      if (changes && drawn.size) update(result, changes);
+      if (isQuiet) update(result, changes);
       else show(result);
     } catch (error) {
       if (!isCurrent()) return;
       const retry = () => reload();
-      if (changes && drawn.size) {
+      if (isQuiet) {
         fill(alert, button("Not up to date. Retry", retry, { tone: "pill bad" }));
         return;
       }
@@ -47,13 +50,18 @@ export function pagedList(page, options) {
       fill(alert);
       fill(pager);
       fill(rows, failedState(error, retry));
+    } finally {
+      if (isCurrent()) rows.ariaBusy = false;
     }
   }
 
   function update(result, changes) {
     const gone = new Set(changes.filter((each) => each.action === "deleted").map(({ id }) => id));
-    const kept = [...drawn.values()].map(({ item }) => item).filter(({ id }) => !gone.has(id));
     const fresh = new Map(result.items.map((item) => [item.id, item]));
+    // After a gap in the stream, any row that is no longer listed may have been forgotten.
+    const isReset = changes.some(({ action }) => action === "reset");
+    const remains = ({ id }) => (isReset ? fresh.has(id) : !gone.has(id));
+    const kept = [...drawn.values()].map(({ item }) => item).filter(remains);
     const staying = kept.filter(({ id }) => fresh.has(id));
     // Rows that only join at the end, or leave, move nothing that stays above them.
     const isStill = staying.length && staying.every(({ id }, at) => result.items[at].id === id);

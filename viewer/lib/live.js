@@ -3,18 +3,24 @@ import { button } from "./parts.js";
 import { failedState, loadingState } from "./states.js";
 
 /**
- * An element that shows `render(await load())`, with its loading and failed states, and stays
- * current: it reloads when records of the `watch` kinds change, and every `every` milliseconds.
- * It never blanks to do so, and waits while text in it is selected or being edited, or while
- * `waits(data)` says so of what it shows.
+ * An element that shows `render(await load(), part)`, with its loading and failed states. `part`
+ * is a page that lasts as long as that drawing.
+ *
+ * It reloads when records of the `watch` kinds change, and every `every` milliseconds, without
+ * blanking. The new drawing waits while text is selected or edited, or `waits(shownData)` is true.
  */
 export function live(page, { load, render, watch, every, waits = () => false }) {
   const alert = h(".live-alert");
   const content = h(".live-content", loadingState());
   let shown = null;
+  let drawing = null;
   let latest = 0;
+  let isAwaited = false;
 
-  async function reload({ quietly = false } = {}) {
+  async function reload({ inBackground = false } = {}) {
+    // A change must not turn a reload that the user asked for, and still waits on, into a quiet one.
+    const quietly = inBackground && !isAwaited;
+    isAwaited = !quietly;
     const request = ++latest;
     const isCurrent = () => request === latest && !page.signal.aborted;
     try {
@@ -27,7 +33,9 @@ export function live(page, { load, render, watch, every, waits = () => false }) 
         fill(alert, button("Changed. Show", reload, { tone: "pill" }));
         return;
       }
-      redraw(content, render(data));
+      drawing?.close();
+      drawing = page.part();
+      redraw(content, render(data, drawing));
       shown = fingerprint;
     } catch (error) {
       if (!isCurrent()) return;
@@ -36,14 +44,17 @@ export function live(page, { load, render, watch, every, waits = () => false }) 
         return;
       }
       shown = null;
+      drawing?.close();
       fill(alert);
       fill(content, failedState(error, reload));
+    } finally {
+      if (isCurrent()) isAwaited = false;
     }
   }
 
   page.onRefresh(reload);
-  if (watch) page.watch(watch, () => reload({ quietly: true }));
-  if (every) page.every(every, () => reload({ quietly: true }));
+  if (watch) page.watch(watch, () => reload({ inBackground: true }));
+  if (every) page.every(every, () => reload({ inBackground: true }));
   reload();
   return Object.assign(h(".live", alert, content), { reload });
 }

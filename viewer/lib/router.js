@@ -55,10 +55,12 @@ addEventListener("hashchange", announceRoute);
 class Page {
   #closing = new AbortController();
   #events;
+  #root;
   followsRoute = false;
 
   constructor(parent = null) {
     this.signal = this.#closing.signal;
+    this.#root = parent ? parent.#root : this;
     this.#events = parent ? parent.#events : new EventTarget();
     parent?.signal.addEventListener("abort", () => this.close(), { signal: this.signal });
   }
@@ -81,12 +83,12 @@ class Page {
   }
 
   setParams(params) {
-    go(this.link(this.id, params), { replace: true });
+    if (!this.signal.aborted) go(this.link(this.id, params), { replace: true });
   }
 
   /** A view that does not call this is drawn afresh whenever its URL changes. */
   onRoute(listener) {
-    this.followsRoute = true;
+    this.#root.followsRoute = true;
     this.#events.addEventListener("route", listener, { signal: this.signal });
   }
 
@@ -120,7 +122,8 @@ class Page {
       const watched = action === "reset" || kinds === "*" || kinds.includes(kind);
       const elsewhere = this.project && project && project !== this.project && id !== this.id;
       if (!watched || elsewhere) return;
-      if (action === "deleted" || !waiting.length) waiting.push({ action, id });
+      if (action === "deleted" || action === "reset" || !waiting.length)
+        waiting.push({ action, id });
       flush();
     }, this.signal);
     document.addEventListener("visibilitychange", flush, { signal: this.signal });

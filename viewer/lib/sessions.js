@@ -24,7 +24,7 @@ export function sessionTitle({ summary, firstPrompt, id }) {
   return (typeof summary === "string" ? summary : summary?.title) || firstPrompt || id;
 }
 
-/** A view of the session in the URL, or else the newest: `render(id, picker)`. */
+/** A view of the session in the URL, or else the newest: `render(page, id, picker)`. */
 export function withSession(page, view, render) {
   const id = page.id;
   const picker = h("select.session-picker", { "aria-label": "Session" });
@@ -43,8 +43,8 @@ export function withSession(page, view, render) {
     return id;
   }
 
-  function show(sessionId) {
-    if (id) return render(id, picker);
+  function show(sessionId, part) {
+    if (id) return render(part, id, picker);
     // The URL must keep leading to this session once a newer one begins.
     if (sessionId) go(page.link(sessionId), { replace: true });
     return emptyState(NOTHING_CAPTURED);

@@ -22,11 +22,10 @@ export const STEP_TYPES = {
   task: "Task",
   other: "Other",
 };
-const MESSAGE_LABELS = { prompt_submit: "Prompt", assistant_message: "Reply" };
 
-export function stepBadge({ type, hookType }) {
-  const known = Object.hasOwn(STEP_TYPES, type) ? STEP_TYPES[type] : words(type);
-  const label = (type === "conversation" && MESSAGE_LABELS[hookType]) || known;
+export function stepBadge({ type }) {
+  const label = Object.hasOwn(STEP_TYPES, type) ? STEP_TYPES[type] : words(type);
+
   return badge(label, { error: "bad", conversation: "accent" }[type]);
 }
 
@@ -43,7 +42,7 @@ export function stepRow(page, step, { open = false } = {}) {
         clock(step.timestamp),
       ),
       h("span.step-type", stepBadge(step)),
-      h("span.step-title", step.title),
+      h("span.step-title", (step.type === "conversation" && step.narrative) || step.title),
     ),
   );
   const load = () => api.get("/replay/step", { id: step.id });

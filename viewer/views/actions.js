@@ -74,15 +74,13 @@ registerView({
     }),
 });
 
-function statusBadge({ status, isReady }) {
-  return isReady && status === "pending" ? badge("ready", "ok") : badge(status, TONES[status]);
-}
+const statusBadge = ({ status }) => badge(status, TONES[status]);
 
 async function loadActions({ project, status, limit, offset }) {
   const ready = status
     ? { frontier: [], total: 0 }
     : await api.get("/frontier", { project, limit: offset + limit });
-  const first = ready.frontier.slice(offset).map(({ action }) => ({ ...action, isReady: true }));
+  const first = ready.frontier.slice(offset).map(({ action }) => action);
   const fields = {
     project,
     limit,

@@ -25,7 +25,10 @@ registerView({
       const fields = { project, budget, asOf, maxChars: HOOK_OUTPUT_LIMIT };
       return { project, ...(await api.post("/context", fields)) };
     }
-    const preview = live(page, { load, render: contextPreview, watch: "*" });
+    // A running session rewrites this text with every step.
+    const waits = ({ context }) =>
+      context && (preview.matches(":hover") || preview.closest("main").scrollTop > 0);
+    const preview = live(page, { load, render: contextPreview, watch: "*", waits });
     page.onRoute(() => preview.reload());
     const limits = { min: 1, max: 1_000_000, placeholder: "default" };
     return [

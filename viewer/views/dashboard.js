@@ -74,9 +74,11 @@ function summary({ health, counts, agents, activity }) {
       search(health.search),
       backup(health.backup, health.storage),
     ),
-    counts.session > 0 || counts.observation > 0
-      ? h("section.card.activity", h(".figures", COUNTED.map(figure)), activityChart(activity))
-      : h(".card.first-run", emptyState(NOTHING_CAPTURED)),
+    h(
+      "section.card.activity",
+      COUNTED.some(([kind]) => counts[kind]) && h(".figures", COUNTED.map(figure)),
+      counts.observation ? activityChart(activity) : h(".first-run", emptyState(NOTHING_CAPTURED)),
+    ),
   ];
 }
 
@@ -176,7 +178,7 @@ function feed(page) {
 function offeredFixes(page) {
   const list = pagedList(page, {
     size: FIX_ROWS,
-    watch: ["observation"],
+    watch: ["injection", "observation", "fix"],
     async load(query) {
       const { injections } = await api.get("/injections", { ...query, moment: "failure" });
       return { items: await Promise.all(injections.map(withFix)), hasMore: false };

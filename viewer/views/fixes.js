@@ -55,9 +55,9 @@ function fixDetail(page, fix) {
       "Record",
       properties({
         Worked: count(fix.workedIn.length, "time"),
-        "Did not work": count(fix.failedIn.length, "time"),
+        "Did not work": fix.failedIn.length > 0 && count(fix.failedIn.length, "time"),
         "Last worked": ago(fix.lastWorkedAt),
-        "Learned in": recordLink(fix.sessionId),
+        "Learned in": recordLink(fix.sessionId, "This session"),
       }),
     ),
   ];

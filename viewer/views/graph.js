@@ -22,14 +22,11 @@ registerView({
 });
 
 function folderView(page, path) {
-  let drawn = null;
   async function load() {
     const project = await oneProject(page);
     return { project, ...(await api.get("/folders", { project, path })) };
   }
-  function render(graph) {
-    drawn?.close();
-    drawn = page.part();
+  function render(graph, drawn) {
     if (!graph.total) return emptyState({ ...NOTHING_CAPTURED, title: "No files touched yet" });
     const urlOf = (folder, file) => link("graph", folder, { project: graph.project, file });
     return h(".graph", folderMap(drawn, graph, urlOf), sidePanel(drawn, graph, path, urlOf));

@@ -45,7 +45,7 @@ registerView({
       },
       row: (lesson) => ({
         title: lesson.content,
-        meta: [confidence(lesson), fadedBadge(lesson), lesson.project ?? "every project"],
+        meta: [confidence(lesson), fadedBadge(lesson), !page.project && lesson.project],
         aside: ago(lesson.lastReinforcedAt ?? lesson.createdAt),
       }),
       detail: (pane, id) => recordDetail(pane, id, (...found) => lessonDetail(page, ...found)),
@@ -81,7 +81,7 @@ function lessonDetail(page, lesson, versions) {
       "Details",
       properties({
         Project: lesson.project ?? "Every project",
-        Confirmed: count(lesson.reinforcements, "time"),
+        Confirmed: lesson.reinforcements ? count(lesson.reinforcements, "time") : "Not yet",
         Learned: ago(lesson.createdAt),
         Source: lesson.source,
         From: lesson.sourceIds.map((id) => recordLink(id)),

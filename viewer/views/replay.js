@@ -23,8 +23,7 @@ registerView({
   group: "History",
   order: 30,
   whole: true,
-  render: (page) =>
-    withSession(page, "replay", (...session) => new Player(page, ...session).elements),
+  render: (page) => withSession(page, "replay", (...session) => new Player(...session).elements),
 });
 
 /** The URL says which step is shown; every control only changes that. */
@@ -108,7 +107,7 @@ class Player {
     this.pause();
     this.scrubbing ??= setTimeout(() => {
       this.scrubbing = null;
-      if (!this.page.signal.aborted) this.seek(this.slider.value - 1);
+      this.seek(this.slider.value - 1);
     }, SCRUB_MS);
   }
 
@@ -172,11 +171,7 @@ class Player {
           ? "The user asked"
           : "The agent said"
         : observation.title;
-      fill(
-        this.stage,
-        heading(title, [stepBadge(observation), observation.toolName, when]),
-        stepContent(frame),
-      );
+      fill(this.stage, heading(title, [stepBadge(observation), when]), stepContent(frame));
       this.stage.scrollTop = 0;
     }
     const hasMoved = position !== this.frame?.position;

@@ -238,7 +238,7 @@ function observationsTab(page, sessionId) {
 
 function toldTab(page, sessionId) {
   return pagedList(page, {
-    watch: ["observation"],
+    watch: ["injection", "observation"],
     offsetParam: "from",
     async load({ limit, offset }) {
       const { injections, total } = await api.get("/injections", { sessionId, limit, offset });

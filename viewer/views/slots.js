@@ -1,4 +1,4 @@
-import { api } from "../lib/api.js";
+import { api, ApiError } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
 import { field, openDialog } from "../lib/dialogs.js";
 import { diff } from "../lib/diff.js";
@@ -24,7 +24,10 @@ registerView({
   render: (page) =>
     browse(page, {
       watch: ["slot"],
-      buttons: [button("New slot", () => addSlot(page), { tone: "primary" })],
+      buttons: [
+        !page.project && h("span.muted.slots-hint", "Choose a project to see its own slots."),
+        button("New slot", () => addSlot(page), { tone: "primary" }),
+      ],
       async load({ project }) {
         const { slots } = await api.get("/slots", { project });
         // A slot that was never written carries the time of the request.
@@ -59,7 +62,9 @@ const marks = (slot) => [
 
 function slotDetail(page, label) {
   async function load() {
-    const { slot } = await api.get("/slot", { label, project: page.project });
+    const { slots } = await api.get("/slots", { project: page.project });
+    const slot = slots.find((each) => each.label === label);
+    if (!slot) throw new ApiError("No such slot", 404);
     if (!slot.version && !slot.content)
       return { slot: { ...slot, createdAt: null, updatedAt: null }, versions: [] };
     return { slot, versions: (await api.get("/record", { id: slot.id })).versions };

@@ -18,7 +18,7 @@ registerView({
   whole: true,
   kinds: ["observation"],
   locate: (observation) => [observation.sessionId, { at: observation.id }],
-  render: (page) => withSession(page, "timeline", (...session) => timeline(page, ...session)),
+  render: (page) => withSession(page, "timeline", timeline),
 });
 
 function timeline(page, sessionId, picker) {

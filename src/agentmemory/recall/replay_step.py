@@ -6,14 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.tool_calls import (
-    _NEW_TEXT_KEYS,
-    _OLD_TEXT_KEYS,
-    _PATCHED_FILE,
-    ToolCall,
-    ToolKind,
-    _first,
-)
+from agentmemory.capture.tool_calls import ToolCall
 from agentmemory.core.inputs import Input, Name, Offset
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
@@ -69,13 +62,10 @@ def replay_step(call: Call, request: StepInput) -> Body:
 
 
 def _described(call: ToolCall) -> Body:
-    patch = _first(call.arguments, ("input", "patch", "command"))
-    pair = (_first(call.arguments, _OLD_TEXT_KEYS), _first(call.arguments, _NEW_TEXT_KEYS))
-    pairs = [pair] if call.kind in (ToolKind.EDIT, ToolKind.WRITE) and any(pair) else []
     return {
         "command": call.command,
         "output": call.output,
         "exitCode": call.exit_code,
-        "patch": patch if _PATCHED_FILE.search(patch) else "",
-        "edits": [{"before": before, "after": after} for before, after in pairs],
+        "patch": call.patch,
+        "edits": [{"before": before, "after": after} for before, after in call.replacements],
     }
