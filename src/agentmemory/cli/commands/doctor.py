@@ -12,7 +12,6 @@ from agentmemory.cli.common import json_option, say, say_json, section
 from agentmemory.cli.connection import health_of
 from agentmemory.errors import AgentMemoryError
 from agentmemory.home import data_home, environment
-from agentmemory.settings import load_settings
 from agentmemory.transport import Transport
 
 
@@ -39,6 +38,8 @@ def command(context: click.Context, as_json: bool) -> None:
 
 
 def _findings() -> Iterator[Finding]:
+    from agentmemory.settings import load_settings
+
     try:
         load_settings()
         variables = environment()

@@ -22,7 +22,7 @@ from agentmemory.home import environment
 @tenant_option
 @click.pass_context
 def command(context: click.Context, as_json: bool, tenant: str | None) -> None:
-    """List, rename and merge projects, and choose what is captured."""
+    """List, rename and merge projects; limit capture."""
     context.obj = tenant
     if context.invoked_subcommand is None:
         context.invoke(list_, as_json=as_json)

@@ -49,7 +49,7 @@ def command(
     print_only: bool,
     start: str | None,
 ) -> None:
-    """Connect coding agents: those named, or all that are installed."""
+    """Connect coding agents: those named, or all it finds."""
     programs, clients = Programs.of_this_installation(), known_clients()
     if print_only:
         _print_snippets(programs, [clients[name] for name in agents if name in clients])
