@@ -1,16 +1,14 @@
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from agentmemory.cli.common import section, tenant_option
 from agentmemory.cli.connection import Connection, LocalConnection, connect
 from agentmemory.errors import UnavailableError
+from agentmemory.files import write_atomically
 
 _CHUNK_BYTES = 65536
 
@@ -54,13 +52,16 @@ def command(
         )
     if path and path.is_dir():
         raise click.UsageError(f"{path} is a folder. Name a file, or pass --format markdown.")
-    if path is None or str(path) == "-":
-        with connect(tenant) as connection:
-            sys.stdout.buffer.writelines(_export(connection, project))
-        return
-    with connect(tenant) as connection, _replacing(path) as file:
-        size = sum(map(file.write, _export(connection, project)))
-    click.echo(f"Exported {size:,} bytes to {path}.")
+    with connect(tenant) as connection:
+        chunks = _export(connection, project)
+        if path is None or str(path) == "-":
+            sys.stdout.buffer.writelines(chunks)
+        elif path.exists() and not path.is_file():  # A pipe or a device, which must stay one.
+            with path.open("wb") as file:
+                file.writelines(chunks)
+        else:
+            write_atomically(path, chunks)
+            click.echo(f"Exported {path.stat().st_size:,} bytes to {path}.")
 
 
 def _export(connection: Connection, project: str | None) -> Iterator[bytes]:
@@ -76,24 +77,3 @@ def _export(connection: Connection, project: str | None) -> Iterator[bytes]:
             yield from iter(lambda: response.read(_CHUNK_BYTES), b"")
         except (OSError, HTTPException) as error:
             raise UnavailableError(f"{connection.url} broke off the export: {error}.") from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """An export that fails halfway must not take the place of an earlier one."""
-    if path.exists() and not path.is_file():  # A pipe or a device.
-        with path.open("wb") as file:
-            yield file
-        return
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
