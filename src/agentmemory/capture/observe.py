@@ -88,7 +88,7 @@ def add_observation(call: Call, session: Session, observation: Observation) -> S
     moment = plausible(call, observation.timestamp)
     count = session.observation_count + 1
     with call.write(durable=False) as transaction:
-        transaction.put(observation)
+        transaction.put(observation, redacted=True)
         session = session.changed(
             project=session.project or observation.project,
             cwd=session.cwd or observation.cwd or "",

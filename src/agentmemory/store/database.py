@@ -29,7 +29,7 @@ class Database:
         # The last storage failure. A later commit clears it, unless the file is damaged.
         self.failure: str | None = None
         self._damaged = False
-        self._lock = threading.RLock()
+        self.write_lock = threading.RLock()
         self._writing_thread: int | None = None
         self._durable = False
         self._readers: list[sqlite3.Connection] = []
@@ -47,6 +47,8 @@ class Database:
                 self._writer.execute("PRAGMA synchronous = NORMAL")
                 # Freed pages are zeroed, so that forgotten text leaves the file.
                 self._writer.execute("PRAGMA secure_delete = ON")
+                # Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
+                self._writer.execute("PRAGMA wal_autocheckpoint = 4000")
                 self._writer.execute("PRAGMA journal_size_limit = 33554432")
             except sqlite3.Error:
                 self._writer.close()
@@ -102,7 +104,7 @@ class Database:
     @contextmanager
     def exclusive(self) -> Iterator[sqlite3.Connection]:
         """Hold the writer with no transaction open, as VACUUM and checkpoints need."""
-        with self._lock, self.translated_errors():
+        with self.write_lock, self.translated_errors():
             yield self._writer
 
     @contextmanager
@@ -111,7 +113,8 @@ class Database:
         if self.in_transaction:
             yield self._writer
             return
-        with self.exclusive() as writer:
+        writer = self._writer
+        with self.write_lock, self.translated_errors():
             if durable != self._durable:
                 writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
@@ -134,7 +137,7 @@ class Database:
         return sum(part.stat().st_size for part in parts if part.exists())
 
     def close(self) -> None:
-        with self._lock:
+        with self.write_lock:
             while self._readers:
                 self._readers.pop().close()
             self._writer.close()

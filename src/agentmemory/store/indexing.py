@@ -10,8 +10,12 @@ from agentmemory.store.record import Entry, Record
 
 Analyze = Callable[[str], list[str]]
 
-_COLUMNS = "scope, key, project, agent_id, session_id, type, status, rank, state, time, expires_at"
-_MARKS = ", ".join("?" * len(_COLUMNS.split(",")))
+_NAMES = (
+    *("scope", "key", "project", "agent_id", "session_id", "type", "status"),
+    *("rank", "state", "time", "expires_at"),
+)
+_COLUMNS = ", ".join(_NAMES)
+_MARKS = ", ".join("?" * len(_NAMES))
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,10 +73,14 @@ def index(
         seq = connection.execute(sql, (record.kind, record.id, *line)).lastrowid or 0
     else:
         seq, old_line = located
-        if line != old_line:
-            sql = f"UPDATE catalog SET ({_COLUMNS}) = ({_MARKS}) WHERE seq = ?"
-            connection.execute(sql, (*line, seq))
+        # Naming only what differs spares SQLite from rewriting every index.
+        columns = zip(_NAMES, line, old_line, strict=True)
+        if differing := {name: new for name, new, old in columns if new != old}:
+            sql = f"UPDATE catalog SET {' = ?, '.join(differing)} = ? WHERE seq = ?"
+            connection.execute(sql, (*differing.values(), seq))
     _write_tags(connection, seq, entry, created=created)
+    if type(record).document is Record.document:
+        return Change(seq, record, entry, created, minor=minor)
     document = record.document()
     terms = analyze(document.full_text()) if document else []
     rewritten = _write_keywords(connection, seq, " ".join(terms), created=created)

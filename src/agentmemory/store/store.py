@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from agentmemory.clock import Clock
@@ -36,13 +36,17 @@ class Store:
         self._clock = clock
         self._open: Transaction | None = None
 
-    @contextmanager
-    def write(self, operation: str, agent: str, *, durable: bool = True) -> Iterator[Transaction]:
+    def write(
+        self, operation: str, agent: str, *, durable: bool = True
+    ) -> AbstractContextManager[Transaction]:
         """Run an audited transaction, or join the one this thread has open."""
         if self.database.in_transaction and self._open is not None:
-            yield self._open
-            return
-        with self.database.exclusive():
+            return nullcontext(self._open)
+        return self._transaction(operation, agent, durable)
+
+    @contextmanager
+    def _transaction(self, operation: str, agent: str, durable: bool) -> Iterator[Transaction]:
+        with self.database.write_lock:
             with self.database.writing(durable=durable) as connection:
                 now = self._clock()
                 self._open = transaction = Transaction(connection, self.analyze, agent, now)

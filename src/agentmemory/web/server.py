@@ -1,6 +1,7 @@
 """Runs the server in the foreground until it is told to stop."""
 
 import errno
+import gc
 import ipaddress
 import logging
 import os
@@ -43,6 +44,11 @@ def serve(settings: Settings) -> None:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         with closing(Tenants(settings)) as tenants:
             app = create_app(tenants)
+            # Start-up objects live for ever, and the collector need not walk them again.
+            gc.freeze()
+            # A writer gives up the interpreter at each SQL step. By default a busy thread could
+            # keep it waiting 5 ms each time, with the write lock held.
+            sys.setswitchinterval(0.001)
             tenants.start()
             url = _local_url(settings)
             write_atomically(settings.home / SERVER_PID_NAME, str(os.getpid()))

@@ -1,6 +1,8 @@
 """The live stream: one numbered frame for each change, over a WebSocket."""
 
 import threading
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from socket import SHUT_RDWR
 from typing import Any
@@ -15,13 +17,16 @@ from agentmemory.core.feed import Event, Feed
 from agentmemory.core.inputs import Input, parse
 from agentmemory.core.operations import Body, Reply, visible_records
 from agentmemory.errors import BusyError, NotFoundError, UnauthorizedError
+from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.reader import Reader
-from agentmemory.store.record import KINDS
+from agentmemory.store.record import Record
 from agentmemory.web.access import authenticate, caller, tenants
 
 blueprint = Blueprint("stream", __name__)
 
 _POLICY_VIOLATION = 1008
+_PAUSE_SECONDS = 0.05
+_BATCH = 100
 
 
 class StreamInput(Input):
@@ -96,23 +101,35 @@ def _send_changes(socket: Any) -> None:
         if events is None:
             position = feed.last_seq
             send({"type": "reset", "seq": position})
-        for event in events or ():
-            position = event.seq
-            if frame := _frame(event, records):
+        if events:
+            position = events[-1].seq
+            for frame in _frames(events, records):
                 send(frame)
+            # Under a flood of writes this makes batches, which cost writers far less.
+            time.sleep(_PAUSE_SECONDS)
 
 
 Sock().route("/stream/mem-live/viewer", bp=blueprint)(_stream)
 
 
-def _frame(event: Event, records: Reader) -> Body | None:
-    if records.agent_ids is not None and event.owner not in records.agent_ids:
-        return None
+def _frames(events: list[Event], records: Reader) -> Iterator[Body]:
+    visible = [
+        each for each in events if records.agent_ids is None or each.owner in records.agent_ids
+    ]
+    for start in range(0, len(visible), _BATCH):
+        batch = visible[start : start + _BATCH]
+        query = Query(ids=list({event.id for event in batch}), states=ALL_STATES)
+        current = {(each.kind, each.id): each for each in records.find(Record, query)}
+        for event in batch:
+            if frame := _frame(event, current.get((event.kind, event.id))):
+                yield frame
+
+
+def _frame(event: Event, record: Record | None) -> Body | None:
     frame: Body = {"seq": event.seq, "sessionId": event.session_id, "project": event.project}
     change = {**frame, "type": "change", "action": event.step, "kind": event.kind, "id": event.id}
     if event.step == "deleted":
         return change
-    record = records.get(KINDS[event.kind], event.id)
     if record is None:
         return None  # Forgotten since; its own frame follows.
     if not isinstance(record, Observation) or event.step == "updated":
