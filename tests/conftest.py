@@ -26,6 +26,13 @@ MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "hugging
 AGENT_VARIABLES = ("AGENTMEMORY_", "CLAUDE", "CODEX", "CLINE", "CURSOR", "GEMINI", "XDG_", "DEVIN")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "outside_data" in item.fixturenames:
+            item.add_marker("outside_data")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment(tmp_path_factory):
     """No test, and no process it starts, can reach the real home or a real key."""
