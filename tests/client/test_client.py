@@ -1,7 +1,9 @@
 import json
+import re
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +89,15 @@ def test_importing_the_package_loads_nothing_else():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
         "agentmemory"
     ]
+
+
+def test_the_examples_in_the_manual_run(server, monkeypatch):
+    monkeypatch.setenv("AGENTMEMORY_URL", server.url)
+    monkeypatch.setenv("AGENTMEMORY_SECRET", SECRET)
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    names = {}
+
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
+
+    assert "9090" in names["briefing"]
+    assert "9090" in names["result"]
