@@ -80,22 +80,26 @@ A note above a rule.
 ---
 [TODO]: rename it
 
+## What not to do
+- Skip reviews
+
 ## Empty
 ## Always use pnpm here
 """
-    assert [(note.text, note.headings[1:]) for note in split_notes(text)] == [
+    assert [(note.standing_alone(), note.headings[1:]) for note in split_notes(text)] == [
         ("Before any heading.", ()),
         (
             "Run this first, since the tests\nneed the database:\n\n"
             "```sh\n# not a heading\n- not a note\n```",
             ("Commands",),
         ),
-        ("push to main\n- not even docs", ("Commands", "Never")),
-        ("use `sudo`,\nwhich breaks the cache", ("Commands", "Never")),
+        ("Never: push to main\n- not even docs", ("Commands",)),
+        ("Never: use `sudo`,\nwhich breaks the cache", ("Commands",)),
         ("Service: api; Port: 8080", ("Commands", "Ports")),
         ("Quoted advice", ("Commands", "Ports")),
         ("A note above a rule.", ("Commands", "Ports")),
         ("[TODO]: rename it", ("Commands", "Ports")),
+        ("What not to do: Skip reviews", ("What not to do",)),
         ("Always use pnpm here", ()),
     ]
 

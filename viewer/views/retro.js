@@ -27,7 +27,7 @@ registerView({
       choice(page, "period", "One day", { week: "Seven days" }),
       momentBox(page, "until", "Last day"),
     ];
-    return h(".sheet", toolbar(filters), review);
+    return [toolbar(filters), h(".sheet", review)];
   },
 });
 
@@ -45,7 +45,7 @@ async function loadRetro({ project, params }) {
 function retroSections(page, { retro, open }) {
   const line = ({ id, text, project }) => [
     recordLink(id, text),
-    !page.project && project && h("span.muted", ` ${project}`),
+    !page.project && project && h("span.muted", ` · ${project}`),
   ];
   const list = (items) => bullets(items) || h("p.muted", "Nothing.");
   const days = [...new Set([retro.firstDay, retro.lastDay])].join(" to ");

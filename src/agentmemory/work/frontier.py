@@ -10,7 +10,7 @@ from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.recall.budget import Item, Section
 from agentmemory.recall.context import ContextInput, context_section
-from agentmemory.store.query import Query
+from agentmemory.store.query import EVERY_AGENT, Query
 from agentmemory.work.action import OPEN_STATUSES, Action, ActionEdge
 from agentmemory.work.dependencies import edges_of
 
@@ -54,7 +54,7 @@ class FrontierInput(ProjectInput):
 def frontier(call: Call, request: FrontierInput) -> Body:
     """List the actions that can be worked on now, most pressing first. Use it to choose what to
     do next; give `agentId` to leave out what other agents have claimed."""
-    ready = ready_actions(call, request.project, claimant(request))
+    ready = ready_actions(call, request.project, _claimant(request))
     return ok(
         frontier=[
             {
@@ -73,8 +73,9 @@ def frontier(call: Call, request: FrontierInput) -> Body:
 
 @operation("GET /next", effect="read", tools=["memory_next"], tool_list="all")
 def next_action(call: Call, request: ProjectInput) -> Body:
-    """Return the one action that is most pressing and can be worked on now."""
-    ready = ready_actions(call, request.project, claimant(request))
+    """Return the one action that is most pressing and can be worked on now. Use it when you
+    have finished one thing and want only the next."""
+    ready = ready_actions(call, request.project, _claimant(request))
     suggestion, message = None, "No actionable work found"
     if ready:
         action = ready[0].action
@@ -89,8 +90,8 @@ def next_action(call: Call, request: ProjectInput) -> Body:
     )
 
 
-def claimant(request: ProjectInput) -> str | None:
-    return None if request.agent_id == "*" else request.agent_id
+def _claimant(request: ProjectInput) -> str | None:
+    return None if request.agent_id == EVERY_AGENT else request.agent_id
 
 
 def action_item(action: Action, now: datetime) -> Item:

@@ -114,7 +114,10 @@ def _facts(text: str) -> Iterator[Statement]:
 def _events(text: str) -> Iterator[Page]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            event = json.loads(line)
+            try:
+                event = json.loads(line)
+            except json.JSONDecodeError as error:
+                raise ValueError(f"line {number} is not JSON: {error.msg}.") from None
             if not (isinstance(event, dict) and event.get("event")):
                 raise ValueError(f"line {number} has no event.")
             details = [

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -19,11 +19,17 @@ _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,60}[^*_\n.!])\1:?")
 _FENCE_OR_COMMENT = re.compile(r"^ *(`{3,}|~{3,}).*?^ *\1|^ *<!--.*?-->", re.DOTALL | re.MULTILINE)
 # A lone tag, an include of another file, or what is left of a private span.
 _NO_NOTE = re.compile(r"(?:\s*+(?:</?[\w-]++(?: [^<>]*+)?>|@[^\s@]+\.md|\[REDACTED\]))*+\s*")
+_QUALIFYING = re.compile(
+    r"\b(?:no|not|never|don['’]?ts?|avoid|forbidden|banned|deprecated|obsolete|rejected|"
+    r"anti-?patterns?|when|if|unless|before|after|only)\b|禁止|不要|避免|금지",
+    re.IGNORECASE,
+)
 _SENTENCE_END = tuple(".!?。！？")
 _LONGEST_HEADING = 60
 _LONGEST_PARAGRAPH_LINES = 20
-# Deeper than any real heading: the line that introduces a list, and a line in bold.
-_LEAD_IN, _BOLD = 8, 7
+_LONGEST_LEAD_IN = 160
+# A line in bold counts as a heading, deeper than any real one.
+_BOLD = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +37,13 @@ class Note:
     text: str
     # Outermost first.
     headings: tuple[str, ...]
+    # The line that introduces the note's list, such as "Never".
+    lead_in: str | None = None
+
+    def standing_alone(self) -> str:
+        """The text with what it needs of its surroundings: "push to main" lacks its "Never"."""
+        qualifiers = [each for each in self.headings[-2:] if _QUALIFYING.search(each)]
+        return ": ".join(filter(None, [*qualifiers, self.lead_in, self.text]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +59,10 @@ def split_notes(text: str) -> list[Note]:
     trail: dict[int, str] = {}
     blocks = list(_blocks(_FENCE_OR_COMMENT.sub(lambda found: found[0] if found[1] else "", text)))
     before = end = _Block("heading", "")
+    lead_in = None
     for block, after in zip(blocks, [*blocks[1:], end], strict=False):
         if block.kind != "item":
-            trail.pop(_LEAD_IN, None)
+            lead_in = None
         if block.kind == "heading":
             trail = {level: name for level, name in trail.items() if level < block.level}
             stands_alone = after.kind == "heading" and after.level <= block.level
@@ -56,11 +70,11 @@ def split_notes(text: str) -> list[Note]:
                 notes.append(Note(block.text, tuple(trail.values())))
             trail[block.level] = block.text.rstrip(":")
         elif block.kind == "code" and before.kind in ("paragraph", "item", "code"):
-            notes[-1] = Note(f"{notes[-1].text}\n\n{block.text}", notes[-1].headings)
+            notes[-1] = replace(notes[-1], text=f"{notes[-1].text}\n\n{block.text}")
         elif block.kind == "paragraph" and after.kind == "item" and _is_lead_in(block.text):
-            trail[_LEAD_IN] = block.text.rstrip(":")
+            lead_in = block.text.rstrip(":")
         else:
-            notes.append(Note(block.text, tuple(trail.values())))
+            notes.append(Note(block.text, tuple(trail.values()), lead_in))
         before = block
     return notes
 
@@ -131,7 +145,7 @@ def _is_a_note_a_line(lines: list[str]) -> bool:
 
 
 def _is_lead_in(text: str) -> bool:
-    return text.endswith(":") and len(text) <= _LONGEST_HEADING and "\n" not in text
+    return text.endswith(":") and len(text) <= _LONGEST_LEAD_IN and "\n" not in text
 
 
 def _rows(tokens: list["Token"], start: int) -> Iterator[_Block]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from agentmemory.transfer.markdown.notes import Note, split_notes
 from agentmemory.transfer.markdown.page import Page
 
 _UNTICKED = "[ ] "
+_LINK_MARKS = re.compile(r"\[\[(?=\w)|(?<=\w)\]\]")
 _FIELD_NAME = re.compile(r"[\w-]+")
 _TYPES_BY_HEADING = {
     "preference": re.compile(r"\b(?:prefer|style|convention)", re.IGNORECASE),
@@ -72,7 +73,7 @@ class Found:
         """A text that stands in several places is one memory, found by each of its headings."""
         merged: dict[str, Page] = {}
         for note in self.notes:
-            first = merged.setdefault(" ".join(note.content.split()), note)
+            first = merged.setdefault(" ".join(_LINK_MARKS.sub("", note.content).split()), note)
             first.concepts = list(dict.fromkeys([*first.concepts, *note.concepts]))
         return list(merged.values())
 
@@ -96,7 +97,7 @@ def body_of(text: str) -> str:
 
 
 def note_page(note: Note, source: str) -> Page:
-    text = note.text.removeprefix(_UNTICKED)
+    text = replace(note, text=note.text.removeprefix(_UNTICKED)).standing_alone()
     by_heading = (
         name
         for heading in reversed(note.headings)

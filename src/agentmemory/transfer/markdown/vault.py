@@ -65,7 +65,9 @@ def _files(call: Call, request: ExportInput) -> Iterator[VaultFile]:
 
     current = call.records.stream(Memory, Query(project=request.project, states=SEARCHABLE))
     lineages = [_versions(call, memory) for memory in current]
-    for versions in sorted(lineages, key=lambda each: (each[-1].created_at, each[-1].id)):
+    for versions in sorted(
+        lineages, key=lambda each: (each[-1].created_at, each[-1].title, each[-1].id)
+    ):
         memory, ids = versions[0], [each.id for each in versions]
         # A page stays where its owner put it.
         placed = (request.pages[each].removesuffix(".md") for each in ids if each in request.pages)
