@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import Field
@@ -19,7 +20,8 @@ from agentmemory.agents.project_identity import (
 from agentmemory.core.inputs import Input
 from agentmemory.core.operations import INPUT_FILTERS
 from agentmemory.core.text import digest
-from agentmemory.core.workspace import Call
+from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.store.indexing import Change
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Entry, Record, Timestamp
 
@@ -54,8 +56,35 @@ def new_project(call: Call, name: str) -> Project:
     return Project(id=f"prj_{digest(name)}", name=name, created_at=call.now)
 
 
+class _ProjectsByName(Service):
+    """Nearly every request looks its project up, and projects seldom change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._renew()
+        workspace.store.listeners.append(self._note)
+
+    def read(self, name: str) -> Project | None:
+        return self.workspace.store.records.first(Project, Query(tags=[f"project-name:{name}"]))
+
+    def _renew(self) -> None:
+        # A new cache, not a cleared one: a look-up under way would put its old answer back.
+        self.cached = lru_cache(1024)(self.read)
+
+    def _note(self, changes: Sequence[Change]) -> None:
+        if _touch_a_project(changes):
+            self._renew()
+
+
+def _touch_a_project(changes: Sequence[Change]) -> bool:
+    return any(change.record.kind == Project.kind for change in changes)
+
+
 def find_project(call: Call, name: str) -> Project | None:
-    return call.workspace.store.records.first(Project, Query(tags=[f"project-name:{name}"]))
+    projects = call.workspace.service(_ProjectsByName)
+    if _touch_a_project(call.workspace.store.uncommitted):
+        return projects.read(name)
+    return projects.cached(name)
 
 
 def has_records(call: Call, name: str) -> bool:

@@ -63,6 +63,11 @@ class Store:
             for wake in self.job_listeners:
                 wake()
 
+    @property
+    def uncommitted(self) -> Sequence[Change]:
+        """What the calling thread's open transaction has changed so far."""
+        return self._open.changes if self.database.in_transaction and self._open else ()
+
     def publish(self, changes: Sequence[Change]) -> None:
         for listener in self.listeners:
             try:
