@@ -146,6 +146,14 @@ def test_a_node_export_is_searchable_in_its_project_and_leftovers_are_counted(ap
     assert api.search("quokka", project="blog") == []
 
 
+def test_observations_of_an_unreadable_session_do_not_become_global(api):
+    reply = api.post("/import", exportData=node_export(sessions=[session(startedAt="n/a")]))
+
+    assert (reply["failed"], reply["observations"]) == (1, 1)
+    assert api.search("quokka", project="blog") == []
+    assert len(api.search("quokka")) == 1
+
+
 def test_merged_observations_are_counted_in_their_session(api):
     api.run_command("make")
 

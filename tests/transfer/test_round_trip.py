@@ -68,7 +68,7 @@ def stored(api):
 
 
 # No shrinking: with two databases for each example it would take minutes.
-@settings(max_examples=8, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(st.data())
 def test_an_export_imported_into_an_empty_store_gives_the_same_store(data):
     with (

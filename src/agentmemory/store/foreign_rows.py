@@ -11,13 +11,6 @@ from agentmemory.store.database import Database
 
 Row = tuple[str, str, str]  # scope, key, value
 
-_SIGNATURE = b"SQLite format 3\0"
-
-
-def is_database(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_SIGNATURE)) == _SIGNATURE
-
 
 def read_rows(path: Path) -> Iterator[Row]:
     """Yield another file's rows, scope by scope. The file is not changed."""

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, TypeVar
 
+from agentmemory.agents.project_identity import UNKNOWN_PROJECT
 from agentmemory.capture.projects import canonical_name
 from agentmemory.capture.records import Observation, Session
 from agentmemory.core.inputs import parse
@@ -93,6 +94,9 @@ def _complete_observation(call: Call, item: Item, fields: Fields) -> None:
         # Other servers keep the project only on the session.
         inherited = {"project": session.project, "agentId": session.agent_id}
         fields |= {name: value for name, value in inherited.items() if name not in fields and value}
+    else:
+        # With no project it would be global, and turn up in every project's search.
+        fields.setdefault("project", UNKNOWN_PROJECT)
     # One that was never compressed has only what the hook sent.
     names = ("userPrompt", "narrative", "toolName", "hookType")
     fields.setdefault("title", one_line(_first_text(fields, names), _TITLE_LENGTH))

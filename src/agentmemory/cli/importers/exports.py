@@ -14,15 +14,20 @@ import click
 from agentmemory.cli.connection import Connection, LocalConnection
 from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
 from agentmemory.errors import InvalidInputError
-from agentmemory.store.foreign_rows import is_database, read_rows
 
 _CHUNK_BYTES = 65536
+_SQLITE_SIGNATURE = b"SQLite format 3\0"
 # The first name in an export, as written or with its keys sorted. No transcript starts so.
 _OPENING = re.compile(
     r'\s*\{\s*"(exportData|strategy|exportedAt|formatVersion|mem:[^"]+|sessions|observations'
     r'|memories|actions|actionEdges|accessLogs|commits|success)"'
     r'|\s*\{\s*"version"[^{\[]*"(exportedAt|formatVersion|sessions|observations|memories)"'
 )
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE
 
 
 def _detect(path: Path) -> bool:
@@ -33,14 +38,14 @@ def _detect(path: Path) -> bool:
     text = head.decode(json.detect_encoding(head), errors="ignore")
     # Within a transcript's strings the quotes would be escaped.
     names_itself = path.suffix.lower() == ".json" and re.search(r'"exportedAt"\s*:', text)
-    return is_database(path) or bool(_OPENING.match(text) or names_itself)
+    return _is_database(path) or bool(_OPENING.match(text) or names_itself)
 
 
 def _run(request: ImportRequest) -> ImportReport:
     fields = {"strategy": request.options["strategy"], "project": request.project}
     with tempfile.TemporaryFile() as dump, request.path.open("rb") as file:
         source: IO[bytes] = file
-        if is_database(request.path):
+        if _is_database(request.path):
             # Read to its end first, so that a damaged file is not taken for a failed connection.
             dump.writelines(piece.encode() for piece in _as_json(request.path))
             dump.seek(0)
@@ -57,6 +62,8 @@ def _run(request: ImportRequest) -> ImportReport:
 
 def _as_json(database: Path) -> Iterator[str]:
     """Write {scope: {key: record}}. A value that is not JSON goes as text, and is reported."""
+    from agentmemory.store.foreign_rows import read_rows
+
     yield "{"
     for index, (scope, rows) in enumerate(groupby(read_rows(database), lambda row: row[0])):
         yield f"{',' if index else ''}{json.dumps(scope)}:{{"
