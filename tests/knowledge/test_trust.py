@@ -184,3 +184,18 @@ def test_dream_runs_nightly_and_a_use_brings_a_memory_back(make_api, setting, ti
     assert [each["tier"] for each in api.get("/memories")["memories"]] == ["core", tier]
     api.search("quokka")
     assert len(current(api)) == 2
+
+
+def test_isolated_agents_have_no_conflicts_with_each_other_and_undo_only_their_own(make_api):
+    api = make_api(AGENTMEMORY_AGENT_SCOPE="isolated", AGENT_ID="x")
+    for agent, port in (("x", 8080), ("y", 9090)):
+        api.remember(f"port is {port}", type="task", agentId=agent)
+    assert api.get("/review", agentId="*")["conflicts"] == []
+    api.advance(days=90)
+    api.run_jobs()
+    assert api.get("/dreams")["total"] == 1
+    api.post("/dream/undo")
+    assert [each["tier"] for each in api.get("/memories", agentId="*")["memories"]] == [
+        "archival",
+        "recall",
+    ]

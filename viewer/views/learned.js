@@ -86,8 +86,10 @@ function detail(page, record) {
   );
   return [
     heading(withCode(headline(record)), marks(record), [forget]),
-    prose(record.content ?? record.triggerCondition),
-    bullets((record.steps ?? record.keyOutcomes)?.map(withCode)),
+    prose(record.content),
+    section("When", prose(record.triggerCondition)),
+    section("Steps", bullets(record.steps?.map(withCode))),
+    section("Outcomes", bullets(record.keyOutcomes)),
     section("It printed", codeBlock(record.evidence)),
     section("Sources", bullets(sources.map((id) => recordLink(id)))),
   ];

@@ -1,6 +1,7 @@
 """Upkeep. It makes only the changes that need no judgement, and each can be undone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
@@ -16,6 +17,7 @@ from agentmemory.errors import ConflictError, NotFoundError
 from agentmemory.knowledge.contradictions import Pair, find_duplicates
 from agentmemory.knowledge.facts import settle_all_facts
 from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.owners import by_owner
 from agentmemory.knowledge.review import compatible, conflicts_among, retired
 from agentmemory.knowledge.staleness import stale_marks
 from agentmemory.knowledge.vitality import advise_tier, revived
@@ -49,7 +51,6 @@ class Dream(Record):
 
     kind = "dream"
     namespace = "mem:dreams"
-    shared = True
 
     project: str | None = None
     created_at: Timestamp
@@ -115,9 +116,10 @@ def nightly_dream(call: Call, key: str) -> None:
         # A project at a time, to bound what is held in memory.
         for group in call.records.groups(Memory, "project"):
             query = Query(project=group.name, include_global=False)
-            memories = list(call.records.stream(Memory, query))
-            faded = [each for each in memories if _has_faded(call, each)]
-            _apply(call, group.name or None, _plan(find_duplicates(memories), faded))
+            for owner, memories in by_owner(call, call.records.stream(Memory, query)).items():
+                faded = [each for each in memories if _has_faded(call, each)]
+                changes = _plan(find_duplicates(memories), faded)
+                _apply(replace(call, agent_id=owner), group.name or None, changes)
 
 
 @operation("GET /dreams", effect="read")

@@ -1,6 +1,5 @@
 """What needs a person's or an agent's judgement, and the ways to give it."""
 
-from collections import defaultdict
 from typing import Literal
 
 from pydantic import AliasChoices, Field
@@ -14,6 +13,7 @@ from agentmemory.knowledge.contradictions import Pair, are_compatible, find_conf
 from agentmemory.knowledge.memories import TrustInput, current_memory
 from agentmemory.knowledge.memory import Memory, Relation
 from agentmemory.knowledge.memory_lists import shown
+from agentmemory.knowledge.owners import by_owner
 from agentmemory.knowledge.relations import link
 from agentmemory.knowledge.staleness import stale_marks
 from agentmemory.knowledge.vitality import advise_tier, revived
@@ -62,13 +62,9 @@ def conflicts_among(call: Call, memories: list[Memory]) -> list[Pair]:
         if len(ends) == 2 and not are_compatible(*ends):
             older, newer = sorted(ends, key=lambda memory: memory.created_at)
             declared.append(Pair(older, newer, "They were marked as contradicting."))
-    by_owner: dict[str | None, list[Memory]] = defaultdict(list)
-    for memory in memories:
-        by_owner[memory.agent_id if call.settings.agent_scope == "isolated" else None].append(
-            memory
-        )
+    worded = (pair for own in by_owner(call, memories).values() for pair in find_conflicts(own))
     pairs: dict[frozenset[str], Pair] = {}
-    for pair in (*declared, *(p for own in by_owner.values() for p in find_conflicts(own))):
+    for pair in (*declared, *worded):
         pairs.setdefault(frozenset((pair.older.id, pair.newer.id)), pair)
     return list(pairs.values())
 

@@ -16,6 +16,7 @@ from agentmemory.knowledge.consolidation.preferences import stated_preferences
 from agentmemory.knowledge.derived import COUNTED, Derived, Procedural, Semantic
 from agentmemory.knowledge.llm.distillation import distill_sessions
 from agentmemory.knowledge.llm.gateway import is_on
+from agentmemory.knowledge.owners import by_owner
 from agentmemory.knowledge.staleness import EDITS
 from agentmemory.search.analyzer import shared_analyzer
 from agentmemory.store.query import SEARCHABLE, Query
@@ -58,30 +59,20 @@ def consolidate_project(call: Call, project: str) -> None:
 
 def _drafts(call: Call, project: str) -> Iterator[Derived]:
     scope = Query(project=project, include_global=False, states=SEARCHABLE)
-    isolated = call.settings.agent_scope == "isolated"
-    histories: dict[str | None, dict[str, list[Observation]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for session in call.records.find(Session, replace(scope, order="highest", limit=_SESSIONS))[
-        ::-1
-    ]:
+    histories: dict[str | None, list[habits.History]] = defaultdict(list)
+    latest = call.records.find(Session, replace(scope, order="highest", limit=_SESSIONS))
+    for session in reversed(latest):
         query = replace(scope, session_id=session.id, types=_TELLING, limit=_PER_SESSION)
-        for each in reversed(call.records.find(Observation, query)):
-            histories[each.agent_id if isolated else None][session.id].append(each)
-    for by_session in histories.values():
-        sessions = list(by_session.values())
+        for owner, history in by_owner(call, call.records.find(Observation, query)[::-1]).items():
+            histories[owner].append(history)
+    for sessions in histories.values():
         yield from habits.working_commands(sessions)
         yield from (failures := list(habits.recurring_failures(sessions)))
         yield from habits.coupled_files(sessions, failures)
-    prompts: dict[str | None, list[Observation]] = defaultdict(list)
-    for each in call.records.stream(
-        Observation, replace(scope, types=["conversation"], limit=_MESSAGES)
-    ):
-        if each.user_prompt:
-            prompts[each.agent_id if isolated else None].append(each)
+    said = call.records.stream(Observation, replace(scope, types=["conversation"], limit=_MESSAGES))
     analyze = shared_analyzer(call.settings.language).query_terms
-    for own in prompts.values():
-        yield from stated_preferences(reversed(own), analyze)
+    for prompts in by_owner(call, (each for each in said if each.user_prompt)).values():
+        yield from stated_preferences(reversed(prompts), analyze)
 
 
 def _cursor(call: Call, project: str) -> str:

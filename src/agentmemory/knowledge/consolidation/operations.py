@@ -19,7 +19,15 @@ from agentmemory.knowledge.consolidation.counting import (
     projects_with_news,
 )
 from agentmemory.knowledge.consolidation.insights import InsightsInput, reflect
-from agentmemory.knowledge.derived import Crystal, Derived, Insight, Procedural, Semantic
+from agentmemory.knowledge.derived import (
+    BY_MODEL,
+    COUNTED,
+    Crystal,
+    Derived,
+    Insight,
+    Procedural,
+    Semantic,
+)
 from agentmemory.knowledge.llm.distillation import distill_sessions
 from agentmemory.knowledge.llm.gateway import is_on
 from agentmemory.recall.budget import Item, Section, bullet
@@ -134,8 +142,15 @@ def _section(
     items = []
     for record in (each for kind in kinds for each in call.records.find(kind, query)):
         where = f"{record.project}, " if record.project and not request.project else ""
-        note = f" ({where}{record.dated:%Y-%m-%d}) [{record.id}]"
-        text, brief = (bullet(one_line(record.text, size)) + note for size in (500, 160))
-        items.append(Item(record.id, text, brief, gist=record.text))
+        how = "inferred by a model, " if record.method == BY_MODEL else ""
+        note = f" ({how}{where}{record.dated:%Y-%m-%d}) [{record.id}]"
+        # A counted insight only lists notes that have sections of their own.
+        gist = (
+            record.title
+            if isinstance(record, Insight) and record.method == COUNTED
+            else record.text
+        )
+        text, brief = (bullet(one_line(gist, size)) + note for size in (500, 160))
+        items.append(Item(record.id, text, brief, gist=gist))
     more = sum(call.records.count(kind, query) for kind in kinds) - len(items)
     return Section(title, items, share=share, more=more)
