@@ -188,7 +188,7 @@ def test_finished_actions_become_a_crystal_once(api):
 
 def test_real_transcripts_yield_a_few_records(outside_data):
     run_cli("import", str(outside_data / "transcripts"), "--project", "spotter")
-    records = json.loads(run_cli("consolidate", "--json").stdout)["records"]
+    records = json.loads(run_cli("review", "consolidate", "--json").stdout)["records"]
     texts = "\n".join(record["text"] for record in records)
     assert 2 <= len(records) <= 6
     assert "`mix test`" in texts

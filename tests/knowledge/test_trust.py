@@ -1,5 +1,16 @@
 import pytest
 
+from agentmemory.clock import EPOCH
+from agentmemory.knowledge.contradictions import find_conflicts
+from agentmemory.knowledge.memory import Memory
+
+
+def conflicts(*saved):
+    return find_conflicts(
+        Memory(id=str(number), title="", created_at=EPOCH, updated_at=EPOCH, **fields)
+        for number, fields in enumerate(saved)
+    )
+
 
 def edit(api, path, tool="Edit", project="shop"):
     api.advance(minutes=1)
@@ -62,8 +73,12 @@ def test_an_edit_marks_a_memory_wherever_it_is_shown_until_it_is_confirmed(api, 
         ("The cache is enabled in tests", "The cache is disabled in tests"),
     ],
 )
-def test_likely_contradictions_are_listed_and_both_stay(api, older, newer):
-    ids = [api.remember(text, project="shop")["id"] for text in (older, newer)]
+def test_a_changed_value_or_a_denial_is_a_conflict(older, newer):
+    assert len(conflicts({"content": older}, {"content": newer})) == 1
+
+
+def test_a_conflict_is_listed_and_told_and_both_stay(api):
+    ids = [api.remember(f"port is {port}", project="shop")["id"] for port in (8080, 9090)]
     (conflict,) = api.get("/review")["conflicts"]
     assert [each["id"] for each in conflict["memories"]] == ids
     assert f"May conflict with [{ids[0]}]" in told(api)
@@ -78,14 +93,17 @@ def test_likely_contradictions_are_listed_and_both_stay(api, older, newer):
         ({"content": "Mara likes tabs"}, {"content": "Zed likes tabs"}),
         ({"content": "Never use eval"}, {"content": "Never use pickle"}),
         ({"content": "Fixed a crash in cart.py"}, {"content": "Fixed a crash in menu.py"}),
+        (
+            {"content": "Drop the old XML parser. Relates to SHOP-12"},
+            {"content": "Cache thumbnails on disk. Relates to SHOP-31"},
+        ),
         ({"content": "Worker 1 handles mail"}, {"content": "Worker 2 handles mail"}),
         ({"content": "port is 8080", "when": "local"}, {"content": "port is 9090", "when": "CI"}),
         ({"content": "port is 8080", "project": "a"}, {"content": "port is 9090", "project": "b"}),
     ],
 )
-def test_statements_that_can_both_hold_are_not_conflicts(api, one, other):
-    api.remember(**one), api.remember(**other)
-    assert api.get("/review")["conflicts"] == []
+def test_statements_that_can_both_hold_are_not_conflicts(one, other):
+    assert conflicts(one, other) == []
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ _READ = 600
 _LONGEST_SENTENCE = 30
 # More statements of one form than this are a series, such as release notes, not a dispute.
 _LARGEST_DISPUTE = 4
+_ALIKE = 0.5
 
 _SENTENCE_END = re.compile(r"[.!?;]\s+|\n")
 _WORD = re.compile(r"[\w$/@](?:[\w./:@'+-]*[\w+])?|=")
@@ -54,7 +55,8 @@ def find_conflicts(memories: Iterable[Memory]) -> list[Pair]:
         if len(stated) > _LARGEST_DISPUTE:
             continue
         for (older, was), (newer, now) in combinations(stated.values(), 2):
-            if was and now and was != now and not are_compatible(older, newer):
+            differ = was and now and was != now
+            if differ and _is_their_point(older, newer) and not are_compatible(older, newer):
                 reason = f"One says {was}, the other {now}."
                 if {was, now} == {"yes", "no"}:
                     reason = "One denies what the other says."
@@ -70,10 +72,28 @@ def find_duplicates(memories: Iterable[Memory]) -> list[Pair]:
         words = _WORD.findall(memory.content.casefold())
         gist = tuple(_stem(word) for word in words if _NEGATION.fullmatch(word) or _counts(word))
         place = (memory.project, memory.agent_id, memory.when, memory.when_not)
-        newer = newest.setdefault((place, gist or memory.content), memory)
+        alike = newest.setdefault((place, gist or memory.content), memory)
+        copy = newest.setdefault((place, wording(memory)), memory)
+        newer = alike if copy is memory else copy
         if newer is not memory and not are_compatible(newer, memory):
             pairs.append(Pair(memory, newer, "They say the same."))
     return pairs
+
+
+def wording(memory: Memory) -> str:
+    """Equal for exact copies, spacing and a final stop aside."""
+    return " ".join(memory.content.split()).rstrip(".")
+
+
+def _is_their_point(one: Memory, other: Memory) -> bool:
+    """Two long notes on different things often share a stock sentence, such as "see ticket N"."""
+    first, second = (
+        {_stem(word) for word in _WORD.findall(each.content[:_READ].casefold()) if _counts(word)}
+        for each in (one, other)
+    )
+    shared = len(first & second)
+    # All but the disputed word of the shorter one, or most of both.
+    return shared >= min(len(first), len(second)) - 1 or shared >= _ALIKE * len(first | second)
 
 
 def are_compatible(one: Memory, other: Memory) -> bool:

@@ -14,7 +14,7 @@ from agentmemory.core.paging import PageInput, page
 from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.errors import ConflictError, NotFoundError
-from agentmemory.knowledge.contradictions import Pair, find_duplicates
+from agentmemory.knowledge.contradictions import Pair, find_duplicates, wording
 from agentmemory.knowledge.facts import settle_all_facts
 from agentmemory.knowledge.memory import Memory
 from agentmemory.knowledge.owners import by_owner
@@ -204,10 +204,9 @@ def _has_faded(call: Call, memory: Memory) -> bool:
 
 
 def _adds_nothing(copy: Memory, kept: Memory) -> bool:
-    """The same text, spacing and a final stop aside, and nothing else that `kept` lacks."""
-    texts = {" ".join(each.content.split()).rstrip(".") for each in (copy, kept)}
+    """The same text, and nothing else that `kept` lacks."""
     return (
-        len(texts) == 1
+        wording(copy) == wording(kept)
         and (copy.type, copy.tier) == (kept.type, kept.tier)
         and copy.confidence in (None, kept.confidence)
         and copy.source in (None, kept.source)

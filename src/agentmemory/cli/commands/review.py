@@ -16,7 +16,7 @@ from agentmemory.core.text import one_line
 @section("Look after the data")
 @click.group("review")
 def command() -> None:
-    """Settle conflicts, confirm stale memories, pin and promote."""
+    """Settle conflicts, confirm, pin and consolidate memories."""
 
 
 @command.command("list")
@@ -83,6 +83,24 @@ def set_fields(tenant: str | None, as_json: bool, **fields: Any) -> None:
         _say_finding(f"Updated; its tier is {reply['memory']['tier']}.", reply["memory"])
 
     request("POST /memories/update", fields, show, tenant=tenant, as_json=as_json)
+
+
+@command.command()
+@project_option
+@tenant_option
+@json_option
+def consolidate(tenant: str | None, as_json: bool, **fields: Any) -> None:
+    """Find what recurs across sessions now, not on schedule."""
+
+    def show(reply: Reply) -> None:
+        for record in reply["records"]:
+            say(f"{record['project']}: {record['text']} [{record['id']}]")
+        if not reply["records"]:
+            say("Nothing new recurs across sessions. --project shows all of one.", err=True)
+        if reply["llmQueued"]:
+            say("The server will ask the LLM for more in the background.", err=True)
+
+    request("POST /consolidate", fields, show, tenant=tenant, as_json=as_json)
 
 
 def _say_finding(title: str, *memories: Reply) -> None:
