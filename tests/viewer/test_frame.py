@@ -10,7 +10,7 @@ from tests.support.browser import TenantApi
 from tests.support.every_kind import MARKUP, store_every_kind
 from tests.support.proxy import PREFIX, Proxy
 
-SECRET = "made-up/secret+4711&more"
+SECRET = "made-up/sécret+4711&more"
 DENY_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
   Object.defineProperty(window, name, { get() { throw new DOMException("denied"); } });"""
 
@@ -38,8 +38,11 @@ def every_view(viewer):
             yield viewer.main.get_attribute("data-view")
 
 
-def test_a_secret_is_asked_for_and_needs_no_cookie_or_storage(start_server, open_tab):
-    server = start_server(AGENTMEMORY_SECRET=SECRET)
+def test_a_secret_is_asked_for_and_needs_no_cookie_or_storage(start_server, open_tab, data_home):
+    data_home.mkdir()
+    (data_home / ".env").write_text(f"AGENTMEMORY_SECRET={SECRET}", encoding="utf-8")
+    server = start_server()
+    server.http.headers = {"Authorization": f"Bearer {SECRET}".encode()}
     server.remember("Prices are in cents")
     viewer = open_tab(f"{server.url}/agentmemory/viewer")
     page = viewer.page

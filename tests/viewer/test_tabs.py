@@ -223,7 +223,8 @@ def test_lessons_and_known_fixes_are_strengthened_and_deleted(viewer):
 
 def test_a_slot_keeps_to_its_limit_and_never_overwrites_unseen_text(viewer):
     slot = {"label": "deploy", "project": "shop"}
-    viewer.api.post("/slot", **slot, content="Use staging", sizeLimit=30)
+    # Made with no project, so that the agent's append below goes to a copy with another id.
+    viewer.api.post("/slot", label="deploy", content="Use staging", sizeLimit=30)
     viewer.open("slots", "deploy", project="shop")
     text = viewer.detail.get_by_label("Text")
 

@@ -15,17 +15,27 @@ export function browse(page, { filters = [], buttons = [], row, detail, ...optio
   const pane = h("article.detail", { "aria-label": "Details", tabindex: -1 });
   let open = null;
   let items = [];
+  const params = filters.map((filter) => filter.dataset.param);
+  let filtered = JSON.stringify(params.map(() => null));
 
   const list = pagedList(page, {
     ...options,
-    params: filters.map((filter) => filter.dataset.param),
+    params,
     draw: (item) => listRow(row(item), { "data-id": item.id }),
     onDraw(drawn) {
-      items = drawn;
+      const asked = JSON.stringify(params.map((name) => page.params[name]));
+      // Other filters start from their own first row, and may show a record differently.
+      if (asked !== filtered) close();
+      [items, filtered] = [drawn, asked];
       showChosen();
     },
   });
   const root = h(".browse", toolbar(filters, buttons), h(".panes", list, pane));
+
+  function close() {
+    open?.part.close();
+    open = null;
+  }
 
   function showChosen() {
     // With room for it, the first record is shown until another is chosen.
@@ -39,7 +49,7 @@ export function browse(page, { filters = [], buttons = [], row, detail, ...optio
       element.setAttribute("aria-current", element.dataset.id === id);
     }
     if (id !== open?.id) {
-      open?.part.close();
+      close();
       open = id ? { id, part: page.part() } : null;
       fill(pane, open && [h("a.back", "← Back to the list"), detail(open.part, id)]);
       pane.scrollTop = 0;

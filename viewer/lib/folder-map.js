@@ -5,7 +5,7 @@ import { svg } from "./dom.js";
 import { count } from "./format.js";
 
 const ROW = 28;
-const [INNER, OUTER] = [170, 260];
+const COLUMNS = { wide: [170, 260], narrow: [120, 180] };
 const LONGEST_LABEL = 22;
 
 /** A folder's name as seen from the folder above it. */
@@ -59,9 +59,11 @@ function arrange(nodes, elsewhere) {
   const [centre] = nodes;
   const under = (parent) => nodes.filter((node) => node.parent === parent.path);
   const places = new Map([[centre.path, { ...centre, x: 0, y: 0, side: 0, role: "centre" }]]);
-  const sides = [1, -1].map((side) => ({ side, rows: 0, members: [] }));
+  const isNarrow = matchMedia("(max-width: 719px)").matches;
+  const [innerX, outerX] = COLUMNS[isNarrow ? "narrow" : "wide"];
+  const sides = (isNarrow ? [1] : [1, -1]).map((side) => ({ side, rows: 0, members: [] }));
   for (const child of under(centre)) {
-    const half = sides[0].rows <= sides[1].rows ? sides[0] : sides[1];
+    const half = sides.reduce((emptier, each) => (each.rows < emptier.rows ? each : emptier));
     const outer = under(child);
     const rows = Math.max(outer.length, 1);
     const add = (node, x, row, role) =>
@@ -73,8 +75,8 @@ function arrange(nodes, elsewhere) {
         role,
         label: nameWithin(node.path, node.parent),
       });
-    add(child, INNER, half.rows + (rows - 1) / 2, outer.length ? "fork" : "leaf");
-    outer.forEach((node, at) => add(node, OUTER, half.rows + at, "leaf"));
+    add(child, innerX, half.rows + (rows - 1) / 2, outer.length ? "fork" : "leaf");
+    outer.forEach((node, at) => add(node, outerX, half.rows + at, "leaf"));
     half.rows += rows + 0.5;
   }
   for (const { rows, members } of sides) {

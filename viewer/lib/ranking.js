@@ -13,7 +13,8 @@ const SIGNALS = {
   saved: "Saved on purpose",
   link: "Linked from a top hit",
 };
-const WORD = /\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|\p{N}+/u.source;
+const WORD = /[\p{Lu}\p{Ll}\p{M}\p{N}]+/u.source;
+const PART = /(\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|\p{N}+)/u;
 const LONGEST_ENDING = 6;
 
 /** Mark the words of `text` that the server matched. Its `terms` are folded and stemmed. */
@@ -27,9 +28,14 @@ export function highlighted(text, terms = []) {
     const fits = (stem) => folded.startsWith(stem) && folded.length - stem.length <= ending(stem);
     return literal.includes(word) || stems.some(fits);
   };
-  return text
-    .split(new RegExp(`(${[...literal, WORD].join("|")})`, "u"))
-    .map((part, at) => (at % 2 && matches(part) ? h("mark", part) : part));
+  // A word may match whole, as "SQLite" does, or by one of its parts, as "cartTotal" does.
+  const byParts = (word) => marked(word, PART, (part) => part);
+  const marked = (within, pattern, otherwise) =>
+    within.split(pattern).map((piece, at) => {
+      if (at % 2 === 0) return piece;
+      return matches(piece) ? h("mark", piece) : otherwise(piece);
+    });
+  return marked(text, new RegExp(`(${[...literal, WORD].join("|")})`, "u"), byParts);
 }
 
 const signalName = (name) => SIGNALS[name] ?? capitalized(name);
@@ -51,7 +57,7 @@ export function explanation(hit) {
   const bar = ([name, fraction]) => [signalName(name), share(fraction)];
   return h(
     ".card.explanation",
-    h("h2", `Why it ranks ${hit.rank} (score ${hit.score.toFixed(2)})`),
+    h("h2", `Why this is result ${hit.rank}, with a score of ${hit.score.toFixed(2)}`),
     properties({
       ...Object.fromEntries(shares(hit).map(bar)),
       "Terms found": chips(terms),

@@ -2,7 +2,9 @@
 
 import { onChange } from "./stream.js";
 
-const QUIET_MS = 1000;
+// An open page must not keep the server busy, so a costly reload is followed by a longer rest.
+const REST_FACTOR = 10;
+const [SHORTEST_REST_MS, LONGEST_REST_MS] = [1000, 3000];
 
 export const views = new Map();
 const routeListeners = [];
@@ -103,7 +105,7 @@ class Page {
 
   /**
    * Call `listener(changes)` when records of these kinds ("*" for any) change: one call at a time,
-   * a second apart, and none while the tab is hidden.
+   * with a rest between, and none while the tab is hidden.
    */
   watch(kinds, listener) {
     let waiting = [];
@@ -112,11 +114,16 @@ class Page {
       if (busy || !waiting.length || document.hidden || this.signal.aborted) return;
       const changes = waiting;
       [waiting, busy] = [[], true];
+      const start = performance.now();
       await listener(changes);
-      setTimeout(() => {
-        busy = false;
-        flush();
-      }, QUIET_MS);
+      const rest = Math.min(REST_FACTOR * (performance.now() - start), LONGEST_REST_MS);
+      setTimeout(
+        () => {
+          busy = false;
+          flush();
+        },
+        Math.max(rest, SHORTEST_REST_MS),
+      );
     };
     onChange(({ action, kind, id, project }) => {
       const watched = action === "reset" || kinds === "*" || kinds.includes(kind);

@@ -28,7 +28,7 @@ export function signInForm(onSignedIn) {
     { onsubmit },
     logo(),
     h("h1", "This memory is locked"),
-    h("p.muted", "Enter the server’s ", h("code", "AGENTMEMORY_SECRET"), ", or a token."),
+    h("p.muted", "Enter ", h("code", "AGENTMEMORY_SECRET"), " or a token."),
     field("Secret", "secret", {
       type: "password",
       required: true,

@@ -1,5 +1,6 @@
 // Loading, empty and failed. The fourth state, locked, is in sign-in.js.
 
+import { serverUrl, tenant } from "./api.js";
 import { h } from "./dom.js";
 import { command } from "./parts.js";
 
@@ -13,10 +14,19 @@ export function emptyState({ title, hint, commands = [], action }) {
   return h(".state.empty", h("h2", title), hint && h("p", hint), commands.map(command), action);
 }
 
+const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+
 export const NOTHING_CAPTURED = {
   title: "Nothing captured yet",
   hint: "Connect your coding agent, or bring in its earlier sessions. Work shows up here as it happens.",
-  commands: ["agentmemory setup", "agentmemory import"],
+  commands: [
+    ...(isLocal
+      ? []
+      : [`agentmemory config set AGENTMEMORY_URL ${serverUrl().href.replace(/\/$/, "")}`]),
+    ...(tenant ? [`agentmemory config set AGENTMEMORY_TENANT ${tenant}`] : []),
+    "agentmemory setup",
+    "agentmemory import",
+  ],
 };
 
 export function failedState(error, retry) {

@@ -122,10 +122,11 @@ function memoryRow(page, memory) {
 
 function hitRow(hit) {
   const { terms } = hit.explain;
+  const repeatsTitle = !hasOwnTitle({ title: hit.title, content: hit.passage });
   const kind = hit.kind === "observation" ? stepBadge(hit) : badge(words(hit.kind), "accent");
   return {
-    title: highlighted(hit.title, terms),
-    text: hit.passage !== hit.title && highlighted(hit.passage, terms),
+    title: highlighted(repeatsTitle ? hit.passage : hit.title, terms),
+    text: !repeatsTitle && highlighted(hit.passage, terms),
     meta: [kind, ...marks({ ...hit, confidence: hit.trust ?? hit.confidence }), reasons(hit)],
     aside: ago(hit.timestamp),
   };

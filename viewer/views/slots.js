@@ -9,7 +9,7 @@ import { badge, button, heading, meter, notice, toast } from "../lib/parts.js";
 import { versionHistory } from "../lib/records.js";
 import { go, registerView } from "../lib/router.js";
 
-// Unsaved text by slot id, with the version it started from. It outlasts a look at another view.
+// Unsaved text, with the version it started from. It outlasts a look at another view.
 const drafts = new Map();
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
@@ -90,8 +90,10 @@ function slotDetail(page, label) {
 }
 
 function editor(page, slot, extraButton) {
+  // Not by id: the first write in a project gives a shared slot a copy with another.
+  const key = JSON.stringify([page.project, slot.label]);
   // Pinning makes a new version too, but only a change of text can be overwritten.
-  const draft = drafts.get(slot.id);
+  const draft = drafts.get(key);
   if (draft?.base.content === slot.content) draft.base = slot;
   const base = draft?.base ?? slot;
   const isConflict = base.version !== slot.version;
@@ -114,7 +116,7 @@ function editor(page, slot, extraButton) {
         content: text.value,
         expectedVersion: slot.version,
       });
-      drafts.delete(slot.id);
+      drafts.delete(key);
       toast("Saved");
     } catch (error) {
       if (error.status !== 409) throw error;
@@ -123,15 +125,15 @@ function editor(page, slot, extraButton) {
   }
 
   function discard() {
-    drafts.delete(slot.id);
+    drafts.delete(key);
     element.replaceWith(editor(page, slot, extraButton));
   }
 
   function update() {
     const isEdited = text.value !== saved;
     const over = length(text.value) - slot.sizeLimit;
-    if (isEdited) drafts.set(slot.id, { base, text: text.value });
-    else drafts.delete(slot.id);
+    if (isEdited) drafts.set(key, { base, text: text.value });
+    else drafts.delete(key);
     text.toggleAttribute("data-unsaved", isEdited);
     saveButton.disabled = !isEdited || over > 0;
     discardButton.disabled = !isEdited;

@@ -1,0 +1,92 @@
+"""The server's time to open each tab, at 100 and 100,000 records. `python -m benchmarks.viewer`."""
+
+import argparse
+import tempfile
+import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.summaries import refresh_summary
+from agentmemory.core.workspace import Workspace
+from agentmemory.knowledge.memory import Memory
+from agentmemory.settings import load_settings
+from agentmemory.tenants import Tenants
+from agentmemory.web.app import create_app
+from benchmarks.harness import machine, print_table, progress
+
+_SESSION_LENGTH = 100
+_FILES = 2000
+_ROUNDS = 7
+# The requests with which each tab opens. The newest session is always `s0`.
+_TABS = {
+    "Project switcher": ["/projects"],
+    "Dashboard": ["/health", "/overview", "/observations?limit=12&format=compact"],
+    "Sessions": ["/sessions?limit=50", "/replay/load?sessionId=s0&limit=1"],
+    "Timeline": ["/sessions?limit=100", "/observations?sessionId=s0&limit=200&format=compact"],
+    "Replay, one step": ["/replay/step?sessionId=s0&position=50"],
+    "Memories": ["/memories?limit=50&latest=true"],
+    "Graph": ["/folders?project=shop"],
+    "Audit": ["/audit?limit=50"],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=100_000)
+    sizes = (_SESSION_LENGTH, parser.parse_args().records)
+    columns = []
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as home:
+            progress(f"Writing {size} records")
+            with closing(_open(Path(home))) as tenants:
+                _fill(tenants.default, size)
+                columns.append(_measure(tenants))
+    rows = [(tab, *(f"{column[tab]:.0f} ms" for column in columns)) for tab in _TABS]
+    print_table(["Processor time", *(f"{size:,} records" for size in sizes)], rows)
+    print(f"\n{machine()}")
+
+
+def _open(home: Path) -> Tenants:
+    return Tenants(load_settings({"AGENTMEMORY_HOME": str(home), "AGENTMEMORY_EMBEDDINGS": "off"}))
+
+
+def _measure(tenants: Tenants) -> dict[str, float]:
+    client = create_app(tenants).test_client()
+
+    def cost(paths: list[str]) -> float:
+        start = time.process_time()
+        for path in paths:
+            assert client.get(f"/agentmemory{path}").status_code == 200, path
+        return (time.process_time() - start) * 1000
+
+    return {tab: median(cost(paths) for _ in range(_ROUNDS)) for tab, paths in _TABS.items()}
+
+
+def _fill(workspace: Workspace, size: int) -> None:
+    """One project, ten sessions a day. Every record names a file, and one in ten is a memory."""
+    call = workspace.system_call("seed")
+    for age in reversed(range(size // _SESSION_LENGTH)):
+        start = datetime.now(UTC) - timedelta(days=(age + 1) / 10)
+        with call.write(durable=False) as transaction:
+            for step in range(_SESSION_LENGTH):
+                transaction.put(_record(age, step, start + timedelta(seconds=step)))
+            session = Session(id=f"s{age}", project="shop", started_at=start, source="codex")
+            transaction.put(session.changed(observation_count=_SESSION_LENGTH * 9 // 10))
+        if age < _SESSION_LENGTH:
+            refresh_summary(call, call.records.require(Session, session.id))
+
+
+def _record(age: int, step: int, moment: datetime) -> Memory | Observation:
+    number = (age * _SESSION_LENGTH + step) % _FILES
+    path = f"area{number % 20}/part{number // 20 % 10}/file{number}.py"
+    common = {"id": f"r{age}_{step}", "project": "shop", "title": f"Edited {path}", "files": [path]}
+    if step % 10 == 0:
+        return Memory(**common, content=f"A note on {path}", created_at=moment, updated_at=moment)
+    return Observation(**common, session_id=f"s{age}", timestamp=moment, type="file_edit")
+
+
+if __name__ == "__main__":
+    main()
