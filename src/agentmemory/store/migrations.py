@@ -38,7 +38,8 @@ _FIRST_SCHEMA = (
         time INTEGER NOT NULL, expires_at INTEGER)""",
     "CREATE UNIQUE INDEX catalog_by_id ON catalog (id, kind)",
     "CREATE INDEX catalog_by_time ON catalog (kind, time, seq, state, agent_id)",
-    "CREATE INDEX catalog_by_project ON catalog (kind, project, time, seq, state, agent_id)",
+    """CREATE INDEX catalog_by_project ON catalog (
+        kind, project, time, seq, state, agent_id, status, type, rank)""",
     """CREATE INDEX catalog_by_session ON catalog (session_id, kind, time)
         WHERE session_id IS NOT NULL""",
     "CREATE INDEX catalog_by_expiry ON catalog (expires_at) WHERE expires_at IS NOT NULL",

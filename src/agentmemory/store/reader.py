@@ -85,9 +85,9 @@ class Reader:
         order = ORDERINGS[query.order]
         # Paging comes before the join, so that skipped records are never read.
         rows = self.database.rows(
-            "SELECT c.seq, c.kind, kv.value FROM"
-            f" (SELECT c.seq, c.kind, c.scope, c.key, c.time, c.rank FROM {source}"
-            f"  ORDER BY {order} LIMIT ? OFFSET ?) c"
+            "SELECT c.seq, line.kind, kv.value FROM"
+            f" (SELECT c.seq, c.time, c.rank FROM {source} ORDER BY {order} LIMIT ? OFFSET ?) c"
+            " CROSS JOIN catalog line ON line.seq = c.seq"
             f" CROSS JOIN kv_store kv USING (scope, key) ORDER BY {order}",
             (*parameters, -1 if query.limit is None else query.limit, query.offset),
         )
