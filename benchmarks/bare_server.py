@@ -1,6 +1,10 @@
-"""The baseline for `/observe`: one Flask route with one insert, on the same HTTP server."""
+"""The baseline for `/observe`: one Flask route with one insert.
+
+It runs on agentmemory's own HTTP server, or with `--flask-run` on the one that comes with Flask.
+"""
 
 import json
+import logging
 import os
 import socket
 import sqlite3
@@ -34,7 +38,12 @@ def main() -> None:
             row = database.execute("INSERT INTO events (value) VALUES (?)", (value,)).lastrowid
         return {"observationId": row}, 201
 
-    listener = socket.create_server(("127.0.0.1", int(os.environ["III_REST_PORT"])))
+    port = int(os.environ["III_REST_PORT"])
+    if "--flask-run" in sys.argv:
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)
+        app.run("127.0.0.1", port)
+        return
+    listener = socket.create_server(("127.0.0.1", port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if sys.platform == "win32":
         run_werkzeug(app, listener, lambda: None)

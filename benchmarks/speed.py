@@ -112,7 +112,7 @@ def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> 
                 _observe(server, number, texts[number % len(texts)])
 
         rate = _EVENTS_A_ROUND * 1000 / milliseconds(send_all)
-        if server is not servers[-1]:
+        if server in servers:
             server.wait_until_idle()  # Or its embedding would slow the next server's round.
         return rate
 
@@ -130,16 +130,22 @@ def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> 
         for server in servers:
             server.wait_until_idle()
         context, small_context = _alternating(context_time, servers, _ROUNDS)
-        servers.append(stack.enter_context(serve(bare, _BARE)))
-        rate, small_rate, bare_rate = _alternating(events_a_second, servers, _ROUNDS)
+        baselines = [
+            stack.enter_context(serve(bare / "same", _BARE)),
+            stack.enter_context(serve(bare / "own", (*_BARE, "--flask-run"))),
+        ]
+        rate, small_rate, *bare_rates = _alternating(events_a_second, servers + baselines, _ROUNDS)
+
+    def against_bare(runner: str, baseline: float) -> Row:
+        name = f"`/observe` throughput, against a bare Flask insert on {runner}"
+        return name, f"{rate:.0f}/s", f"{baseline:.0f}/s", f"{rate / baseline:.2f}"
 
     def against_a_tenth(route: str, ours: float, baseline: float) -> Row:
         name = f"`{route}` time, against a tenth of the records"
         return name, f"{ours:.2f} ms", f"{baseline:.2f} ms", f"{ours / baseline:.2f}×"
 
-    name = "`/observe` throughput, against a bare Flask route with one insert"
     return [
-        (name, f"{rate:.0f}/s", f"{bare_rate:.0f}/s", f"{rate / bare_rate:.2f}"),
+        *map(against_bare, ["the same HTTP server", "Flask's own server"], bare_rates),
         against_a_tenth("/observe", 1000 / rate, 1000 / small_rate),
         against_a_tenth("/context", context, small_context),
     ]

@@ -87,6 +87,7 @@ def test_filters_apply_before_the_limit(api, monkeypatch, warm):
         ({"type": "command_run"}, api.run_command("make", padding)),
         ({"before": days_ago(api, 6)}, say(api, padding + "d", timestamp=days_ago(api, 9))),
     ]
+    wanted.append(({"cwd": "/code/blog"}, wanted[0][1]))
     memory = api.remember(padding, project="shop", type="bug", files=["src/cache.py"])
     api.advance(days=2)
     wanted.append(({"after": days_ago(api, 1)}, say(api, padding + "e")))

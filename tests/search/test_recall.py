@@ -34,7 +34,7 @@ def test_the_local_model_finds_meaning_and_nothing_off_topic(hybrid):
     hybrid.run_jobs()
     assert hybrid.search("how are login tokens verified")[0]["narrative"] == NOTES[0]
     assert hybrid.search("database connection limit")[0]["narrative"] == NOTES[2]
-    for query in ("tulip planting depth", "best pizza in Naples", "zebra42"):
+    for query in ("tulip planting depth", "best pizza in Naples", "zebra42", "jwt9000"):
         assert hybrid.search(query) == [], query
     call = hybrid.workspace.system_call("test")
     assert [

@@ -102,3 +102,13 @@ def test_the_command_prints_hits_with_no_server(api):
     assert "we chose jose for JWT" in printed
     assert memory["id"] in printed
     assert "keywords" in printed
+
+
+def test_a_changed_language_stems_the_stored_records_again(api, start_server):
+    api.remember("Die Verbindungen brechen ab")
+    assert found(api, "Verbindungen") != []
+    api.close()
+    server = start_server(AGENTMEMORY_LANGUAGE="german")
+    server.wait_for_jobs()
+    (hit,) = server.post("/search", query="Verbindung", explain=True)["results"]
+    assert hit["explain"]["terms"] == ["verbind"]

@@ -63,15 +63,9 @@ def find(
     strict: keep only what is surely relevant, as text injected unasked must be.
     as_of: search the records as they stood at that moment.
     """
-    question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
-    search = _Search(call, text, question, scope, kinds, strict)
-    count = limit + _SPARE
-    while True:
-        ranking, records = search.in_the_past(as_of, count) if as_of else search.now(count)
-        hits = _without_near_copies(_hits(ranking, records, question.analyzer, as_of or call.now))
-        if len(hits) >= limit or len(ranking.seqs) < count or count > 20 * limit:
-            return hits[:limit]
-        count *= 4
+    with call.workspace.service(LiveIndex).ahead_of_loading():
+        question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
+        return _Search(call, text, question, scope, kinds, strict).hits(limit, as_of)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +76,16 @@ class _Search:
     scope: Query
     kinds: Sequence[type[Record]]
     strict: bool
+
+    def hits(self, limit: int, as_of: datetime | None) -> list[Hit]:
+        count = limit + _SPARE
+        while True:
+            ranking, records = self.in_the_past(as_of, count) if as_of else self.now(count)
+            hits = _hits(ranking, records, self.question.analyzer, as_of or self.call.now)
+            hits = _without_near_copies(hits)
+            if len(hits) >= limit or len(ranking.seqs) < count or count > 20 * limit:
+                return hits[:limit]
+            count *= 4
 
     def now(self, count: int) -> tuple[Ranking, dict[int, Record]]:
         live = self.call.workspace.service(LiveIndex)

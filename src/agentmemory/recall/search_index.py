@@ -2,26 +2,32 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
-from agentmemory.core.workspace import Service, Workspace
+from agentmemory.core.jobs import job
+from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.errors import StorageError
 from agentmemory.search.index import SearchIndex
 from agentmemory.store import keywords, vectors
 from agentmemory.store.indexing import Change
+from agentmemory.store.rebuild import rebuild_indexes
 
 log = logging.getLogger(__name__)
 
+_LANGUAGE_KEY = "keyword_language"
 _BATCH = 1000
 # A search loads this many changes itself. Further behind, FTS5 answers while the index warms.
 _MOST_LOADED_BY_A_SEARCH = 5000
 _IDLE_SECONDS = 2
 # Lets the first requests after a start go ahead of the warm-up.
 _HEAD_START_SECONDS = 0.3
+# A stream of searches slows the warm-up, but cannot stop it.
+_LONGEST_PAUSE_SECONDS = 0.2
 
 
 class LiveIndex(Service):
@@ -34,6 +40,7 @@ class LiveIndex(Service):
         self._index = SearchIndex()
         self._lock = threading.RLock()
         self._changed: deque[int] = deque()
+        self._searches: list[int] = []
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="search-index", daemon=True)
         workspace.store.listeners.append(self._note)
@@ -41,6 +48,10 @@ class LiveIndex(Service):
 
     def start(self) -> None:
         self._thread.start()
+        store, language = self.workspace.store, self.workspace.settings.language
+        if (store.meta(_LANGUAGE_KEY) or "english") != language:
+            with store.write("change_language", "system", durable=False) as transaction:
+                transaction.enqueue("change_language")
 
     def stop(self) -> None:
         self._stopping.set()
@@ -57,6 +68,15 @@ class LiveIndex(Service):
         self._catch_up()
         with self._lock:
             yield self._index
+
+    @contextmanager
+    def ahead_of_loading(self) -> Iterator[None]:
+        """Hold back the warm-up, which would otherwise take turns with a search for the CPU."""
+        self._searches.append(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._searches.remove(threading.get_ident())
 
     def use_model(self, model: str, dimensions: int) -> None:
         """Load the stored vectors of a model, and keep doing so for records that come later."""
@@ -113,6 +133,12 @@ class LiveIndex(Service):
                         self._changed.extend(seqs)
                         raise
             waiting -= len(seqs) or waiting
+            self._give_way()
+
+    def _give_way(self) -> None:
+        deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
+        while self._searches and not self.is_warm and time.monotonic() < deadline:
+            time.sleep(0.005)
 
     def _load(self, seqs: list[int]) -> None:
         records = keywords.read(self._database, seqs)
@@ -125,3 +151,10 @@ class LiveIndex(Service):
         if self._index.vectors and seqs:
             stored = vectors.read(self._database, self._index.vectors.model, seqs)
             self._index.put_vectors(seqs, stored)
+
+
+@job()
+def change_language(call: Call, key: str) -> None:
+    """Stems from another language would not match the queries' stems."""
+    rebuild_indexes(call.workspace.store)
+    call.workspace.store.set_meta(_LANGUAGE_KEY, call.settings.language)

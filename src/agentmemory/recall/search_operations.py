@@ -7,6 +7,7 @@ from typing import Self, get_args
 from pydantic import Field, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
 
+from agentmemory.capture.projects import project_for
 from agentmemory.capture.records import Observation
 from agentmemory.core.inputs import Name, ProjectInput, QueryText, StringList
 from agentmemory.core.operations import Body, operation
@@ -48,6 +49,7 @@ class SearchOptions(ProjectInput):
         description="Only these types (`error`, `file_edit`, `conversation`, `bug`...) "
         "or these kinds (`memory`, `observation`, `lesson`, `summary`...).",
     )
+    cwd: Name | None = Field(None, description="Stands for the project in this folder.")
     session_id: Name | None = Field(None, description="Only this session.")
     files: StringList | None = Field(None, description="Only records about any of these files.")
     after: Timestamp | None = Field(None, description="Only records from this time on.")
@@ -129,8 +131,12 @@ def smart_search(call: Call, request: SmartSearchInput) -> Body:
     listing = _listing(call, _hits(call, request.query, request), request)
     lessons = []
     if request.include_lessons and not request.as_of:
-        lessons = search_lessons(call, request.query, request.project, limit=_MOST_LESSONS)
+        lessons = search_lessons(call, request.query, _project(call, request), limit=_MOST_LESSONS)
     return {"mode": "compact", **listing, "lessons": [brief_lesson(*each) for each in lessons]}
+
+
+def _project(call: Call, options: SearchOptions) -> str | None:
+    return options.project or (options.cwd and project_for(call, None, options.cwd))
 
 
 def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
@@ -138,7 +144,7 @@ def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
     kinds = [KINDS[name] for name in names if name in KINDS]
     types = [name for name in names if name not in KINDS]
     scope = Query(
-        project=options.project,
+        project=_project(call, options),
         session_id=options.session_id,
         types=types or None,
         tags=[f"file:{path}" for path in options.files] if options.files else None,

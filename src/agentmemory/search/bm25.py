@@ -50,12 +50,12 @@ class KeywordScores:
 
     def __init__(self, index: SearchIndex, question: Question, scope: Mask) -> None:
         self._index = index
-        self._records = int(np.count_nonzero(scope))
-        self._mean_length = float(index["length"] @ scope) / self._records
-        self._terms = list(question.terms)[:_MOST_TERMS]
+        self.records = int(np.count_nonzero(scope))
+        self._mean_length = float(index["length"] @ scope) / self.records
+        self.terms = list(question.terms)[:_MOST_TERMS]
         self._forms = self._find_forms(question, scope)
         # How much of the query each term is: rare and absent terms count in full.
-        self.importance = np.ones(len(self._terms), np.float32)
+        self.importance = np.ones(len(self.terms), np.float32)
         for form in self._forms:
             if form.credit == 1:
                 self.importance[form.slot] = min(max(form.idf / self._idf(1), 0.25), 1)
@@ -76,7 +76,7 @@ class KeywordScores:
     def matches(self, candidates: Rows) -> Matches:
         is_candidate = np.zeros(self._index.size, np.bool_)
         is_candidate[candidates] = True
-        credit, weight, counts = np.zeros((3, len(self._terms), len(candidates)), np.float32)
+        credit, weight, counts = np.zeros((3, len(self.terms), len(candidates)), np.float32)
         # The form with the most credit comes last, and overwrites the others.
         for form in sorted(self._forms, key=lambda form: (form.credit, form.idf)):
             found = np.flatnonzero(is_candidate[form.rows])
@@ -93,18 +93,18 @@ class KeywordScores:
         return lengths * (_K1 * length_penalty / self._mean_length) + _K1 * (1 - length_penalty)
 
     def _idf(self, holders: int) -> float:
-        return math.log(1 + (self._records - holders + 0.5) / (holders + 0.5))
+        return math.log(1 + (self.records - holders + 0.5) / (holders + 0.5))
 
     def _find_forms(self, question: Question, scope: Mask) -> list[_Form]:
-        found = self._index.postings.lookup(self._terms, scope)
-        credits = [{term: 1.0} for term in self._terms]
-        if len(self._terms) <= _MOST_TERMS_WITH_VARIANTS:
-            for term, forms in zip(self._terms, credits, strict=True):
+        found = self._index.postings.lookup(self.terms, scope)
+        credits = [{term: 1.0} for term in self.terms]
+        if len(self.terms) <= _MOST_TERMS_WITH_VARIANTS:
+            for term, forms in zip(self.terms, credits, strict=True):
                 forms |= self._variants(question, term, is_known=term in found)
-            variants = {name for forms in credits for name in forms}.difference(self._terms)
+            variants = {name for forms in credits for name in forms}.difference(self.terms)
             found |= self._index.postings.lookup(list(variants), scope)
         result = []
-        for slot, (term, forms) in enumerate(zip(self._terms, credits, strict=True)):
+        for slot, (term, forms) in enumerate(zip(self.terms, credits, strict=True)):
             own_holders = len(found[term][0]) if term in found else 0
             repeats = question.terms[term] ** _REPEAT_EXPONENT
             for name in forms.keys() & found.keys():

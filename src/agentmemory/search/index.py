@@ -84,7 +84,7 @@ class SearchIndex:
         self._describe(rows, records)
         self["embedded"][rows[reworded]] = False
         self._add_terms(
-            {int(rows[at]): records[at].terms.split() for at in np.flatnonzero(reworded)}
+            {int(rows[at]): records[at].terms.split() for at in np.flatnonzero(reworded).tolist()}
         )
 
     def remove(self, seqs: Iterable[int]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from agentmemory.search import conversation
+from agentmemory.search import conversation, floor
 from agentmemory.search.arrays import Mask, Rows, Scores
 from agentmemory.search.candidates import Candidates, gather
 from agentmemory.search.index import SearchIndex
@@ -23,9 +23,7 @@ _TERM_COUNTS, _MEANING = (4, 12), (0.75, 0.45)
 _SAVED_BONUS = 0.25
 _RRF_OFFSET, _RRF_WORDING, _RRF_MEANING, _RRF_PER_SESSION = 60, 0.4, 0.6, 3
 
-# The relevance floor, in similarities and in shares of the query's terms.
-_RELATED, _FAINTLY_RELATED, _CLOSELY_RELATED = 0.3, 0.2, 0.5
-_MOST_OF_THE_QUERY = 0.5
+# A hit far behind the best is noise, however relevant it would be alone.
 _SHARE_OF_BEST = 0.15
 
 
@@ -63,7 +61,9 @@ def rank(
     else:
         signals = _fused_scores(index, question, found, near)
     scores = np.sum(list(signals.values()), axis=0)
-    relevant = _surely_relevant(found) if strict else _relevant(index, question, found, near)
+    relevant = (
+        floor.surely_relevant(found) if strict else floor.relevant(index, question, found, near)
+    )
     relevant &= scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0)
     places = np.flatnonzero(relevant)
     rows = found.rows[places]
@@ -131,39 +131,6 @@ def _spread_over_sessions(sessions: Rows) -> Rows:
         seen[session] += 1
         surplus.append(session != 0 and seen[session] > _RRF_PER_SESSION)
     return np.argsort(surplus, kind="stable")
-
-
-def _relevant(
-    index: SearchIndex, question: Question, found: Candidates, near: dict[int, Rows]
-) -> Mask:
-    """Nothing, unless some record is on the query's topic; then all with evidence of their own."""
-    if question.only_period:
-        return np.asarray(found.in_period == 1)
-    has_word = (found.matches.credit == 1).any(axis=0)
-    plausible = ~found.embedded | (found.similarity >= _FAINTLY_RELATED)
-    on_topic = (
-        (found.similarity >= _RELATED)
-        | (found.coverage >= _MOST_OF_THE_QUERY)
-        | (has_word & plausible)
-    )
-    if not on_topic.any():
-        return np.asarray(on_topic)
-    answers_a_hit = ((on_topic | has_word) & index["asks"][found.rows])[near[-1]]
-    return np.asarray(on_topic | has_word | answers_a_hit)
-
-
-def _surely_relevant(found: Candidates) -> Mask:
-    """For text that is injected unasked: one shared word is never enough."""
-    matched = found.keywords.importance @ found.matches.credit
-    words = np.count_nonzero(found.matches.credit, axis=0)
-    much_in_common = (words >= 2) & ((found.coverage >= _MOST_OF_THE_QUERY) | (matched >= 3))
-    related = found.similarity >= _RELATED
-    return np.asarray(
-        (found.similarity >= _CLOSELY_RELATED)
-        | (much_in_common & (~found.embedded | (found.similarity >= _FAINTLY_RELATED)))
-        | (related & (words >= 2))
-        | ((words >= 1) & (found.similarity >= (_RELATED + _CLOSELY_RELATED) / 2))
-    )
 
 
 def _without_repeats(index: SearchIndex, rows: Rows, places: Rows) -> tuple[Rows, Rows]:

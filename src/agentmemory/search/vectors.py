@@ -15,7 +15,7 @@ _CENTRE_DOUBT = 30
 
 def pack(vector: Scores) -> bytes:
     """The stored form: signed bytes, scaled to use their range. Only the direction matters."""
-    return np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes()
+    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
 class VectorIndex:

@@ -10,7 +10,7 @@ class SearchSettings(SettingsGroup):
     language: Language = setting(
         "english",
         "AGENTMEMORY_LANGUAGE",
-        about="The language of the keyword stemmer. After a change, run `agentmemory reindex`.",
+        about="The language of the keyword stemmer. After a change the server reindexes.",
     )
     embeddings: Literal["auto", "local", "gemini", "openai", "off"] = setting(
         "auto",
