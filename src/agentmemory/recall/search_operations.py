@@ -124,8 +124,8 @@ def search(call: Call, request: SearchInput) -> Body:
     filters_by_agent=True,
 )
 def smart_search(call: Call, request: SmartSearchInput) -> Body:
-    """Search by meaning and keywords, with matching lessons, in few tokens. Then call it again
-    with expandIds to read the hits you need in full."""
+    """Search by meaning and keywords, with matching lessons, in few tokens. Use it when you do not
+    know the exact words, and with expandIds to read earlier hits in full."""
     if request.expand_ids or not request.query:
         return _expanded(call, request.expand_ids or [])
     listing = _listing(call, _hits(call, request.query, request), request)
