@@ -14,7 +14,7 @@ from agentmemory.store.record import KINDS
 MARKUP = '<img src=x onerror="window.hit=1">'
 
 # Any value in these would retire a record, or take it out of the lists.
-_HIDING = ("superseded_by", "forget_after", "merged_into")
+_HIDING = ("superseded_by", "forget_after", "merged_into", "endings", "valid_to", "repeats")
 _REFERENCES = ("session", "observation", "memory", "action", "investigation", "prompt", "entity")
 
 
@@ -26,6 +26,10 @@ def store_every_kind(api):
         if name != "token"
         for keeps_defaults in (False, True)
     ]
+    # The review queue shows only what is in conflict.
+    first, second = (record for record in records if record.kind == "memory")
+    ends = {"source_id": first.id, "target_id": second.id}
+    records.append(_filled(KINDS["relation"], True, id="conflict", type="contradicts", **ends))
     with api.workspace.system_call(MARKUP).write() as transaction:
         return [transaction.put(record) for record in records]
 

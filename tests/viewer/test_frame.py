@@ -116,6 +116,8 @@ def test_loading_failed_and_empty_differ_on_every_view(viewer):
     viewer.page.route("**/agentmemory/memories?*", lambda route: held.append(route))
     viewer.page.get_by_role("link", name="Memories").click()
     expect(viewer.page.get_by_role("progressbar")).to_be_visible()
+    for route in held:
+        route.continue_()
     viewer.page.unroute_all()
 
     broken = {"status": 500, "json": {"error": "The disk is full."}}

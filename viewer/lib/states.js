@@ -14,19 +14,22 @@ export function emptyState({ title, hint, commands = [], action }) {
   return h(".state.empty", h("h2", title), hint && h("p", hint), commands.map(command), action);
 }
 
-const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+/** What a client must be told before it can reach the memory that this page shows. */
+function settingsToConnect() {
+  const isRemote = !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+  return [
+    isRemote && `AGENTMEMORY_URL ${serverUrl().href.replace(/\/$/, "")}`,
+    isRemote && "AGENTMEMORY_SECRET",
+    tenant && `AGENTMEMORY_TENANT ${tenant}`,
+  ]
+    .filter(Boolean)
+    .map((setting) => `agentmemory config set ${setting}`);
+}
 
 export const NOTHING_CAPTURED = {
   title: "Nothing captured yet",
   hint: "Connect your coding agent, or bring in its earlier sessions. Work shows up here as it happens.",
-  commands: [
-    ...(isLocal
-      ? []
-      : [`agentmemory config set AGENTMEMORY_URL ${serverUrl().href.replace(/\/$/, "")}`]),
-    ...(tenant ? [`agentmemory config set AGENTMEMORY_TENANT ${tenant}`] : []),
-    "agentmemory setup",
-    "agentmemory import",
-  ],
+  commands: [...settingsToConnect(), "agentmemory setup", "agentmemory import"],
 };
 
 export function failedState(error, retry) {
