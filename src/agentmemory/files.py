@@ -8,14 +8,17 @@ from pathlib import Path
 from agentmemory.errors import InvalidInputError
 
 
-def read_text(path: Path) -> str:
-    """Return a UTF-8 or UTF-16 file's text, without a byte-order mark and with LF line ends."""
+def read_text(path: Path, encoding: str | None = None, *, advice: str = "Save it as UTF-8.") -> str:
+    """Return a file's text with no byte-order mark and LF line ends. UTF-8 and UTF-16 tell
+    themselves apart; any other `encoding` must be named, since a guess could garble it."""
     data = path.read_bytes()
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+    except LookupError:
+        raise InvalidInputError(f"{encoding!r} is no encoding. Name one such as cp1252.") from None
     except UnicodeDecodeError as error:
         raise InvalidInputError(
-            f"{path} is not UTF-8 or UTF-16 text (byte {error.start}). Save it as UTF-8."
+            f"{path} is not {encoding or 'UTF-8 or UTF-16'} text (byte {error.start}). {advice}"
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -143,3 +143,31 @@ def test_a_file_that_cannot_be_read_imports_nothing(api, cli, tmp_path, data, ad
 
     assert advice in cli("import", path, expect=1)
     assert contents(api) == []
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "café"), ("gbk", "部署")])
+def test_a_legacy_encoding_imports_whole_once_it_is_named(api, cli, tmp_path, encoding, word):
+    (path := tmp_path / "MEMORY.md").write_bytes(
+        memory_file("- ").replace("café 部署", word).encode(encoding)
+    )
+
+    assert "--encoding" in cli("import", path, expect=1)
+    assert "no encoding" in cli("import", path, "--encoding", "klingon", expect=1)
+    cli("import", path, "--encoding", encoding)
+    assert contents(api) == sorted(note.replace("café 部署", word) for note in NOTES)
+
+
+@pytest.mark.parametrize("surface", ["rest", "mcp"])
+def test_pages_go_in_and_come_out_over_the_api(api, surface):
+    def call(verb, **fields):
+        if surface == "mcp":
+            return api.tool(f"memory_markdown_{verb}", **fields)
+        return api.post(f"/markdown/{verb}", **fields)
+
+    pages = [{"content": "Deploys need the [[VPN]]"}]
+    results = [call("import", pages=pages, project="shop")["outcomes"][0]["result"] for _ in "12"]
+    assert results == ["created", "unchanged"]
+    assert any(
+        "Deploys need the" in file["text"] for file in call("export", project="shop")["files"]
+    )
+    assert not any("Deploys" in file["text"] for file in call("export", project="other")["files"])

@@ -4,12 +4,10 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from agentmemory.agents.connection import Connection as ServerAddress
 from agentmemory.agents.connection import ServerDownError
-from agentmemory.agents.project_identity import identify_project
 from agentmemory.data_lock import data_lock
 from agentmemory.errors import AgentMemoryError, BusyError
 from agentmemory.home import DEFAULT_TENANT, data_home, environment, running_server_url
@@ -50,13 +48,6 @@ def connect(tenant: str | None = None) -> Iterator[Connection]:
     with ExitStack() as stack:
         url = _lock_or_find_server(stack)
         yield _transport(url, tenant) if url else stack.enter_context(_open_store(tenant))
-
-
-def current_project(connection: Connection, *, register: bool = False) -> str:
-    """Name the working directory's project. A command that writes registers a new one."""
-    identity = identify_project(str(Path.cwd()), environment())
-    route = f"{'POST' if register else 'GET'} /projects/resolve"
-    return str(connection.call(route, identity._asdict())["project"])
 
 
 def health_of(connection: Connection) -> dict[str, Any]:

@@ -27,7 +27,8 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
         return command
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Lists the commands by section. The two options are named in the description."""
         found = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
         width = max(map(len, found))
         for title in SECTIONS:
@@ -59,7 +60,7 @@ def _modules() -> dict[str, str]:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="agentmemory")
 def cli() -> None:
-    """Persistent memory for coding agents."""
+    """Persistent memory for coding agents. Also: COMMAND --help, and --version."""
 
 
 def main() -> None:

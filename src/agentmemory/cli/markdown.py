@@ -4,11 +4,10 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from agentmemory.cli.common import say, say_json
+from agentmemory.cli.common import say
 from agentmemory.cli.connection import Connection, connect
 from agentmemory.cli.importers import ImportReport
 from agentmemory.clock import normalized, to_iso
@@ -28,9 +27,7 @@ _WATCH_SECONDS = 1.0
 _REST_PER_WORK = 10
 
 
-def export_vault(
-    folder: Path, *, project: str | None, tenant: str | None, watch: bool, as_json: bool = False
-) -> None:
+def export_vault(folder: Path, *, project: str | None, tenant: str | None, watch: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InvalidInputError(f"{folder} is a file. Name a folder for the vault.")
     if watch:
@@ -40,9 +37,6 @@ def export_vault(
         return
     with connect(tenant) as connection:
         changes = _export(connection, folder, project)
-    if as_json:
-        say_json(asdict(changes))
-        return
     say(_describe(changes, folder))
     for path in changes.kept:
         say(f"Kept {path}, which holds your edits. `agentmemory import {folder}` applies them.")

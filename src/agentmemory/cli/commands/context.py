@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from agentmemory.cli.common import (
@@ -24,10 +26,11 @@ def command(
 
     The project defaults to the working directory's.
     """
-    from agentmemory.cli.connection import connect, current_project
+    from agentmemory.cli.connection import connect
+    from agentmemory.cli.scope import project_of
 
     with connect(tenant) as connection:
-        project = project or current_project(connection)
+        project = project or project_of(connection, Path.cwd())
         reply = connection.call(
             "POST /context", {"project": project, "budget": budget, "asOf": as_of}
         )

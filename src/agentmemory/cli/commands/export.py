@@ -44,7 +44,7 @@ def command(
             raise click.UsageError("Name the folder to write the notes to.")
         from agentmemory.cli.markdown import export_vault
 
-        export_vault(path, project=project, tenant=tenant, watch=watch, as_json=False)
+        export_vault(path, project=project, tenant=tenant, watch=watch)
         return
     if watch:
         raise click.UsageError(

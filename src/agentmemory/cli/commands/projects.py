@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +13,8 @@ from agentmemory.cli.common import (
     section,
     tenant_option,
 )
-from agentmemory.cli.connection import Connection, connect, current_project
+from agentmemory.cli.connection import Connection, connect
+from agentmemory.cli.scope import project_of
 from agentmemory.home import environment
 
 
@@ -104,7 +106,7 @@ def exclude(
 
 def _configure(connection: Connection, project: str | None, **changes: object) -> dict[str, Any]:
     if project is None:
-        project = current_project(connection, register=bool(changes))
+        project = project_of(connection, Path.cwd(), register=bool(changes))
     return dict(
         connection.call("POST /projects/configure", {"project": project, **changes})["project"]
     )

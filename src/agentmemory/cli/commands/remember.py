@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -44,16 +45,17 @@ def command(
     Inside a git repository it belongs to that project, and elsewhere to all. A TEXT of - reads
     standard input.
     """
-    from agentmemory.cli.connection import connect, current_project
+    from agentmemory.cli.connection import connect
+    from agentmemory.cli.scope import repository_project
 
     if project and everywhere:
         raise click.UsageError("Give --project or --global, not both.")
     content = " ".join(text)
     if content == "-":
-        content = click.get_text_stream("stdin", "utf-8-sig", errors="replace").read().strip()
+        content = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").strip()
     with connect(tenant) as connection:
-        if not (project or everywhere) and _in_a_project():
-            project = current_project(connection, register=True)
+        if not (project or everywhere):
+            project = repository_project(connection, Path.cwd(), register=True)
         fields = {"content": content, "type": kind, "concepts": concepts, "files": files}
         reply = connection.call("POST /remember", {**fields, "project": project})
     if as_json:
@@ -64,11 +66,3 @@ def command(
     say(f"{verb} {memory['id']} for {memory.get('project', 'every project')}.")
     if similar := reply.get("similarTo"):
         say(f"It resembles {similar['id']}: {similar['title']}")
-
-
-def _in_a_project() -> bool:
-    from agentmemory.agents.project_identity import OVERRIDE_VARIABLE
-    from agentmemory.home import environment
-
-    folders = (Path.cwd(), *Path.cwd().parents)
-    return OVERRIDE_VARIABLE in environment() or any((each / ".git").exists() for each in folders)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import click
+
 from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
 from agentmemory.cli.scope import repository_project
 
@@ -33,7 +35,7 @@ def _run(request: ImportRequest) -> ImportReport:
     elif root := memxcore_root(path):
         found = read_memxcore(root)
     else:
-        found = read_notes([path])
+        found = read_notes([path], request.options["encoding"])
     project = request.project or repository_project(connection, root or path.parent, register=True)
     return import_found(connection, found, project)
 
@@ -43,4 +45,11 @@ FORMAT = ImportFormat(
     _detect,
     _run,
     order=40,
+    options=[
+        click.Option(
+            ["--encoding"],
+            metavar="NAME",
+            help="A Markdown file's encoding, if not UTF-8 or UTF-16.",
+        )
+    ],
 )

@@ -37,11 +37,14 @@ class ImportInput(ProjectInput):
     pages: list[Page] = Field(max_length=MAX_BATCH, description="Vault pages, or loose notes.")
 
 
-@operation("POST /markdown/import", effect="write")
+@operation(
+    "POST /markdown/import", effect="write", tools=["memory_markdown_import"], tool_list="all"
+)
 def markdown_import(call: Call, request: ImportInput) -> Body:
     """Store Markdown pages, and return an outcome for each. An edited page becomes a new version,
     unless the store changed the same field meanwhile. A repeat adds nothing, and what was
-    forgotten stays so. `project` is for new pages that name none."""
+    forgotten stays so. `project` is for new pages that name none. Use it to save many notes
+    at once."""
     outcomes = []
     with call.write():
         for page in request.pages:

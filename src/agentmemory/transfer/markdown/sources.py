@@ -19,6 +19,7 @@ from agentmemory.transfer.markdown.front_matter import split_front_matter
 from agentmemory.transfer.markdown.notes import Note, split_notes
 from agentmemory.transfer.markdown.page import Page
 
+_ENCODING_ADVICE = "Save it as UTF-8, or import it by itself with --encoding NAME."
 _UNTICKED = "[ ] "
 _LINK_MARKS = re.compile(r"\[\[(?=\w)|(?<=\w)\]\]")
 _FIELD_NAME = re.compile(r"[\w-]+")
@@ -47,6 +48,7 @@ class Found:
     notes: list[Page] = field(default_factory=list)
     facts: list[Statement] = field(default_factory=list)
     files: int = 0
+    encoding: str | None = None
     failures: list[str] = field(default_factory=list)
     # What the folder also holds, and is not imported.
     left: list[str] = field(default_factory=list)
@@ -54,7 +56,7 @@ class Found:
     def read(self, path: Path, reader: Callable[[str], Iterable[Page | Statement]]) -> None:
         """Add what one file holds: all of it, or nothing and a failure."""
         try:
-            text = read_text(path)
+            text = read_text(path, self.encoding, advice=_ENCODING_ADVICE)
             if "\0" in text:
                 raise InvalidInputError("it is not a text file.")
             # Before splitting, since a private span or a key may run over several notes.
@@ -78,8 +80,8 @@ class Found:
         return list(merged.values())
 
 
-def read_notes(paths: Iterable[Path]) -> Found:
-    found = Found()
+def read_notes(paths: Iterable[Path], encoding: str | None = None) -> Found:
+    found = Found(encoding=encoding)
     for path in paths:
         found.read(path, partial(_pages, path.name))
     return found

@@ -44,10 +44,13 @@ class _EntityPage:
         return wiki_link(entity_path(self.entity), self.entity.name)
 
 
-@operation("POST /markdown/export", effect="read")
+@operation(
+    "POST /markdown/export", effect="read", tools=["memory_markdown_export"], tool_list="all"
+)
 def markdown_export(call: Call, request: ExportInput) -> Body:
     """Return the files of a Markdown vault: a page for each memory and entity, a daily journal and
-    an index. `unknownIds` names those of `pages` that this store never held."""
+    an index. `unknownIds` names those of `pages` that this store never held. Use it to write
+    a small project's memory out as files."""
     unknown = [
         memory_id
         for memory_id in request.pages
