@@ -1,0 +1,75 @@
+import json
+import re
+import shutil
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from scripts.reference import pages
+from tests.support.needs import need
+from tests.support.server import ServerProcess
+
+ROOT = Path(__file__).parents[2]
+LANGUAGES = ("zh-CN", "ja-JP", "ko-KR", "es-ES", "hi-IN", "pt-BR", "fr-FR", "de-DE")
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("READMEs/*.md"), *ROOT.glob("docs/**/*.md")]
+
+
+def read(path):
+    return (ROOT / path).read_text(encoding="utf-8")
+
+
+def commands(path):
+    return re.findall(r"```sh\n(.*?)```", read(path), re.DOTALL)
+
+
+def test_the_generated_pages_are_current():
+    stale = [path.name for path, text in pages().items() if read(path) != text]
+    assert not stale, "run `python scripts/reference.py`"
+
+
+def test_every_variable_that_the_code_or_the_docs_name_is_a_documented_setting():
+    def named_in(paths):
+        return {name for path in paths for name in re.findall(r"AGENTMEMORY_[A-Z_]+", read(path))}
+
+    used = named_in([*ROOT.glob("src/**/*.py"), "start.sh", *PAGES])
+    assert used - named_in(["docs/configuration.md"]) <= {"AGENTMEMORY_TEST_DATA"}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    def targets(page):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", read(page), flags=re.DOTALL)
+        links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+        return {(page.parent / link).resolve() for link in links}
+
+    assert [(page.name, str(to)) for page in PAGES for to in targets(page) if not to.exists()] == []
+    assert set(PAGES) - targets(ROOT / "README.md") == {ROOT / "README.md"}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_translation_is_labelled_and_has_the_readmes_commands(language):
+    path = f"READMEs/README.{language}.md"
+    assert "Model translation" in read(path)
+    assert commands(path) == commands("README.md")
+
+
+def test_the_quick_start_works_as_written(data_home, user_home):
+    need(shutil.which("bash") and shutil.which("curl"), "bash or curl is missing")
+    need((ROOT / ".venv" / "installed-requirements").exists(), "run scripts/install first")
+    start, setup, by_hand = commands("README.md")
+    (user_home / ".claude").mkdir()
+
+    def run(script):
+        return subprocess.check_output(["bash", "-ec", script], cwd=ROOT, text=True, input="")
+
+    in_the_clone = ["bash", "-c", f'cd "$0" && exec {start}', ROOT]
+    with closing(ServerProcess(data_home, {}, in_the_clone)) as server:
+        run(setup)
+        script = by_hand.replace("http://localhost:3111", server.url).replace(
+            "curl", "echo; curl -s"
+        )
+        live, saved, found = map(json.loads, run(script).strip().splitlines())
+    assert "agentmemory-hook" in (user_home / ".claude" / "settings.json").read_text()
+    assert live["status"] == "ok"
+    assert found["results"][0]["observation"]["id"] == saved["memory"]["id"]
