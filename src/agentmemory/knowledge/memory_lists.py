@@ -91,8 +91,10 @@ def shown(call: Call, memories: Sequence[Memory]) -> list[Body]:
 def _core_memories(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, statuses=["core"], limit=_MOST_CORE)
     memories = call.records.find(Memory, query)
-    more = call.records.count(Memory, query) - len(memories)
-    return Section("Core memories", _items(call, memories, 4000), share=1, cut=True, more=more)
+    more = call.records.count(Memory, query) - _MOST_CORE if len(memories) == _MOST_CORE else 0
+    return Section(
+        "Core memories", _items(call, memories, 4000, _MOST_CORE), share=1, cut=True, more=more
+    )
 
 
 @context_section(order=30)
@@ -101,25 +103,26 @@ def _saved_memories(call: Call, request: ContextInput) -> Section:
     # New notes must not crowd out the old ones that fade slowly or were saved again and again.
     sources = (query, replace(query, types=["preference"]), replace(query, order="highest"))
     memories = {each.id: each for source in sources for each in call.records.find(Memory, source)}
-    items = _items(call, list(memories.values()), 600)[:_CONTEXT_CANDIDATES]
+    items = _items(call, list(memories.values()), 600, _CONTEXT_CANDIDATES)
     more = call.records.count(Memory, query) - len(items)
     return Section("Saved memories", items, share=0.3, more=more)
 
 
-def _items(call: Call, memories: list[Memory], longest: int) -> list[Item]:
+def _items(call: Call, memories: list[Memory], longest: int, most: int) -> list[Item]:
     marks = stale_marks(call, memories)
-    rivals = {
-        one.id: other.id
-        for conflict in find_conflicts(memories)
-        for one, other in ((conflict.older, conflict.newer), (conflict.newer, conflict.older))
-    }
 
     def priority(memory: Memory) -> float:
         discount = _STALE_DISCOUNT if memory.id in marks else 1
         return -memory.strength * memory.weight(call.now) * discount
 
+    memories = sorted(memories, key=priority)[:most]
+    rivals = {
+        one.id: other.id
+        for conflict in find_conflicts(memories)
+        for one, other in ((conflict.older, conflict.newer), (conflict.newer, conflict.older))
+    }
     items = []
-    for memory in sorted(memories, key=priority):
+    for memory in memories:
         note = caveats(memory, marks.get(memory.id))
         if memory.id in rivals:
             note += f" May conflict with [{rivals[memory.id]}]."
