@@ -1,8 +1,9 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
 from agentmemory.clock import to_iso
+from tests.support.every_kind import MARKUP
 
 
 def test_facts_lie_on_a_time_axis_and_follow_the_as_of_control(viewer):
@@ -39,12 +40,14 @@ def test_an_entity_opens_on_its_brief_and_neighbours(viewer):
 def test_the_review_queue_is_worked_until_it_is_empty(viewer):
     api = viewer.api
     api.remember("port is 8080"), api.remember("port is 9090")
-    api.remember("Tokens last an hour", files=["auth.py"], project="shop")
-    later = api.now() + timedelta(milliseconds=1)
+    saved = api.remember(MARKUP, files=["auth.py"], project="shop")
+    later = datetime.fromisoformat(saved["createdAt"]) + timedelta(milliseconds=1)
     api.observe(
         {"tool_name": "Edit", "tool_input": {"file_path": "auth.py"}}, timestamp=to_iso(later)
     )
+    assert api.get("/review")["totals"] == {"conflicts": 1, "stale": 1, "tiers": 0}
     viewer.open("review")
+    expect(viewer.main).to_contain_text(MARKUP)
     expect(viewer.main).to_contain_text("One says 8080, the other 9090.")
 
     viewer.main.locator(".review-memory", has_text="9090").get_by_role("button").click()
@@ -52,7 +55,7 @@ def test_the_review_queue_is_worked_until_it_is_empty(viewer):
     viewer.press("Still true")
     expect(viewer.main).to_contain_text("Nothing to review")
     left = [memory["content"] for memory in api.get("/memories", latest=True)["memories"]]
-    assert left == ["Tokens last an hour", "port is 9090"]
+    assert left == [MARKUP, "port is 9090"]
 
 
 def test_consolidation_shows_what_it_learned_and_from_where(viewer):

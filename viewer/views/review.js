@@ -66,10 +66,16 @@ function reviewQueue(page, { conflicts, stale, tiers, totals, notReviewed, dream
         act(tier === "core" ? "Pin" : "Archive", "/memories/update", { id: memory.id, tier }),
       ),
     );
-  const run = ({ id, createdAt, changes, undoneAt }) =>
+  const run = ({ id, createdAt, project, changes, undoneAt }) =>
     h(
       ".review-reason",
-      h("span", ago(createdAt), `: merged or archived ${count(changes.length, "memory")}.`),
+      h(
+        "span",
+        ago(createdAt),
+        `: merged or archived ${count(changes.length, "memory")}`,
+        project && ` in ${project}`,
+        ".",
+      ),
       undoneAt ? badge("undone") : act("Undo", "/dream/undo", { id }),
     );
 
