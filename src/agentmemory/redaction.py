@@ -5,7 +5,7 @@ what it has passed, so the time is linear in the input. Redacting twice changes 
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 PRIVATE = "[REDACTED]"
@@ -55,6 +55,7 @@ _KEY_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("curl ",), r"""curl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,64}:(?!\$)([^\s"']+)"""),
 )
 
+_LONGEST_NAME = 64
 _NAME_HINTS = ("key", "secret", "token", "pass", "pwd", "credential", "auth")
 # How a secret's name can begin, with the hint that must be present for it.
 _NAME_OPENINGS = {
@@ -123,11 +124,20 @@ def may_hold_secret(text: str) -> bool:
 
 
 def _redact_member(key: str, value: Any) -> Any:
-    if isinstance(value, str) and any(map(key.lower().__contains__, _NAME_HINTS)):
-        name = _compiled(_SECRET_NAME + "$").search(key)
-        if name and not _is_harmless(name) and _is_secret(name, value, literal=True):
+    if isinstance(value, str):
+        name = _secret_name(key[-_LONGEST_NAME:])
+        if name and _is_secret(name, value, literal=True):
             return SECRET
     return redact_json(value)
+
+
+@lru_cache(maxsize=1024)
+def _secret_name(key: str) -> re.Match[str] | None:
+    """The same few keys come with every event."""
+    if not any(map(key.lower().__contains__, _NAME_HINTS)):
+        return None
+    name = _compiled(_SECRET_NAME + "$").search(key)
+    return None if name is None or _is_harmless(name) else name
 
 
 def _mask_group(match: re.Match[str]) -> str:

@@ -167,7 +167,7 @@ def _plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _patch_text(arguments: Mapping[str, Any]) -> str:
-    return as_text([arguments.get(key) for key in ("input", "patch", "command")])
+    return as_text([arguments[key] for key in ("input", "patch", "command") if key in arguments])
 
 
 def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
@@ -184,9 +184,10 @@ def _command(arguments: Mapping[str, Any]) -> str:
 
 
 def _paths(arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    paths = _PATCHED_FILE.findall(_patch_text(arguments))
-    for key in _PATH_KEYS:
-        value = arguments.get(key)
+    patch = _patch_text(arguments)
+    paths = _PATCHED_FILE.findall(patch) if "*** " in patch else []
+    for key in filter(arguments.__contains__, _PATH_KEYS):
+        value = arguments[key]
         listed = value if isinstance(value, list) else [value]
         paths += [path.strip('"') for path in listed if isinstance(path, str) and path]
     return tuple(dict.fromkeys(paths))
@@ -204,10 +205,12 @@ def _output_text(result: object) -> str:
 
 
 def _exit_code(fields: Mapping[str, Any], output: str) -> int | None:
-    for holder in (fields, fields.get("metadata")):
+    for holder in (fields, fields.get("metadata")) if fields else ():
         for key in ("exit_code", "exitCode", "returncode", "exit"):
             if isinstance(holder, Mapping) and type(code := holder.get(key)) is int:
                 return code
     # Codex and Claude Code state it before the output, Gemini CLI after.
+    if "code" not in (output[:200] + output[-120:]).lower():
+        return None
     stated = _EXIT_CODE.search(output[:200]) or _EXIT_CODE.search(output[-120:])
     return int(stated[1]) if stated else None

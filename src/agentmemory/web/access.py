@@ -1,8 +1,10 @@
 """Who may call: Host and Origin checks, then the secret or a token."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar, cast
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
+from wsgiref.types import WSGIEnvironment
 
 from flask import Response, current_app, g, request
 
@@ -10,7 +12,6 @@ from agentmemory.errors import ForbiddenError
 from agentmemory.settings import Settings
 from agentmemory.tenants import Caller, Tenants
 
-TENANT_HEADER = "X-AgentMemory-Tenant"
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -32,32 +33,32 @@ def caller() -> Caller:
 
 
 def check_request() -> None:
-    settings = tenants().settings
-    _check_host(settings)
-    _check_origin(settings)
-    is_preflight = request.method == "OPTIONS"
-    if (
-        not is_preflight
-        and current_app.view_functions.get(request.endpoint or "") not in _PUBLIC_VIEWS
-    ):
-        g.caller = authenticate()
+    # Runs for every hook event, so it reads the WSGI environment and not Flask's proxies.
+    environ, known = request.environ, tenants()
+    _check_host(environ, known.settings)
+    _check_origin(environ, known.settings)
+    is_public = current_app.view_functions.get(request.endpoint or "") in _PUBLIC_VIEWS
+    if not (is_public or environ["REQUEST_METHOD"] == "OPTIONS"):
+        g.caller = known.authenticate(*credentials(environ))
 
 
-def authenticate() -> Caller:
-    scheme, _, value = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    # WSGI reads headers as Latin-1, and clients send a secret as UTF-8.
-    credential = value.strip().encode("latin-1").decode(errors="replace")
-    if scheme.lower() != "bearer":
-        credential = None
-        if request.path.startswith("/stream/"):  # A browser cannot set a WebSocket's headers.
-            credential = request.args.get("token") or request.args.get("secret")
-    tenant = request.headers.get(TENANT_HEADER) or request.args.get("tenant_id")
-    return tenants().authenticate(credential, tenant or None)
+def credentials(environ: WSGIEnvironment) -> tuple[str | None, str | None]:
+    """Return the secret or token that a request carries, and the tenant it asks for."""
+    query = dict(parse_qsl(text)) if (text := environ.get("QUERY_STRING")) else {}
+    tenant = environ.get("HTTP_X_AGENTMEMORY_TENANT") or query.get("tenant_id")
+    scheme, _, value = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() == "bearer":
+        # WSGI reads headers as Latin-1, and clients send a secret as UTF-8.
+        return value.strip().encode("latin-1").decode(errors="replace"), tenant
+    if environ["PATH_INFO"].startswith("/stream/"):  # A browser cannot set a WebSocket's headers.
+        return query.get("token") or query.get("secret"), tenant
+    return None, tenant
 
 
 def add_headers(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers.setdefault("Cache-Control", "no-store")
+    if request.method == "GET":
+        response.headers.setdefault("Cache-Control", "no-store")
     origin = request.environ.get("HTTP_ORIGIN")
     if origin and _is_listed_origin(origin, tenants().settings):
         response.headers["Access-Control-Allow-Origin"] = origin
@@ -69,6 +70,7 @@ def add_headers(response: Response) -> Response:
     return response
 
 
+@lru_cache(maxsize=64)
 def _host_name(authority: str) -> str:
     try:
         return urlsplit(f"//{authority}").hostname or ""
@@ -81,9 +83,9 @@ def _configured_hosts(settings: Settings) -> list[str]:
     return [_host_name(host.strip()) for host in listed if host]
 
 
-def _check_host(settings: Settings) -> None:
+def _check_host(environ: WSGIEnvironment, settings: Settings) -> None:
     """A page can point its own domain at 127.0.0.1; the Host header gives that away."""
-    name = _host_name(request.environ.get("HTTP_HOST", "localhost"))
+    name = _host_name(environ.get("HTTP_HOST", "localhost"))
     if name in _LOOPBACK_NAMES or name == settings.host or "*" in settings.allowed_hosts:
         return
     if name not in _configured_hosts(settings):
@@ -97,16 +99,16 @@ def _is_listed_origin(origin: str, settings: Settings) -> bool:
     return origin.lower() in (item.rstrip("/").lower() for item in settings.allowed_origins)
 
 
-def _check_origin(settings: Settings) -> None:
-    origin = request.environ.get("HTTP_ORIGIN")
+def _check_origin(environ: WSGIEnvironment, settings: Settings) -> None:
+    origin = environ.get("HTTP_ORIGIN")
     if origin is None or _is_listed_origin(origin, settings):
         return
     authority = origin.partition("://")[2].lower()
     # Host has passed its own check, so a page from that same host and port is ours.
-    if authority == request.environ.get("HTTP_HOST", "").lower():
+    if authority == environ.get("HTTP_HOST", "").lower():
         return
     # A proxy may rewrite Host. The browser itself vouches for the first; a page cannot forge it.
-    if request.headers.get("Sec-Fetch-Site") == "same-origin" and (
+    if environ.get("HTTP_SEC_FETCH_SITE") == "same-origin" and (
         _host_name(authority) in _LOOPBACK_NAMES
     ):
         return

@@ -1,6 +1,7 @@
 """Prometheus metrics. Labels hold operation and tenant names, never stored text."""
 
 import time
+from functools import cache
 
 from flask import Blueprint, Response, current_app, g, request
 from flask.blueprints import BlueprintSetupState
@@ -45,16 +46,20 @@ class _Traffic:
 def _count_requests(state: BlueprintSetupState) -> None:
     traffic = state.app.extensions["traffic"] = _Traffic()
 
+    @cache
+    def meters(name: str, status: int) -> tuple[Counter, Histogram]:
+        return traffic.requests.labels(name, status), traffic.seconds.labels(name)
+
     @state.app.before_request
     def start() -> None:
         g.started = time.perf_counter()
 
     @state.app.after_request
     def finish(response: Response) -> Response:
-        name = request.endpoint or "unknown"
-        traffic.requests.labels(name, response.status_code).inc()
+        requests, seconds = meters(request.endpoint or "unknown", response.status_code)
+        requests.inc()
         if started := g.get("started"):  # A refused caller never got as far as `start`.
-            traffic.seconds.labels(name).observe(time.perf_counter() - started)
+            seconds.observe(time.perf_counter() - started)
         return response
 
 

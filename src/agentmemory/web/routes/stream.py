@@ -20,7 +20,7 @@ from agentmemory.errors import BusyError, NotFoundError, UnauthorizedError
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
-from agentmemory.web.access import authenticate, caller, tenants
+from agentmemory.web.access import caller, credentials, tenants
 
 blueprint = Blueprint("stream", __name__)
 
@@ -94,7 +94,7 @@ def _send_changes(socket: Any) -> None:
         while socket.receive(timeout=0) is not None:
             pass  # Clients have nothing to say, but what they send must not pile up.
         try:
-            authenticate()
+            tenants().authenticate(*credentials(request.environ))
         except UnauthorizedError:
             socket.close(_POLICY_VIOLATION, "The token was revoked.")
             return
