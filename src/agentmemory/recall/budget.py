@@ -21,6 +21,8 @@ class Item:
     brief: str | None = None
     # What it says, without date or id. Of items that say the same, only the first is shown.
     gist: str | None = None
+    # Likewise for items that word one finding differently.
+    topic: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

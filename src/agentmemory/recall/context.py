@@ -112,11 +112,12 @@ def _without_repeats(sections: list[Section]) -> tuple[list[Section], list[Body]
         items = []
         for item in section.items:
             gist = " ".join((item.gist or item.text).casefold().split()).rstrip(".")
-            if gist not in seen and item.id not in seen:
+            marks = {gist, item.id, item.topic or item.id}
+            if seen.isdisjoint(marks):
                 items.append(item)
             else:
                 repeats.append({**_account(section, item), "reason": "repeat"})
-            seen |= {gist, item.id}
+            seen |= marks
         distinct.append(replace(section, items=items))
     return distinct, repeats
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from agentmemory.capture.fixes.fix import Fix
+from agentmemory.capture.fixes.fix import Fix, error_tag
 from agentmemory.capture.handover import brief_lines, full_lines
 from agentmemory.capture.records import Session, Summary
 from agentmemory.capture.setbacks import in_words
@@ -35,7 +35,7 @@ def _last_session(call: Call, request: ContextInput) -> Section:
     return Section("Last session", items, share=0.5, cut=True)
 
 
-@context_section(order=55)
+@context_section(order=41)
 def _recurring_failures(call: Call, request: ContextInput) -> Section:
     items = []
     for fix in _recurring(call, request):
@@ -46,7 +46,7 @@ def _recurring_failures(call: Call, request: ContextInput) -> Section:
             f"Fix: {in_words(fix.steps)}. "
             f"(worked {len(fix.worked_in)} times, last {fix.last_worked_at:%Y-%m-%d}) [{failure}]"
         )
-        items.append(Item(failure, bullet(text)))
+        items.append(Item(failure, bullet(text), topic=error_tag(fix.action, fix.fingerprint)))
     return Section("Failures that keep coming back", items, share=0.15)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from agentmemory.capture import shell
 from agentmemory.capture.failures import outcome_unknown
+from agentmemory.capture.fixes.fix import error_tag
 from agentmemory.capture.records import Observation
 from agentmemory.capture.setbacks import Setback, SetbackTracker, distinct, in_words
 from agentmemory.core.text import digest, one_line
@@ -180,7 +181,7 @@ def _failure(setbacks: list[Setback]) -> Semantic | None:
         fields["source_observation_ids"] += [remedy.observation_id for remedy in remedies]
     return Semantic(
         **fields,
-        topic=digest("failure", latest.step.action, latest.failure.fingerprint),
+        topic=error_tag(latest.step.action, latest.failure.fingerprint),
         fact=one_line(fact, 500),
         evidence=latest.failure.cause,
         confidence=certainty(len(setbacks)),

@@ -151,6 +151,6 @@ def _section(
             else record.text
         )
         text, brief = (bullet(one_line(gist, size)) + note for size in (500, 160))
-        items.append(Item(record.id, text, brief, gist=gist))
+        items.append(Item(record.id, text, brief, gist=gist, topic=record.topic))
     more = sum(call.records.count(kind, query) for kind in kinds) - len(items)
     return Section(title, items, share=share, more=more)
