@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.arrays import best_positive
 from agentmemory.search.passages import PASSAGE_LENGTH, best_passage
 from agentmemory.search.postings import Postings
 from agentmemory.search.vectors import VectorIndex, pack
@@ -38,8 +39,16 @@ def test_sign_bits_keep_the_nearest_vectors_of_a_large_scope():
     vectors[near] += 0.8 * query
     index = VectorIndex("test", 100)
     index.put(list(range(12_000)), [pack(vector) for vector in vectors])
-    for scope in (np.arange(1, 12_000), np.arange(1, 12_000, 6)):
-        assert set(index.nearest(query / np.linalg.norm(query), scope, 10)) == set(near)
+    everything, sixth = np.ones(12_000, bool), np.arange(12_000) % 6 == 1
+    wide, narrow = index.nearest(query / np.linalg.norm(query), [(everything, 50), (sixth, 10)])
+    assert set(wide) > set(narrow) == set(near)
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=40), st.integers(1, 60), st.integers(1, 99))
+def test_the_sampled_cut_never_loses_a_best_row(pattern, repeats, count):
+    scores = np.array(pattern * repeats)
+    ordered = sorted(np.flatnonzero(scores), key=lambda row: (-scores[row], -row))
+    assert sorted(best_positive(scores, count)) == sorted(ordered[:count])
 
 
 def test_the_passage_with_the_rarest_words_wins():

@@ -1,11 +1,13 @@
 """Finding records by what they say. Every feature that searches comes through `find`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
+from agentmemory.clock import to_millis
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.fact import Fact
 from agentmemory.recall.search_embeddings import Embeddings
@@ -17,6 +19,7 @@ from agentmemory.search.question import Question, read_question
 from agentmemory.search.ranking import Ranking, rank
 from agentmemory.store import keywords
 from agentmemory.store.as_of import PastReader
+from agentmemory.store.keywords import Keywords
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import Document, Record
 
@@ -27,13 +30,14 @@ _SPARE = 6
 _FTS_CANDIDATES = 300
 _FTS_TERMS = 32
 _NEAR_COPY = 0.9
-_COMPARED_CHARACTERS = 4000
 
 
 @dataclass(slots=True)
 class Hit:
     record: Record
     document: Document
+    # From the index, since working out a record's entry again costs more than ranking it.
+    line: Keywords
     score: float
     # What each signal added to the score, before the record's own weight.
     signals: dict[str, float]
@@ -45,6 +49,9 @@ class Hit:
 
     def passage(self) -> str:
         return best_passage(self.document.text or self.document.title, self.terms, self.analyzer)
+
+
+_Found = tuple[Ranking, dict[int, Record], list[Keywords]]
 
 
 def find(
@@ -80,14 +87,14 @@ class _Search:
     def hits(self, limit: int, as_of: datetime | None) -> list[Hit]:
         count = limit + _SPARE
         while True:
-            ranking, records = self.in_the_past(as_of, count) if as_of else self.now(count)
-            hits = _hits(ranking, records, self.question.analyzer, as_of or self.call.now)
+            ranking, records, lines = self.in_the_past(as_of, count) if as_of else self.now(count)
+            hits = _hits(ranking, records, lines, self.question.analyzer, as_of or self.call.now)
             hits = _without_near_copies(hits)
             if len(hits) >= limit or len(ranking.seqs) < count or count > 20 * limit:
                 return hits[:limit]
             count *= 4
 
-    def now(self, count: int) -> tuple[Ranking, dict[int, Record]]:
+    def now(self, count: int) -> _Found:
         live = self.call.workspace.service(LiveIndex)
         # The index holds committed records only, and a transaction must not wait for a model.
         if live.is_warm and not self.call.workspace.store.database.in_transaction:
@@ -95,15 +102,20 @@ class _Search:
         else:
             ranking = self._among(self._from_fts(count), count)
         in_scope = replace(self.scope, seqs=ranking.seqs, order="stored", limit=None, offset=0)
-        return ranking, self.call.records.numbered(Record, in_scope)
+        reader = self.call.records
+        return (
+            ranking,
+            reader.numbered(Record, in_scope),
+            keywords.read(reader.database, ranking.seqs),
+        )
 
-    def in_the_past(self, moment: datetime, count: int) -> tuple[Ranking, dict[int, Record]]:
+    def in_the_past(self, moment: datetime, count: int) -> _Found:
         """Earlier versions have no index, so likely ones are gathered and ranked by keywords."""
         reader = self.call.records
         past = PastReader(reader, moment)
         end = moment + timedelta(milliseconds=1)
         existing = replace(self.scope, states=ALL_STATES, before=min(self.scope.before or end, end))
-        _, likely = replace(self, scope=existing).now(max(count, _FTS_CANDIDATES))
+        _, likely, _ = replace(self, scope=existing).now(max(count, _FTS_CANDIDATES))
         ids = [record.id for record in likely.values()]
         ids += [record.id for record in reader.replaced_between(Record, moment, self.call.now)]
         known = past.numbered(Record, replace(self.scope, ids=ids))
@@ -116,11 +128,11 @@ class _Search:
         }
         analyze = self.question.analyzer.index_terms
         candidates = [
-            keywords.keywords_of(seq, record, terms)
+            keywords.keywords_of(record, seq, terms)
             for seq, record in sorted(records.items())
             if (document := record.document()) and (terms := analyze(document.full_text()))
         ]
-        return replace(self, scope=existing)._among(candidates, count), records
+        return replace(self, scope=existing)._among(candidates, count), records, candidates
 
     def _from_memory(self, live: LiveIndex, count: int) -> Ranking:
         embeddings, question = self.call.workspace.service(Embeddings), self.question
@@ -135,7 +147,7 @@ class _Search:
         with live.current() as index:
             return self._rank(index, question, count, seqs)
 
-    def _from_fts(self, count: int) -> list[keywords.Keywords]:
+    def _from_fts(self, count: int) -> list[Keywords]:
         reader, terms = self.call.records, list(self.question.terms)[:_FTS_TERMS]
         seqs: set[int] = set()
         for kind in self.kinds or [Record]:
@@ -144,7 +156,7 @@ class _Search:
             )
         return keywords.read(reader.database, sorted(seqs))
 
-    def _among(self, candidates: Sequence[keywords.Keywords], count: int) -> Ranking:
+    def _among(self, candidates: Sequence[Keywords], count: int) -> Ranking:
         index = SearchIndex()
         index.put(candidates)
         return self._rank(index, self.question, count)
@@ -161,20 +173,25 @@ class _Search:
 
 
 def _hits(
-    ranking: Ranking, records: dict[int, Record], analyzer: Analyzer, now: datetime
+    ranking: Ranking,
+    records: dict[int, Record],
+    lines: list[Keywords],
+    analyzer: Analyzer,
+    now: datetime,
 ) -> list[Hit]:
     signals = {name: values.tolist() for name, values in ranking.signals.items()}
+    current = {line.seq: line for line in lines if (line.expires_at or math.inf) > to_millis(now)}
     hits = []
     for place, seq in enumerate(ranking.seqs):
-        record = records.get(seq)
-        if record is None or (document := record.document()) is None:
-            continue
-        if (expiry := record.entry().expires_at) and expiry <= now:
+        record, line = records.get(seq), current.get(seq)
+        if record is None or line is None or (document := record.document()) is None:
             continue
         weight = record.weight(now)
         own = {name: values[place] for name, values in signals.items() if values[place] > 0}
         score, repeats = ranking.scores[place] * weight, ranking.repeats[place]
-        hits.append(Hit(record, document, score, own, weight, repeats, ranking.terms, analyzer))
+        hits.append(
+            Hit(record, document, line, score, own, weight, repeats, ranking.terms, analyzer)
+        )
     if any(hit.weight != 1 for hit in hits):
         hits.sort(key=lambda hit: -hit.score)
     return hits
@@ -187,7 +204,7 @@ def _without_near_copies(hits: list[Hit]) -> list[Hit]:
     """
     kept: list[tuple[Hit, set[str]]] = []
     for hit in hits:
-        words = set(hit.document.text[:_COMPARED_CHARACTERS].lower().split())
+        words = set(hit.line.terms.split())
         original = None
         if hit.record.kind == CAPTURED_KIND:
             original = next((each for each, its in kept if _same(hit, words, each, its)), None)
@@ -202,7 +219,6 @@ def _same(hit: Hit, words: set[str], other: Hit, other_words: set[str]) -> bool:
     shared = len(words & other_words)
     if shared <= _NEAR_COPY * (len(words) + len(other_words) - shared):
         return False
-    entry, other_entry = hit.record.entry(), other.record.entry()
     # The same command failing and then passing is two findings.
-    alike = other.record.kind != CAPTURED_KIND or entry.type == other_entry.type
-    return alike and entry.project == other_entry.project
+    alike = other.record.kind != CAPTURED_KIND or hit.line.type == other.line.type
+    return alike and hit.line.project == other.line.project

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from agentmemory.allocator import release_freed_memory
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.errors import StorageError
@@ -86,6 +87,7 @@ class LiveIndex(Service):
         for start in range(0, len(seqs), _BATCH):
             with self._lock:
                 self._load_vectors(seqs[start : start + _BATCH].tolist())
+        release_freed_memory()
 
     def without_vectors(self, count: int) -> list[int]:
         """The next records to embed: saved knowledge, then conversation, then the newest."""
@@ -110,11 +112,13 @@ class LiveIndex(Service):
     def _follow(self) -> None:
         pause: float = _HEAD_START_SECONDS
         while not self._stopping.wait(pause):
-            pause = _IDLE_SECONDS
+            pause, was_warm = _IDLE_SECONDS, self.is_warm
             try:
                 self._catch_up()
             except StorageError as error:
                 log.error("The search index is behind: %s", error)
+            if not was_warm:
+                release_freed_memory()
 
     def _catch_up(self) -> None:
         # Only what is waiting now, or a busy writer could keep a search here for ever.

@@ -26,6 +26,7 @@ from agentmemory.recall.search_replies import (
     within_budget,
 )
 from agentmemory.store.as_of import PastReader
+from agentmemory.store.keywords import keywords_of
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import KINDS, Record, Timestamp
 
@@ -166,8 +167,13 @@ def _with_linked(call: Call, hits: list[Hit], scope: Query) -> list[Hit]:
     for record in linked(call, [hit.record for hit in hits[:_LEADING_HITS]], scope):
         if record.id not in listed and (document := record.document()):
             weight, share = record.weight(call.now), _LINKED_SHARE * hits[0].score
-            hit = replace(hits[0], record=record, document=document, repeats=0, weight=weight)
-            hit.score, hit.signals = share * weight, {"link": share}
+            hit = replace(hits[0], record=record, document=document, line=keywords_of(record))
+            hit.score, hit.signals, hit.weight, hit.repeats = (
+                share * weight,
+                {"link": share},
+                weight,
+                0,
+            )
             place = next(
                 (at for at, other in enumerate(hits) if other.score < hit.score), len(hits)
             )
@@ -205,9 +211,9 @@ def _expanded(call: Call, ids: list[str]) -> Body:
         if record is None:
             missing.append(record_id)
             continue
-        shown = record.to_json()
+        shown, line = record.to_json(), keywords_of(record)
         if not isinstance(record, Observation) and (document := record.document()):
-            shown |= as_observation(record, document)
-        results.append({"obsId": record.id, "sessionId": session_of(record), "observation": shown})
+            shown |= as_observation(record, document, line)
+        results.append({"obsId": record.id, "sessionId": session_of(line), "observation": shown})
     truncated = len(ids) > _MOST_EXPANDED
     return {"mode": "expanded", "results": results, "missing": missing, "truncated": truncated}

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from agentmemory.capture.records import Observation
-from agentmemory.clock import to_iso
+from agentmemory.clock import from_millis, to_iso
 from agentmemory.core.operations import Body
 from agentmemory.core.text import count_tokens, shorten
 from agentmemory.knowledge.lessons import Lesson
@@ -14,20 +14,20 @@ from agentmemory.knowledge.memory import Memory
 from agentmemory.knowledge.staleness import Staleness
 from agentmemory.recall.search import Hit
 from agentmemory.search.passages import PASSAGE_LENGTH
+from agentmemory.store.keywords import Keywords
 from agentmemory.store.record import Document, Record
 
 Format = Literal["full", "compact", "narrative"]
 
 
-def as_observation(record: Record, document: Document) -> Body:
+def as_observation(record: Record, document: Document, line: Keywords) -> Body:
     """Clients know one shape of hit, so every kind of record is shown as an observation."""
     if isinstance(record, Observation):
         return record.compressed_form()
-    entry = record.entry()
     return {
         "id": record.id,
-        "sessionId": session_of(record),
-        "timestamp": to_iso(entry.time),
+        "sessionId": session_of(line),
+        "timestamp": to_iso(from_millis(line.time)),
         "type": _type_of(record),
         "title": document.title,
         "facts": [document.text],
@@ -35,21 +35,25 @@ def as_observation(record: Record, document: Document) -> Body:
         "concepts": list(document.concepts),
         "files": list(document.files),
         "importance": document.importance,
-        **_present(project=entry.project, agentId=record.agent_id),
+        **_present(project=line.project or None, agentId=record.agent_id),
     }
 
 
-def session_of(record: Record) -> str:
-    return record.entry().session_id or record.kind
+def session_of(line: Keywords) -> str:
+    return line.session or line.kind
 
 
 def describe(hit: Hit, shape: Format, stale: Staleness | None, *, explain: bool) -> Body:
-    record, entry = hit.record, hit.record.entry()
+    record, line = hit.record, hit.line
     item: Body
     if shape == "full":
-        item = {"observation": as_observation(record, hit.document)}
+        item = {"observation": as_observation(record, hit.document, line)}
     else:
-        item = {"obsId": record.id, "title": hit.document.title, "timestamp": to_iso(entry.time)}
+        item = {
+            "obsId": record.id,
+            "title": hit.document.title,
+            "timestamp": to_iso(from_millis(line.time)),
+        }
         item |= (
             {"type": _type_of(record)} if shape == "compact" else {"narrative": hit.document.text}
         )
@@ -57,7 +61,7 @@ def describe(hit: Hit, shape: Format, stale: Staleness | None, *, explain: bool)
         item |= _present(confidence=record.confidence, when=record.when, whenNot=record.when_not)
     return item | _present(
         kind=record.kind,
-        sessionId=entry.session_id or record.kind,
+        sessionId=session_of(line),
         score=round(hit.score, 4),
         passage=hit.passage(),
         repeats=hit.repeats or None,
@@ -96,7 +100,7 @@ def _type_of(record: Record) -> str:
 
 def _explanation(hit: Hit) -> Body:
     total = sum(hit.signals.values())
-    held = set(hit.analyzer.index_terms(hit.document.full_text()))
+    held = set(hit.line.terms.split())
     return {
         "signals": {name: round(value / total, 3) for name, value in hit.signals.items()},
         "weight": round(hit.weight, 3),

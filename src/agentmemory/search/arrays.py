@@ -9,6 +9,8 @@ Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.floating[Any]]
 
+_SAMPLE_STEP = 23
+
 T = TypeVar("T", bound=np.generic)
 
 
@@ -28,6 +30,18 @@ def best(rows: Rows, scores: NDArray[Any], count: int) -> Rows:
     threshold = np.partition(scores, -count)[-count]
     above = rows[scores > threshold]
     return np.concatenate([above, rows[scores == threshold][len(above) - count :]])
+
+
+def best_positive(scores: NDArray[Any], count: int) -> Rows:
+    """`best` of all the rows that score above zero, without ordering most of them."""
+    sample = scores[::_SAMPLE_STEP]
+    # Aims at twice as many rows as are wanted, and nearly always gets enough.
+    depth = 2 * count // _SAMPLE_STEP + 4
+    cut = np.sort(sample)[-depth] if len(sample) > depth else 0
+    rows = np.flatnonzero(scores >= cut if cut > 0 else scores > 0)
+    if len(rows) < count and cut > 0:
+        rows = np.flatnonzero(scores > 0)
+    return best(rows, scores[rows], count)
 
 
 def relative(scores: Scores, at_least: float = 1e-6) -> Scores:

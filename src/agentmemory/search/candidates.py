@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agentmemory.clock import to_millis
-from agentmemory.search.arrays import Mask, Rows, Scores, best, relative
+from agentmemory.search.arrays import Mask, Rows, Scores, best, best_positive, relative
 from agentmemory.search.bm25 import KeywordScores, Matches
 from agentmemory.search.index import NO_ROW, SearchIndex
 from agentmemory.search.question import Question
@@ -41,23 +41,17 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     keywords = KeywordScores(index, question, scope)
     rough = keywords.rough_scores()
     in_period = _period_credit(index, question)
-    embedded = np.flatnonzero(scope & index["embedded"])
-    vectors = index.vectors if len(embedded) else None
-
-    def leaders(part: Mask, count: int) -> list[Rows]:
-        matching = np.flatnonzero(part & (rough > 0))
-        found = [_best_distinct(index, matching, rough[matching], count)]
-        if vectors and question.vector is not None:
-            within = embedded if part is scope else np.flatnonzero(part & index["embedded"])
-            found.append(vectors.nearest(question.vector, within, count))
-        return found
-
-    groups = leaders(scope, depth)
+    parts = [(scope, depth)]
     saved = scope & ~index["captured"]
-    if 0 < np.count_nonzero(saved) < np.count_nonzero(scope):
-        groups += leaders(saved, depth // _SAVED_SHARE)
+    if 0 < np.count_nonzero(saved) < keywords.records:
+        parts.append((saved, depth // _SAVED_SHARE))
     if question.period:
-        groups += leaders(scope & (in_period > 0), depth // 2)
+        parts.append((scope & (in_period > 0), depth // 2))
+    groups = [_best_distinct(index, rough * part, count) for part, count in parts]
+    embedded = scope & index["embedded"]
+    vectors = index.vectors if embedded.any() else None
+    if vectors and question.vector is not None:
+        groups += vectors.nearest(question.vector, [(part & embedded, n) for part, n in parts])
     if question.only_period:
         dated = np.flatnonzero(scope & (in_period == 1))
         groups.append(best(dated, ~index["captured"][dated] * 2 + index["turn"][dated], depth))
@@ -69,7 +63,9 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     has_vector = np.zeros(len(rows), np.bool_)
     if vectors and question.vector is not None:
         has_vector = index["embedded"][rows]
-        cosines, centred = vectors.compare(question.vector, rows[has_vector], embedded)
+        cosines, centred = vectors.compare(
+            question.vector, rows[has_vector], np.flatnonzero(embedded)
+        )
         unrelated = question.unrelated_cosine
         similarity[has_vector] = (cosines - unrelated) / (1 - unrelated)
         meaning[has_vector] = relative(centred.clip(0), _CONFIDENT_COSINE)
@@ -81,14 +77,15 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     )
 
 
-def _best_distinct(index: SearchIndex, rows: Rows, scores: Scores, count: int) -> Rows:
+def _best_distinct(index: SearchIndex, scores: Scores, count: int) -> Rows:
     """The best rows, looking further if a command that ran a thousand times fills the places."""
-    chosen = best(rows, scores, count)
-    if len(np.unique(index["fingerprint"][chosen])) * 2 >= len(chosen) or len(rows) <= count:
+    chosen = best_positive(scores, count)
+    if len(chosen) < count or len(set(index["fingerprint"][chosen].tolist())) * 2 >= count:
         return chosen
-    _, from_end = np.unique(index["fingerprint"][rows[::-1]], return_index=True)
-    latest = np.sort(len(rows) - 1 - from_end)
-    return np.concatenate([chosen, best(rows[latest], scores[latest], count)])
+    newest_first = np.flatnonzero(scores > 0)[::-1]
+    _, first = np.unique(index["fingerprint"][newest_first], return_index=True)
+    latest = np.sort(newest_first[first])
+    return np.concatenate([chosen, best(latest, scores[latest], count)])
 
 
 def _with_neighbours(index: SearchIndex, rows: Rows, scope: Mask) -> Rows:

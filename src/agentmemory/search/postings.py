@@ -13,7 +13,7 @@ from agentmemory.search.arrays import Mask, Rows, Scores
 _ROW_BITS = 24
 _ROW_MASK = (1 << _ROW_BITS) - 1
 # Merging stops here, which bounds both its pause and its working memory.
-_LARGEST_SEGMENT = 400_000
+_LARGEST_SEGMENT = 600_000
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.int64]:
@@ -69,15 +69,14 @@ class Postings:
     def lookup(self, terms: Sequence[str], scope: Mask) -> dict[str, tuple[Rows, Scores]]:
         """Return rows and counts for those of the terms that occur in scope."""
         hashes = _hashes(terms)
+        # The two ends of each term's run, which coincide in a segment that lacks the term.
+        ends = np.stack([hashes, hashes + 1], axis=1)
         pieces: dict[str, list[tuple[_Segment, slice]]] = {}
         for segment in self._segments:
-            places = np.minimum(segment.hashes.searchsorted(hashes), len(segment.hashes) - 1)
-            present = np.flatnonzero(segment.hashes[places] == hashes)
-            starts, ends = segment.bounds[places[present]], segment.bounds[places[present] + 1]
-            for term, start, end in zip(
-                present.tolist(), starts.tolist(), ends.tolist(), strict=True
-            ):
-                pieces.setdefault(terms[term], []).append((segment, slice(start, end)))
+            runs = segment.bounds[segment.hashes.searchsorted(ends)].tolist()
+            for term, (start, end) in zip(terms, runs, strict=True):
+                if start < end:
+                    pieces.setdefault(term, []).append((segment, slice(start, end)))
         found = {}
         for name, spans in pieces.items():
             rows = np.concatenate([segment.rows[span] for segment, span in spans], dtype=np.intp)

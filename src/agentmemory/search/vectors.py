@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agentmemory.search.arrays import Mask, Rows, Scores, best, with_room
+from agentmemory.search.arrays import Mask, Rows, Scores, best, best_positive, with_room
 
-# Up to this many vectors are compared in full; sign bits choose them from a larger scope.
-_COMPARED_IN_FULL = 1000
+# For each row wanted, this many are compared in full. Sign bits choose them from the rest.
+_COMPARED_IN_FULL = 4
 _CENTRE_SAMPLE = 200
 # Pulls the centre of a small scope towards zero, where a mean would erase the records themselves.
 _CENTRE_DOUBT = 30
@@ -39,12 +40,19 @@ class VectorIndex:
         for word, signs in zip(self._signs, self._sign_words(values > 0).T, strict=True):
             word[places] = signs
 
-    def nearest(self, query: Scores, scope: Rows, count: int) -> Rows:
-        if len(scope) > _COMPARED_IN_FULL:
-            scope = self._most_signs_in_common(query, scope)
-        return best(
-            scope, self._values[scope].astype(np.float32) @ query * self._scales[scope], count
-        )
+    def nearest(self, query: Scores, parts: Sequence[tuple[Mask, int]]) -> list[Rows]:
+        """For each set of rows, that many of them that are nearest to the query."""
+        agreement, found = None, []
+        for part, count in parts:
+            if np.count_nonzero(part) <= _COMPARED_IN_FULL * count:
+                rows = np.flatnonzero(part)
+            else:
+                if agreement is None:
+                    agreement = self._signs_in_common(query, len(part))
+                rows = best_positive(agreement * part, _COMPARED_IN_FULL * count)
+            cosines = self._values[rows].astype(np.float32) @ query * self._scales[rows]
+            found.append(best(rows, cosines, count))
+        return found
 
     def compare(self, query: Scores, rows: Rows, scope: Rows) -> tuple[Scores, Scores]:
         """Return the rows' cosines with the query: plain, and seen from the scope's centre.
@@ -61,21 +69,20 @@ class VectorIndex:
         centred = (cosines - to_centre - query_to_centre + square) / np.sqrt(lengths.clip(1e-9))
         return cosines, centred
 
-    def _most_signs_in_common(self, query: Scores, scope: Rows) -> Rows:
+    def _signs_in_common(self, query: Scores, size: int) -> NDArray[np.uint16]:
         # The query's weakest dimensions have signs that are mostly noise.
         telling = np.abs(query) >= np.sort(np.abs(query))[len(query) // 3]
         signs, masks = self._sign_words(np.stack([query > 0, telling]))
-        # Gathering pays off only when it skips most rows.
-        is_narrow = len(scope) * 4 < scope[-1]
-        part = scope if is_narrow else slice(scope[-1] + 1)
-        agreement = np.zeros(len(scope) if is_narrow else scope[-1] + 1, np.int16)
+        agreement = np.full(size, len(query) + 1, np.uint16)
+        size = min(size, len(self._scales))
+        differing, counts = np.empty(size, np.uint64), np.empty(size, np.uint8)
         for word, sign, mask in zip(self._signs, signs, masks, strict=True):
-            differing = word[part] ^ sign
+            np.bitwise_xor(word[:size], sign, out=differing)
             differing &= mask
-            agreement -= np.bitwise_count(differing)
-        return best(scope, agreement if is_narrow else agreement[scope], _COMPARED_IN_FULL // 2)
+            agreement[:size] -= np.bitwise_count(differing, out=counts)
+        return agreement
 
-    def _sign_words(self, bits: Mask) -> np.typing.NDArray[np.uint64]:
+    def _sign_words(self, bits: Mask) -> NDArray[np.uint64]:
         padded = np.zeros((len(bits), 64 * len(self._signs)), np.bool_)
         padded[:, : bits.shape[1]] = bits
         return np.packbits(padded, axis=1).view(np.uint64)

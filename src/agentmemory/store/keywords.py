@@ -24,10 +24,11 @@ class Keywords(NamedTuple):
     type: str | None
     state: int
     time: int
+    expires_at: int | None
     terms: str
 
 
-def keywords_of(seq: int, record: Record, terms: Sequence[str]) -> Keywords:
+def keywords_of(record: Record, seq: int = 0, terms: Sequence[str] = ()) -> Keywords:
     """For a record that is not in the index, such as an earlier version."""
     entry = record.entry()
     return Keywords(
@@ -39,6 +40,7 @@ def keywords_of(seq: int, record: Record, terms: Sequence[str]) -> Keywords:
         entry.type,
         entry.state,
         to_millis(entry.time),
+        to_millis(entry.expires_at) if entry.expires_at else None,
         " ".join(terms),
     )
 
@@ -47,7 +49,8 @@ def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
     """Return those of the records that exist and are searchable, in the order given."""
     rows = database.rows(
         "SELECT c.seq, c.kind, c.project, c.agent_id, c.session_id, c.type, c.state, c.time,"
-        " k.terms FROM json_each(?) wanted CROSS JOIN catalog c ON c.seq = wanted.value"
+        " c.expires_at, k.terms FROM json_each(?) wanted"
+        " CROSS JOIN catalog c ON c.seq = wanted.value"
         " CROSS JOIN keywords k ON k.rowid = c.seq",
         (json.dumps(list(seqs)),),
     )
