@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from agentmemory.agents.connection import Connection
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.errors import AgentMemoryError
 from agentmemory.home import environment
 from agentmemory.transport import Transport
@@ -57,14 +57,9 @@ class Client:
         timeout: float = 60,
     ) -> None:
         variables = {"AGENTMEMORY_URL": url} if url else environment()
-        server = Connection.from_environment(variables)
-        self._transport = Transport(
-            server.url,
-            secret=secret,
-            tenant=tenant or variables.get("AGENTMEMORY_TENANT"),
-            headers=server.headers,
-            timeout=timeout,
-        )
+        given = {"AGENTMEMORY_SECRET": secret, "AGENTMEMORY_TENANT": tenant}
+        variables |= {name: value for name, value in given.items() if value}
+        self._transport = Transport(ServerAddress.from_environment(variables), timeout)
         self._project = project
         self._agent_id = agent_id
 

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from agentmemory import Client
 from agentmemory.agents.spool import Spool
 from agentmemory.home import read_env_file, running_server_url
-from agentmemory.transport import Transport
 from tests.support.git import git, make_repository
 from tests.support.hook import bash_event, claude_event, closed_port, run_hook
 from tests.support.needs import eventually, need
@@ -96,7 +96,7 @@ def test_the_server_starts_on_demand_once(tmp_path, data_home):
         for command in ("make one", "make two"):
             hook(bash_event(tmp_path, command), url)
         eventually(lambda: running_server_url(data_home))
-        eventually(lambda: Transport(url).call("GET /observations")["total"] == 2)
+        eventually(lambda: Client(url).call("GET /observations")["total"] == 2)
         [first] = servers()
         run_cli("stop")
         hook(bash_event(tmp_path, "make three"), url)

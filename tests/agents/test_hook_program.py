@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from agentmemory.agents import spool as spool_module
-from agentmemory.agents.connection import Connection
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.spool import Spool
 from tests.support.hook import (
     HOOK,
@@ -234,7 +234,7 @@ def test_the_secret_and_the_extra_header_come_from_the_env_file(tmp_path, listen
 def test_the_path_for_other_machines_sends_the_same_request(listener):
     settings = {"AGENTMEMORY_URL": f"{listener.url}/base/", "AGENTMEMORY_SECRET": "made-up"}
 
-    class Remote(Connection):
+    class Remote(ServerAddress):
         is_local = False
 
     listener.status = 401

@@ -3,10 +3,10 @@ import schemathesis
 from hypothesis import given, settings
 from schemathesis.checks import not_a_server_error
 
+from agentmemory import Client
 from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.schemas import input_schema
 from agentmemory.errors import AgentMemoryError, TooLargeError
-from agentmemory.transport import Transport
 
 
 def post(api, body, path="/remember"):
@@ -41,7 +41,7 @@ def test_a_body_past_the_limit_gets_413_whether_or_not_it_declares_its_size(star
     body = b'{"content": "x"}' + b" " * 2**20
     assert post(server, body)[0] == post(server, iter([body]))[0] == 413
     with pytest.raises(TooLargeError, match="AGENTMEMORY_MAX_BODY_MB"):
-        Transport(server.url).call("POST /remember", {"content": "x" * 2**24})
+        Client(server.url).remember("x" * 2**24)
     assert server.get("/memories")["total"] == 0
 
 

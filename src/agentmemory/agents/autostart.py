@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmemory.agents.connection import Connection
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.home import data_home
 
 VARIABLE = "AGENTMEMORY_AUTOSTART"
@@ -22,9 +22,9 @@ def is_enabled(environment: Mapping[str, str]) -> bool:
     return environment.get(VARIABLE, "").strip().lower() in ("1", "true", "yes", "on", "y", "t")
 
 
-def start_server(environment: Mapping[str, str], connection: Connection) -> bool:
+def start_server(environment: Mapping[str, str], address: ServerAddress) -> bool:
     """Launch a detached server, unless one was just launched. True if one may be on its way."""
-    if not (is_enabled(environment) and connection.is_local):
+    if not (is_enabled(environment) and address.is_local):
         return False
     home = data_home(environment)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def start_server(environment: Mapping[str, str], connection: Connection) -> bool
     (home / LOG_NAME).touch(mode=0o600)
     with (home / LOG_NAME).open("wb") as log:
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "agentmemory", "serve", "--port", str(connection.port)],
+            [sys.executable, "-P", "-m", "agentmemory", "serve", "--port", str(address.port)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

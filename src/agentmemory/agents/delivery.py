@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentmemory.agents import autostart
-from agentmemory.agents.connection import Connection, Reply, ServerDownError
+from agentmemory.agents.server_address import Reply, ServerAddress, ServerDownError
 from agentmemory.agents.spool import Spool
 from agentmemory.errors import UnavailableError
 from agentmemory.home import data_home
@@ -23,14 +23,14 @@ _MAX_ITEMS = 500
 
 def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: float) -> str:
     """Send the event, after any that waited. Return what the server wants the agent told."""
-    connection = Connection.from_environment(environment)
-    spool = Spool.of(data_home(environment), connection)
+    address = ServerAddress.from_environment(environment)
+    spool = Spool.of(data_home(environment), address)
     event = _shortened(event)
-    if not connection.is_local:
+    if not address.is_local:
         event = _redacted(event)
     try:
-        _send_backlog(connection, spool, deadline)
-        reply = _post(connection, event, deadline)
+        _send_backlog(address, spool, deadline)
+        reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.note_error(f"The server rejected an event. {reply.problem()}", dropped=1)
             return ""
@@ -42,14 +42,14 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
         spool.add(_redacted(event) | {"contextLimit": 0})
         spool.note_error(str(error))
         if isinstance(error, ServerDownError):
-            autostart.start_server(environment, connection)
+            autostart.start_server(environment, address)
         return ""
 
 
-def _send_backlog(connection: Connection, spool: Spool, deadline: float) -> None:
+def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> None:
     stop = time.monotonic() + _BACKLOG_SECONDS
     for path, event in spool.events():
-        reply = _post(connection, event, deadline)
+        reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.reject(path, f"The server rejected an event. {reply.problem()}")
         elif reply.status != 500:  # One event that trips the server must not hold up the rest.
@@ -59,14 +59,14 @@ def _send_backlog(connection: Connection, spool: Spool, deadline: float) -> None
             return
 
 
-def _post(connection: Connection, event: dict[str, Any], deadline: float) -> Reply:
+def _post(address: ServerAddress, event: dict[str, Any], deadline: float) -> Reply:
     """Enforce the deadline from outside: a name look-up or a slow drip has no timeout."""
     outcome: list[Reply | UnavailableError] = []
     remaining = max(deadline - time.monotonic(), 0.05)
 
     def send() -> None:
         try:
-            outcome.append(connection.post(ROUTE, event, remaining))
+            outcome.append(address.post(ROUTE, event, remaining))
         except UnavailableError as error:
             outcome.append(error)
 
@@ -74,7 +74,7 @@ def _post(connection: Connection, event: dict[str, Any], deadline: float) -> Rep
     sender.start()
     sender.join(remaining)
     if not outcome:
-        raise UnavailableError(f"The server at {connection.url} did not answer in time.")
+        raise UnavailableError(f"The server at {address.url} did not answer in time.")
     if isinstance(outcome[0], UnavailableError):
         raise outcome[0]
     return outcome[0]

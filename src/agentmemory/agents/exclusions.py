@@ -41,6 +41,10 @@ _COMMAND_KEYS = frozenset({"command", "cmd", "commandline", "input", "patch"})
 _OUTCOME_KEYS = ("tool_output", "tool_response", "error")
 _JSON_FIELD = r'"(\w{1,40})":\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)'
 _SHELL_WORD = r""""([^"\n]*)"|'([^'\n]*)'|([^\s;|&<>()="'`]+)"""
+_WRITES = (
+    r"(?i)(?<![\w.-])(?:tee|sed|perl|dotenv|set-content|add-content|out-file)\s"
+    r"|(?<! 2)>(?!&| ?/dev/null)|\.write"
+)
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$"
 
 
@@ -66,7 +70,7 @@ def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[
     likely = [pattern for pattern in patterns if _plain_part(pattern) in text]
     for key, path in named:
         if is_excluded(path, likely):
-            call = {"file_path": path} if key is None else _first_line(arguments, key)
+            call = {"file_path": path} if key is None else _command(arguments, key, path)
             outcome = {name: WITHHELD for name in _OUTCOME_KEYS if name in data}
             return {"tool_name": data.get("tool_name"), "tool_input": call, **outcome}
     return dict(data)
@@ -110,8 +114,9 @@ def _named_paths(arguments: Mapping[str, Any]) -> Iterator[tuple[str | None, str
                 yield from ((key, word) for word in words)
 
 
-def _first_line(arguments: Mapping[str, Any], key: str) -> dict[str, str]:
-    """Later lines may be a here-document that holds the file's contents."""
+def _command(arguments: Mapping[str, Any], key: str, path: str) -> dict[str, str]:
+    """The first line only, since a here-document may follow, and none if it may write the file."""
     command = arguments[key]
     text = " ".join(map(str, command)) if isinstance(command, list) else command
-    return {key: text.strip().partition("\n")[0]}
+    line = text.strip().partition("\n")[0]
+    return {key: f"{WITHHELD} {path}" if re.search(_WRITES, text) else line}

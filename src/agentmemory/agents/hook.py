@@ -14,12 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from agentmemory.agents.connection import Connection
 from agentmemory.agents.delivery import deliver
 from agentmemory.agents.exclusions import excluded_paths, withhold_excluded
 from agentmemory.agents.hosts import claude_code, codex, cursor, gemini
 from agentmemory.agents.hosts.host import Host, Payload, text_of
 from agentmemory.agents.project_identity import identify_project
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.spool import Spool
 from agentmemory.clock import system_clock, to_iso
 from agentmemory.errors import AgentMemoryError, InvalidInputError
@@ -135,7 +135,7 @@ def _leave_trace(error: Exception) -> None:
         return
     spool = Spool(data_home())
     with suppress(AgentMemoryError, OSError):
-        spool = Spool.of(data_home(), Connection.from_environment(environment()))
+        spool = Spool.of(data_home(), ServerAddress.from_environment(environment()))
     try:
         spool.note_error(message, dropped=1)
     except OSError:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agentmemory.agents.connection import Connection
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.clock import system_clock, to_iso
 from agentmemory.files import write_atomically
 from agentmemory.home import DEFAULT_TENANT
@@ -35,13 +35,11 @@ class Spool:
         self.notes_file = self.folder / "notes.json"
 
     @classmethod
-    def of(cls, home: Path, connection: Connection) -> Self:
+    def of(cls, home: Path, address: ServerAddress) -> Self:
         """Events meant for another machine or tenant wait apart."""
-        if connection.is_local:
-            return cls(home, connection.tenant)
-        return cls(
-            home, connection.tenant, f"{connection.host}-{connection.port}".replace(":", "_")
-        )
+        if address.is_local:
+            return cls(home, address.tenant)
+        return cls(home, address.tenant, f"{address.host}-{address.port}".replace(":", "_"))
 
     def add(self, event: dict[str, Any]) -> None:
         """Keep an event that is already redacted. When full, the oldest make room."""

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from agentmemory.agents import autostart
-from agentmemory.agents.connection import Connection as ServerAddress
 from agentmemory.agents.hook import PROBE_VARIABLE
+from agentmemory.agents.server_address import ServerAddress, ServerDownError
 from agentmemory.agents.setup import entries
 from agentmemory.agents.setup.clients import Client
 from agentmemory.agents.setup.programs import Programs
@@ -26,7 +26,7 @@ _SECONDS = 90
 _PROBE_ATTEMPTS = 3
 # Each agent answers one of these with context, which is how a probe comes back.
 _PROBE_EVENTS = ("UserPromptSubmit", "BeforeAgent", "postToolUse")
-_START_SERVER = "Run `agentmemory serve`, or `agentmemory setup --start on-demand`."
+_START_SERVER = "To have it start by itself, run `agentmemory setup --start on-demand`."
 
 
 @dataclass(frozen=True)
@@ -69,20 +69,22 @@ def check_hook(programs: Programs) -> Finding:
     return Finding("hook", "ok", "An event was recorded, read back and undone.")
 
 
-def server_down(message: str, environment: dict[str, str], address: ServerAddress) -> Finding:
+def server_failure(
+    error: Exception, environment: dict[str, str], address: ServerAddress
+) -> Finding:
     remedy = "Check AGENTMEMORY_URL and AGENTMEMORY_SECRET with `agentmemory config show`."
-    if address.is_local and "secret" not in message:
+    if address.is_local and isinstance(error, ServerDownError):
         log = data_home() / autostart.LOG_NAME
         remedy = f"It should start on demand: {log} says why it did not."
         remedy = remedy if autostart.is_enabled(environment) else _START_SERVER
-    return Finding("server", "fail", message, remedy)
+    return Finding("server", "fail", str(error), remedy)
 
 
 def check_health(health: dict[str, Any]) -> Iterator[Finding]:
     """The server's own account of its database, jobs, model and the rest."""
     storage, jobs, search = (health.get(name, {}) for name in ("storage", "jobs", "search"))
     summaries = {
-        "storage": f"{storage.get('path')}, {storage.get('bytes', 0) / 2**20:.1f} MB.",
+        "storage": f"{storage.get('path')}, {storage.get('bytes', 0) / 1e6:.1f} MB.",
         "jobs": f"{jobs.get('pending')} pending, {jobs.get('failed')} failed.",
         "search": " ".join(filter(None, (search.get("mode"), search.get("model")))) + ".",
     }

@@ -4,10 +4,11 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
-from agentmemory.agents.connection import Connection as ServerAddress
-from agentmemory.agents.connection import ServerDownError
+from agentmemory.agents.server_address import ServerAddress, ServerDownError
+from agentmemory.cli.common import say
 from agentmemory.data_lock import data_lock
 from agentmemory.errors import AgentMemoryError, BusyError
 from agentmemory.home import DEFAULT_TENANT, data_home, environment, running_server_url
@@ -39,15 +40,22 @@ Connection = Transport | LocalConnection
 
 @contextmanager
 def connect(tenant: str | None = None) -> Iterator[Connection]:
-    variables = environment()
-    tenant = tenant or variables.get("AGENTMEMORY_TENANT")
-    # A server that is down elsewhere is an error: a local store would be a second memory.
-    if (url := variables.get("AGENTMEMORY_URL")) and (not is_loopback_url(url) or _is_up(url)):
-        yield _transport(url, tenant)
-        return
+    variables = environment() | ({"AGENTMEMORY_TENANT": tenant} if tenant else {})
+    if named := variables.get("AGENTMEMORY_URL"):
+        server = Transport(ServerAddress.from_environment(variables))
+        # A server that is down elsewhere is an error: a local store would be a second memory.
+        if not is_loopback_url(server.url) or _is_up(server):
+            yield server
+            return
     with ExitStack() as stack:
         url = _lock_or_find_server(stack)
-        yield _transport(url, tenant) if url else stack.enter_context(_open_store(tenant))
+        if named:
+            # It may be a container or a tunnel, whose data is not this folder's.
+            _warn_once(f"No server answers at {named}. Using {url or data_home()} instead.")
+        if url:
+            yield Transport(ServerAddress.from_environment(variables | {"AGENTMEMORY_URL": url}))
+        else:
+            yield stack.enter_context(_open_store(variables.get("AGENTMEMORY_TENANT")))
 
 
 def health_of(connection: Connection) -> dict[str, Any]:
@@ -59,14 +67,14 @@ def health_of(connection: Connection) -> dict[str, Any]:
         return error.details  # Failing storage answers 503, with the findings.
 
 
-def _transport(url: str, tenant: str | None) -> Transport:
-    headers = ServerAddress.from_environment(environment()).headers
-    return Transport(url, tenant=tenant, headers=headers)
+@cache
+def _warn_once(message: str) -> None:
+    say(message, err=True)
 
 
-def _is_up(url: str) -> bool:
+def _is_up(server: Transport) -> bool:
     try:
-        _transport(url, None).call("GET /livez")
+        server.call("GET /livez")
     except ServerDownError:
         return False
     return True

@@ -8,8 +8,8 @@ from typing import BinaryIO, NoReturn
 from urllib.parse import urlencode
 
 from agentmemory.agents import autostart
-from agentmemory.agents.connection import Connection, Reply, ServerDownError
 from agentmemory.agents.project_identity import ProjectIdentity
+from agentmemory.agents.server_address import Reply, ServerAddress, ServerDownError
 from agentmemory.errors import AgentMemoryError, UnavailableError
 from agentmemory.mcp.protocol import Json, Methods, answer, routing_headers
 
@@ -41,9 +41,8 @@ class Bridge:
         except (ValueError, RecursionError):
             return answer(line, {}, {}).body
         if isinstance(message, dict) and "id" not in message:
-            return answer(
-                line, {}, {}
-            ).body  # The server keeps no state that a notice could change.
+            # The server keeps no state that a notice could change.
+            return answer(line, {}, {}).body
         headers = routing_headers(message)
         can_wait = not isinstance(message, dict) or message.get("method") in _NEEDS_SERVER
         try:
@@ -55,12 +54,12 @@ class Bridge:
         give_up = time.monotonic() + (_START_SECONDS if can_wait else 0)
         while True:
             # Looked up each time: the server may have restarted on another port.
-            connection = Connection.from_environment(self._environment)
+            address = ServerAddress.from_environment(self._environment)
             try:
                 timeout = _CALL_SECONDS if can_wait else _OPENING_SECONDS
-                return connection.post(self._path, message, timeout, headers)
+                return address.post(self._path, message, timeout, headers)
             except ServerDownError:
-                is_starting = autostart.start_server(self._environment, connection)
+                is_starting = autostart.start_server(self._environment, address)
                 if not is_starting or time.monotonic() >= give_up:
                     raise
                 time.sleep(0.2)

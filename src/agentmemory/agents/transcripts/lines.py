@@ -52,11 +52,13 @@ class TranscriptFile:
         try:
             with self.path.open("rb") as raw:
                 stream: BinaryIO = raw
+                encoding = json.detect_encoding(raw.peek(4)[:4])
                 if self.path.suffix == ".zst":
+                    encoding = "utf-8-sig"
                     stream = zstandard.ZstdDecompressor().stream_reader(
                         raw, read_across_frames=True
                     )
-                for line in io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace"):
+                for line in io.TextIOWrapper(stream, encoding=encoding, errors="replace"):
                     self.on_progress(raw.tell())
                     yield line
         except (OSError, zstandard.ZstdError) as error:

@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import click
 
-from agentmemory.agents.connection import Connection as ServerAddress
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.setup.clients import known_clients
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.cli import checks
@@ -52,12 +52,12 @@ def _findings() -> Iterator[Finding]:
     # First, because this is what starts a server on demand.
     mcp = checks.check_mcp(programs)
     address = ServerAddress.from_environment(variables)
-    server = Transport(address.url, tenant=address.tenant, headers=address.headers, timeout=30)
+    server = Transport(address, timeout=30)
     try:
         health = health_of(server)
     except AgentMemoryError as error:
         health = {}
-        yield checks.server_down(str(error), variables, address)
+        yield checks.server_failure(error, variables, address)
     else:
         yield Finding("server", "ok", f"{address.url}, version {health.get('version')}.")
         yield from checks.check_health(health)

@@ -6,7 +6,7 @@ import click
 import tomlkit
 
 from agentmemory.agents import autostart
-from agentmemory.agents.connection import Connection
+from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.setup import entries
 from agentmemory.agents.setup.clients import Client, known_clients
 from agentmemory.agents.setup.env_file import set_variable
@@ -60,7 +60,7 @@ def command(
         )
     if remove and start:
         raise click.UsageError("--start does not go with --remove.")
-    connection = None if remove else Connection.from_environment(environment())
+    address = None if remove else ServerAddress.from_environment(environment())
     chosen = [clients[name] for name in dict.fromkeys(agents)] or [
         client for client in clients.values() if client.is_installed
     ]
@@ -69,13 +69,13 @@ def command(
             f"Found no coding agent. Name one of {', '.join(clients)}, or use --print."
         )
     done = [_set_up(client, None if remove else programs, dry_run) for client in chosen]
-    if connection is None:
+    if address is None:
         say(f"Your memory stays in {data_home()}.")
         if not agents:
             _choose_start("manual", programs, dry_run)
     elif any(done) or not chosen:
         _keep_connection_settings(dry_run)
-        if connection.is_local:
+        if address.is_local:
             _offer_start(start, programs, dry_run)
         if not dry_run:
             _offer_import()
@@ -183,7 +183,7 @@ def _print_snippets(programs: Programs, clients: list[Client]) -> None:
         say(
             json.dumps({"mcpServers": {entries.SERVER_NAME: entries.mcp_entry(programs)}}, indent=2)
         )
-        url = Connection.from_environment(environment()).url
+        url = ServerAddress.from_environment(environment()).url
         say(f"\nOr, over HTTP: {url}/mcp?project=NAME")
     say("\nAdd this to its rules file, such as AGENTS.md:")
     say(f"Call memory_context when you start work. {INSTRUCTIONS}")

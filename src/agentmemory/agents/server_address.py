@@ -4,8 +4,8 @@ import json
 import re
 import socket
 import time
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from agentmemory.errors import SettingsError, UnavailableError
 from agentmemory.home import (
@@ -15,6 +15,9 @@ from agentmemory.home import (
     read_env_file,
     running_server_url,
 )
+
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
 
 HEADER_LINE = r"([A-Za-z0-9-]+): *([ -~]+)"
 
@@ -40,7 +43,7 @@ class Reply(NamedTuple):
             return f"HTTP {self.status}"
 
 
-class Connection(NamedTuple):
+class ServerAddress(NamedTuple):
     url: str
     secure: bool
     host: str
@@ -60,30 +63,59 @@ class Connection(NamedTuple):
         tenant = environment.get("AGENTMEMORY_TENANT", DEFAULT_TENANT).strip()
         if not (tenant.isascii() and tenant.replace("-", "").replace("_", "").isalnum()):
             raise SettingsError(
-                "AGENTMEMORY_TENANT takes letters, digits, hyphens and underscores."
+                "A tenant's name (AGENTMEMORY_TENANT) takes letters, digits, - and _."
             )
         headers = _headers(environment)
+        # With none named, a token decides the tenant.
+        if "AGENTMEMORY_TENANT" in environment:
+            headers["X-AgentMemory-Tenant"] = tenant
         return cls(url, secure, parts[2].lower(), port, parts[4] or "", tenant, headers)
 
     @property
     def is_local(self) -> bool:
         return self.host in _LOOPBACK and not self.secure
 
+    def down(self) -> ServerDownError:
+        advice = "Start one with `agentmemory serve`" if self.is_local else "Check AGENTMEMORY_URL"
+        return ServerDownError(f"No server is running at {self.url}. {advice}.")
+
     def post(
         self, path: str, body: Any, timeout: float, headers: Mapping[str, str] | None = None
     ) -> Reply:
         """Send JSON. Any HTTP answer is a `Reply`; no answer is an `UnavailableError`."""
         data = json.dumps(body).encode()
-        sent = {"Content-Type": "application/json", **self.headers, **(headers or {})}
-        if self.tenant != DEFAULT_TENANT:
-            sent["X-AgentMemory-Tenant"] = self.tenant
-        exchange = self._exchange_locally if self.is_local else self._exchange_remotely
+        sent = {**self.headers, **(headers or {})}
         try:
-            return exchange(self.prefix + path, data, sent, timeout)
+            if self.is_local:
+                return self._post_locally(self.prefix + path, data, sent, timeout)
+            return self._post_remotely(path, data, sent, timeout)
         except OSError as error:
             raise UnavailableError(f"The server at {self.url} did not answer ({error}).") from error
 
-    def _exchange_locally(
+    def open(
+        self,
+        method: str,
+        path: str,
+        data: bytes | Iterable[bytes] | None,
+        headers: Mapping[str, str],
+        timeout: float,
+    ) -> "HTTPResponse":
+        """Return the unread answer, whatever its status. Raises what `urllib` raises."""
+        import urllib.request
+
+        # No redirect handler: following one would hand the secret to another host.
+        opener = urllib.request.OpenerDirector()
+        if self.host not in _LOOPBACK:
+            opener.add_handler(urllib.request.ProxyHandler())
+        opener.add_handler(urllib.request.HTTPHandler())
+        opener.add_handler(urllib.request.HTTPSHandler())
+        # `http.client` writes headers as Latin-1, and the server reads them as UTF-8.
+        sent = {name: value.encode().decode("latin-1") for name, value in headers.items()}
+        request = urllib.request.Request(self.url + path, data, sent, method=method)
+        response: HTTPResponse = opener.open(request, timeout=timeout)
+        return response
+
+    def _post_locally(
         self, path: str, data: bytes, headers: Mapping[str, str], timeout: float
     ) -> Reply:
         """HTTP/1.0 on a bare socket, since importing `http.client` doubles the hook's time."""
@@ -113,27 +145,17 @@ class Connection(NamedTuple):
                 return socket.create_connection(target, _LOCAL_CONNECT_SECONDS)
             except OSError:
                 continue
-        raise ServerDownError(
-            f"No server is running at {self.url}. Start one with `agentmemory serve`."
-        )
+        raise self.down()
 
-    def _exchange_remotely(
+    def _post_remotely(
         self, path: str, data: bytes, headers: Mapping[str, str], timeout: float
     ) -> Reply:
-        import http.client
-        import urllib.request
+        from http.client import HTTPException
 
-        # No redirect handler: following one would hand the secret to another host.
-        opener = urllib.request.OpenerDirector()
-        opener.add_handler(urllib.request.ProxyHandler())
-        opener.add_handler(urllib.request.HTTPHandler())
-        opener.add_handler(urllib.request.HTTPSHandler())
-        origin = self.url.removesuffix(self.prefix)
-        request = urllib.request.Request(origin + path, data, dict(headers))
         try:
-            with opener.open(request, timeout=timeout) as response:
+            with self.open("POST", path, data, headers, timeout) as response:
                 return Reply(response.status, response.read())
-        except http.client.HTTPException as error:
+        except HTTPException as error:
             raise ConnectionError("the reply was not HTTP") from error
 
 
@@ -147,7 +169,7 @@ def _local_url(environment: Mapping[str, str]) -> str:
 
 
 def _headers(environment: Mapping[str, str]) -> dict[str, str]:
-    headers = {}
+    headers = {"Content-Type": "application/json"}
     if secret := environment.get("AGENTMEMORY_SECRET", "").strip():
         if not secret.isprintable():
             raise SettingsError("AGENTMEMORY_SECRET must be one line of printable characters.")
