@@ -87,6 +87,16 @@ def test_the_default_project_scopes_every_search_tool_and_a_star_lifts_it(api):
         assert "beta" in tool(api, name, "?project=a", query="note", project="*"), name
 
 
+def test_the_default_project_reaches_tools_with_several_verbs(api):
+    tool(api, "memory_decision", "?project=a", operation="record", title="Wombat", rationale="Digs")
+    tool(api, "memory_debug", "?project=a", operation="start", symptom="Wombat fails")
+    tool(api, "memory_prompt", "?project=a", operation="register", name="Wombat")
+    for name in ("memory_decision", "memory_debug", "memory_prompt"):
+        assert "Wombat" in tool(api, name, "?project=a", operation="list"), name
+        assert "Wombat" not in tool(api, name, "?project=b", operation="list"), name
+        assert "Wombat" in tool(api, name, "?project=b", operation="list", project="*"), name
+
+
 def test_the_default_project_is_never_what_a_deletion_removes(api):
     api.remember("note", project="a")
     assert tool(api, "memory_forget", "?project=a", confirm=True).startswith("Error")

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 OVERRIDE_VARIABLE = "AGENTMEMORY_PROJECT_NAME"
 UNKNOWN_PROJECT = "unknown"
+# Where a project is implied, as in a tool call or a command, this asks for none.
+EVERY_PROJECT = "*"
 
 
 class ProjectIdentity(NamedTuple):

@@ -14,9 +14,8 @@ from agentmemory.recall.mcp_prompts import PROMPTS, get_prompt
 from agentmemory.recall.mcp_resources import RESOURCES, read_resource
 from agentmemory.tenants import Caller
 
-EVERY_PROJECT = "*"
-# A default would make the export partial, and file other projects' conversations under this one.
-_ACROSS_PROJECTS = ("memory_export", "memory_antigravity_sync", "memory_antigravity_sync_all")
+# A default would make the export partial.
+_ACROSS_PROJECTS = ("memory_export",)
 
 
 def listings(tool_list: ToolList) -> Methods:
@@ -48,9 +47,7 @@ def _call_tool(caller: Caller, default_project: ProjectIdentity | None, params: 
     if operation is None:
         raise NotFoundError(f"There is no tool named {name!r}. List the tools to see their names.")
     arguments = dict(params.get("arguments") or {})
-    if arguments.get("project") == EVERY_PROJECT:
-        del arguments["project"]
-    elif default_project and not arguments.get("project") and _takes_default(operation):
+    if default_project and not arguments.get("project") and _takes_default(operation):
         writes = operation.effect == "write" and not caller.read_only
         arguments["project"] = _name_of(caller, default_project, register=writes)
     return call_tool(caller, name, arguments)

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from pydantic import Field
 
+from agentmemory.agents.project_identity import EVERY_PROJECT
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import OPERATIONS, Body, Operation, ToolList
 from agentmemory.core.schemas import input_schema
@@ -40,6 +41,8 @@ def call_tool(caller: Caller, name: str, arguments: object) -> Body:
         return _failure(f"There is no tool named {name!r}. List the tools to see their names.")
     if arguments is None or isinstance(arguments, dict):
         arguments = {**operation.tool_defaults, **(arguments or {})}
+        if arguments.get("project") == EVERY_PROJECT:
+            del arguments["project"]
     try:
         text = caller.run(operation, arguments).json().decode()
     except AgentMemoryError as error:

@@ -42,7 +42,8 @@ def handoff(call: Call, request: HandoffInput) -> Body:
     its notes, an agent's working memory, a channel's context, then the project's own context."""
     if request.action_id:
         action = call.records.require(Action, request.action_id)
-        request.project = request.project or action.project
+        # The action's own project, not the default of whoever hands it over.
+        request.project = action.project or request.project
     reply = context(call, request)
     return ok(handoff=reply.pop("context"), **reply)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, ConfigDict, Field
 
-from agentmemory.core.inputs import Input
+from agentmemory.core.inputs import ProjectInput
 from agentmemory.core.operations import (
     OPERATIONS,
     Handler,
@@ -27,7 +27,8 @@ def verb_tool(
     """
     operations = {verb: OPERATIONS[handler.__name__] for verb, handler in verbs.items()}
 
-    class VerbInput(Input):
+    # It declares `project`, so that an MCP client's default project is filled in.
+    class VerbInput(ProjectInput):
         model_config = ConfigDict(extra="allow")
 
         verb: Literal[tuple(verbs)] = Field(  # type: ignore[valid-type]
@@ -41,6 +42,7 @@ def verb_tool(
 
     def run(call: Call, request: VerbInput) -> Reply | StreamedReply:
         arguments = {**(request.model_extra or {}), "agentId": request.agent_id}
+        arguments["project"] = request.project
         return operations[request.verb].run(call.workspace, arguments, read_only=call.read_only)
 
     run.__name__, run.__doc__ = f"{tool}_tool", description
