@@ -27,6 +27,10 @@ def test_not_excluded(path):
         {"filePath": "/shop/.env", "old_string": "wombat9"},
         {"command": "cd shop && cat '.env' | head"},
         {"command": "cat >.env <<EOF\nwombat9\nEOF"},
+        {"command": "echo DB=wombat9 >> .env"},
+        {"command": "echo DB=wombat9 | tee -a .env"},
+        {"command": "sed -i s/old/wombat9/ .env"},
+        {"command": "Add-Content .env DB=wombat9"},
         {"command": ["bash", "-lc", "cat .env"]},
         {"command": "*** Begin Patch\n*** Add File: .env\n+wombat9\n*** End Patch"},
         '{"file_path":"/shop/.env","content":"wombat9 and then it was cu',
@@ -46,3 +50,8 @@ def test_contents_are_withheld_and_the_event_stays(tool_input):
 def test_a_mention_is_not_an_access(tool_input):
     data = {"tool_name": "Tool", "tool_input": tool_input, "tool_output": "done"}
     assert withhold_excluded(data, PATTERNS) == data
+
+
+def test_a_command_that_only_reads_an_excluded_file_is_kept():
+    call = {"command": "source .env 2>/dev/null && pytest 2>&1"}
+    assert withhold_excluded({"tool_input": call}, PATTERNS)["tool_input"] == call

@@ -151,6 +151,6 @@ def test_the_projects_command(tmp_path, server):
     assert "off for shop" in run_cli("projects", "capture", "off", cwd=shop).stdout
     assert "shop: *.csv" in run_cli("projects", "exclude", "*.csv", cwd=shop).stdout
     run_cli("projects", "rename", "shop", "store")
-    assert "1 records moved" in run_cli("projects", "merge", "blog", "store").stdout
+    assert "1 record moved" in run_cli("projects", "merge", "blog", "store").stdout
     [_, row] = run_cli("projects").stdout.splitlines()
     assert (row.split()[:2], row.split()[3:]) == (["store", "1"], ["off", "example.com/acme/shop"])

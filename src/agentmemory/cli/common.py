@@ -3,11 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import click
 
+from agentmemory.agents.project_identity import EVERY_PROJECT
+
 C = TypeVar("C", bound=click.Command)
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 SECTIONS = ("Get started", "Recall", "Save and forget", "Work", "Look after the data")
 
@@ -15,8 +20,30 @@ SECTIONS = ("Get started", "Recall", "Save and forget", "Work", "Look after the 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-project_option = click.option("--project", "-p", metavar="NAME", help="The project's name.")
 tenant_option = click.option("--tenant", metavar="NAME", help="Use this tenant's data.")
+
+
+def _no_limit_if_every(_context: object, _option: object, name: str | None) -> str | None:
+    return None if name == EVERY_PROJECT else name
+
+
+def _refuse_every(_context: object, _option: object, name: str | None) -> str | None:
+    if name == EVERY_PROJECT:
+        raise click.BadParameter("name one project.")
+    return name
+
+
+def project_option_with(description: str) -> Callable[[F], F]:
+    """`--project`, where none or `*` gives the command None."""
+    return click.option(
+        "--project", "-p", metavar="NAME", callback=_no_limit_if_every, help=description
+    )
+
+
+project_option = project_option_with("Only this project. Default: all.")
+one_project_option = click.option(
+    "--project", "-p", metavar="NAME", callback=_refuse_every, help="Default: this folder's."
+)
 
 
 def section(title: str) -> Callable[[C], C]:
@@ -31,6 +58,17 @@ def section(title: str) -> Callable[[C], C]:
 
 def say(text: str = "", *, err: bool = False) -> None:
     click.echo(_CONTROL_CHARACTERS.sub("", text), err=err)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def working(label: str) -> AbstractContextManager[object]:
+    """Show a spinner, in a terminal only."""
+    from rich.console import Console
+
+    return Console(stderr=True).status(label)
 
 
 def say_json(data: Any) -> None:

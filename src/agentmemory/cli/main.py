@@ -1,5 +1,6 @@
 """The `agentmemory` command. Each module in `commands/` offers one subcommand."""
 
+import difflib
 import importlib
 import io
 import pkgutil
@@ -26,6 +27,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        known = _modules()
+        if args[0] not in known and (close := difflib.get_close_matches(args[0], known, n=1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Lists the commands by section. The two options are named in the description."""

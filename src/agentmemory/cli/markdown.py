@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agentmemory.cli.common import say
+from agentmemory.cli.common import counted, say
 from agentmemory.cli.connection import Connection, connect
 from agentmemory.cli.importers import ImportReport
 from agentmemory.clock import normalized, to_iso
@@ -76,7 +76,7 @@ def import_found(connection: Connection, found: Found, project: str | None) -> I
             facts += _add_fact(connection, fact, project)
         except InvalidInputError as error:
             failures.append(f"the fact {fact.subject} {fact.predicate}: {error}")
-    files = f"{found.files} file{'' if found.files == 1 else 's'}"
+    files = counted(found.files, "file")
     lines = [
         f"Read {len(found.notes)} notes from {files} for {project or 'every project'}: "
         f"{_in_words(counts)}.",

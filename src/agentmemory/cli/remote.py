@@ -1,13 +1,14 @@
 """The shape of a command that calls a route or two and prints the reply."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentmemory.agents.project_identity import EVERY_PROJECT
 from agentmemory.cli.common import json_option, say, say_json, say_table, tenant_option
 
 if TYPE_CHECKING:
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
 
 Reply = dict[str, Any]
 
+# For a command that calls `Remote.in_project`.
+repository_option = click.option(
+    "--project",
+    "-p",
+    "named_project",
+    metavar="NAME",
+    help="Default: the current repository's; * for all.",
+)
 limit_option = click.option(
     "--limit", type=click.IntRange(1, 5000), default=50, show_default=True, help="The most to list."
 )
@@ -22,11 +31,18 @@ limit_option = click.option(
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    headings: list[str]
-    rows: list[list[object]]
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
 
 
-Output = Iterator[str | Table]
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A line about the output, which stays out of a pipe."""
+
+    text: str
+
+
+Output = Iterator[str | Table | Remark]
 Columns = dict[str, Callable[[Reply], object]]
 
 
@@ -48,23 +64,22 @@ class Remote:
         project = self.named_project or repository_project(
             self.connection, Path.cwd(), register=writes
         )
-        return self.call(route, project=None if project == "*" else project, **fields)
+        return self.call(route, project=None if project == EVERY_PROJECT else project, **fields)
 
 
 def remote_command(run: Callable[..., Output]) -> Callable[..., None]:
     """Connect, and print the lines and tables that `run` yields, or with --json its last reply."""
 
-    @click.option(
-        "--project", "-p", metavar="NAME", help="Default: the current repository's; * for all."
-    )
     @tenant_option
     @json_option
     @functools.wraps(run)
-    def command(project: str | None, tenant: str | None, as_json: bool, **options: Any) -> None:
+    def command(
+        tenant: str | None, as_json: bool, named_project: str | None = None, **options: Any
+    ) -> None:
         from agentmemory.cli.connection import connect
 
         with connect(tenant) as connection:
-            remote = Remote(connection, project)
+            remote = Remote(connection, named_project)
             output = list(run(remote, **options))
         if as_json:
             say_json(remote.last_reply)
@@ -72,6 +87,8 @@ def remote_command(run: Callable[..., Output]) -> Callable[..., None]:
         for part in output:
             if isinstance(part, Table):
                 say_table(part.headings, part.rows)
+            elif isinstance(part, Remark):
+                say(part.text, err=True)
             else:
                 say(part)
 

@@ -3,7 +3,15 @@ from operator import itemgetter
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, Reply, limit_option, listing, remote_command
+from agentmemory.cli.remote import (
+    Output,
+    Remote,
+    Reply,
+    limit_option,
+    listing,
+    remote_command,
+    repository_option,
+)
 
 _STATUS = click.Choice(["pending", "active", "blocked", "done", "cancelled"])
 _priority = click.option("--priority", type=int, help="Usually 1 to 10; higher comes first.")
@@ -20,6 +28,7 @@ def command() -> None:
 @click.option("--status", type=_STATUS, help="Default: all that are open.")
 @click.option("--ready", is_flag=True, help="Only what can start now, most pressing first.")
 @limit_option
+@repository_option
 @remote_command
 def list_(remote: Remote, status: str | None, ready: bool, limit: int) -> Output:
     """List open actions."""
@@ -40,6 +49,7 @@ def list_(remote: Remote, status: str | None, ready: bool, limit: int) -> Output
 @_priority
 @click.option("--requires", multiple=True, metavar="ID", help="Must be done first; repeatable.")
 @click.option("--parent", "parent_id", metavar="ID", help="The action that this is a part of.")
+@repository_option
 @remote_command
 def add(remote: Remote, **fields: object) -> Output:
     """Add an action."""

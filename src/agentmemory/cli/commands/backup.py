@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import say, section
+from agentmemory.cli.common import say, section, working
 
 
 @section("Look after the data")
@@ -36,4 +36,6 @@ def command(folder: Path | None, watch: bool, force: bool) -> None:
         logging.getLogger("agentmemory").setLevel(settings.log_level.upper())
         sidecar.watch(settings.home, target, settings.sync_interval)
     else:
-        say(str(back_up(settings.home, target, force=force)))
+        with working("Backing up"):
+            result = back_up(settings.home, target, force=force)
+        say(str(result))

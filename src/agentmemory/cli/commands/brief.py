@@ -1,29 +1,18 @@
-from typing import Any
-
 import click
 
-from agentmemory.cli.common import (
-    json_option,
-    project_option,
-    say,
-    section,
-    tenant_option,
-)
-from agentmemory.cli.knowledge_requests import Reply, request, statement
+from agentmemory.cli.common import project_option, section
+from agentmemory.cli.fact_text import statement
+from agentmemory.cli.remote import Output, Remark, Remote, remote_command
 
 
 @section("Recall")
 @click.command("brief")
 @click.argument("entity")
 @project_option
-@tenant_option
-@json_option
-def command(tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def command(remote: Remote, **fields: object) -> Output:
     """Show one page on a file, symbol, package, person or topic."""
-    request("GET /brief", fields, _show, tenant=tenant, as_json=as_json)
-
-
-def _show(reply: Reply) -> None:
+    reply = remote.call("GET /brief", **fields)
     parts = {
         "Facts": list(map(statement, reply["facts"])),
         "At other times": list(map(statement, reply["history"])),
@@ -33,9 +22,9 @@ def _show(reply: Reply) -> None:
     }
     entity = reply["entity"]
     if not any(parts.values()):
-        say(f"Nothing names {entity['name']}. Try `agentmemory search`.", err=True)
+        yield Remark(f"Nothing names {entity['name']}. Try `agentmemory search`.")
         return
-    say(f"{entity['name']} ({entity['type']})")
+    yield f"{entity['name']} ({entity['type']})"
     for title, lines in parts.items():
         if lines:
-            say(f"\n{title}\n" + "\n".join(f"  {line}" for line in lines))
+            yield f"\n{title}\n" + "\n".join(f"  {line}" for line in lines)

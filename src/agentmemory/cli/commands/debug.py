@@ -12,6 +12,7 @@ from agentmemory.cli.remote import (
     limit_option,
     listing,
     remote_command,
+    repository_option,
 )
 
 _investigation = click.option(
@@ -30,6 +31,7 @@ def command() -> None:
 
 @command.command()
 @click.argument("symptom")
+@repository_option
 @remote_command
 def start(remote: Remote, symptom: str) -> Output:
     """Open an investigation."""
@@ -44,6 +46,7 @@ def start(remote: Remote, symptom: str) -> Output:
 @command.command()
 @click.argument("text")
 @_investigation
+@repository_option
 @remote_command
 def hypothesis(remote: Remote, text: str, given_id: str | None) -> Output:
     """Add a suspected cause."""
@@ -61,6 +64,7 @@ def hypothesis(remote: Remote, text: str, given_id: str | None) -> Output:
 )
 @_hypothesis
 @_investigation
+@repository_option
 @remote_command
 def evidence(remote: Remote, given_id: str | None, **fields: object) -> Output:
     """Record an observation."""
@@ -71,6 +75,7 @@ def evidence(remote: Remote, given_id: str | None, **fields: object) -> Output:
 @click.argument("reason")
 @_hypothesis
 @_investigation
+@repository_option
 @remote_command
 def reject(remote: Remote, given_id: str | None, **fields: object) -> Output:
     """Rule a hypothesis out."""
@@ -81,6 +86,7 @@ def reject(remote: Remote, given_id: str | None, **fields: object) -> Output:
 @command.command()
 @_hypothesis
 @_investigation
+@repository_option
 @remote_command
 def confirm(remote: Remote, given_id: str | None, **fields: object) -> Output:
     """Mark a hypothesis as the cause."""
@@ -91,6 +97,7 @@ def confirm(remote: Remote, given_id: str | None, **fields: object) -> Output:
 @click.argument("resolution")
 @click.option("--abandoned", is_flag=True, help="End it unsolved, and save no bug memory.")
 @_investigation
+@repository_option
 @remote_command
 def end(remote: Remote, given_id: str | None, **fields: object) -> Output:
     """Close an investigation, and save it as a bug memory."""
@@ -100,6 +107,7 @@ def end(remote: Remote, given_id: str | None, **fields: object) -> Output:
 
 @command.command()
 @click.argument("given_id", metavar="[ID]", required=False)
+@repository_option
 @remote_command
 def show(remote: Remote, given_id: str | None) -> Output:
     """Print an investigation."""
@@ -114,6 +122,7 @@ def show(remote: Remote, given_id: str | None) -> Output:
 @command.command("list")
 @click.argument("query", required=False)
 @limit_option
+@repository_option
 @remote_command
 def list_(remote: Remote, **fields: object) -> Output:
     """List investigations, or search them."""

@@ -1,7 +1,7 @@
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, limit_option, remote_command
+from agentmemory.cli.remote import Output, Remote, limit_option, remote_command, repository_option
 
 
 @section("Work")
@@ -15,6 +15,7 @@ def command() -> None:
 @click.option("--why", "rationale", required=True, help="The rationale.")
 @click.option("--instead-of", "alternatives", multiple=True, help="An alternative; repeatable.")
 @click.option("--supersedes", metavar="ID", help="A decision that this reverses.")
+@repository_option
 @remote_command
 def add(remote: Remote, **fields: object) -> Output:
     """Record a decision."""
@@ -25,6 +26,7 @@ def add(remote: Remote, **fields: object) -> Output:
 @click.argument("query", required=False)
 @click.option("--all", "include_superseded", is_flag=True, help="Add those that were reversed.")
 @limit_option
+@repository_option
 @remote_command
 def list_(remote: Remote, **fields: object) -> Output:
     """List decisions, or search them."""

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import say, section, tenant_option
+from agentmemory.cli.common import project_option_with, say, section, tenant_option
 
 
 @section("Recall")
 @click.command("digest")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--project", "-p", metavar="NAME", help="Default: the project that FILE is in.")
+@project_option_with("Default: the project that FILE is in.")
 @click.option(
     "--max-chars",
     type=click.IntRange(500, 1_000_000),

@@ -1,15 +1,7 @@
-from typing import Any
-
 import click
 
-from agentmemory.cli.common import (
-    json_option,
-    project_option,
-    say,
-    section,
-    tenant_option,
-)
-from agentmemory.cli.knowledge_requests import Reply, request
+from agentmemory.cli.common import project_option, section
+from agentmemory.cli.remote import Output, Remote, Reply, remote_command
 
 _TITLES = {
     "conflicts": "Likely conflicts",
@@ -33,41 +25,40 @@ _EXAMPLES = 3
     flag_value="",
     help="Undo a run; by default, the latest.",
 )
-@tenant_option
-@json_option
-def command(undo: str | None, tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def command(remote: Remote, undo: str | None, **fields: object) -> Output:
     """Grade memory's health, and tidy what needs no judgement.
 
     Merges exact copies and archives faded memories. The server does the same once a day.
     """
     if undo is None:
-        request("POST /dream", fields, _show_report, tenant=tenant, as_json=as_json)
+        yield from _report(remote.call("POST /dream", **fields))
     elif any(fields.values()):
         raise click.UsageError("--undo takes neither --project nor --dry-run.")
     else:
-        request("POST /dream/undo", {"id": undo}, _show_undo, tenant=tenant, as_json=as_json)
+        yield from _undone(remote.call("POST /dream/undo", id=undo))
 
 
-def _show_report(reply: Reply) -> None:
-    say(f"Grade {reply['grade']} ({reply['score']} of 100). Memories: {reply['memories']}.\n")
+def _report(reply: Reply) -> Output:
+    yield f"Grade {reply['grade']} ({reply['score']} of 100). Memories: {reply['memories']}.\n"
     for check in reply["checks"]:
-        say(f"{_TITLES[check['name']]}: {check['count']}")
+        yield f"{_TITLES[check['name']]}: {check['count']}"
         for example in check["examples"][:_EXAMPLES]:
-            say(f"  {example['text']} [{' '.join(example['ids'])}]")
+            yield f"  {example['text']} [{' '.join(example['ids'])}]"
         if check["count"]:
-            say(f"  > {check['remedy']}")
+            yield f"  > {check['remedy']}"
     actions = [change["action"] for change in reply["changes"]]
     merged, archived = actions.count("merged"), actions.count("archived")
     if not actions:
-        say("\nNothing to change.")
+        yield "\nNothing to change."
     elif reply["dryRun"]:
-        say(f"\nWould merge {merged} and archive {archived}.")
+        yield f"\nWould merge {merged} and archive {archived}."
     else:
-        say(f"\nMerged {merged} and archived {archived}.")
-        say(f"To take that back: agentmemory dream --undo {reply['dreamId']}")
+        yield f"\nMerged {merged} and archived {archived}."
+        yield f"To take that back: agentmemory dream --undo {reply['dreamId']}"
 
 
-def _show_undo(reply: Reply) -> None:
-    say(f"Undid {reply['dreamId']}. Memories put back: {len(reply['undone'])}.")
+def _undone(reply: Reply) -> Output:
+    yield f"Undid {reply['dreamId']}. Memories put back: {len(reply['undone'])}."
     if reply["skipped"]:
-        say(f"Left alone, as changed or forgotten since: {reply['skipped']}.")
+        yield f"Left alone, as changed or forgotten since: {reply['skipped']}."

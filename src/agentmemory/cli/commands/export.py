@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import section, tenant_option
+from agentmemory.cli.common import project_option_with, say, section, tenant_option, working
 from agentmemory.cli.connection import Connection, LocalConnection, connect
 from agentmemory.errors import UnavailableError
 from agentmemory.files import write_atomically
@@ -25,7 +25,7 @@ _CHUNK_BYTES = 65536
     help="One JSON file with everything, or a folder of Markdown notes.",
 )
 @click.option("--watch", is_flag=True, help="Keep the Markdown folder up to date until stopped.")
-@click.option("--project", "-p", metavar="NAME", help="Only this project, and global records.")
+@project_option_with("Only this project, and global records.")
 @tenant_option
 def command(
     path: Path | None, format_: str, watch: bool, project: str | None, tenant: str | None
@@ -52,16 +52,23 @@ def command(
         )
     if path and path.is_dir():
         raise click.UsageError(f"{path} is a folder. Name a file, or pass --format markdown.")
+    if path and path.suffix.lower() == ".md":
+        raise click.UsageError(
+            f"{path} would hold JSON. Pass --format markdown with a folder, or use "
+            "`agentmemory digest`."
+        )
     with connect(tenant) as connection:
         chunks = _export(connection, project)
         if path is None or str(path) == "-":
             sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
         elif path.exists() and not path.is_file():  # A pipe or a device, which must stay one.
             with path.open("wb") as file:
                 file.writelines(chunks)
         else:
-            write_atomically(path, chunks)
-            click.echo(f"Exported {path.stat().st_size:,} bytes to {path}.")
+            with working("Exporting"):
+                write_atomically(path, chunks)
+            say(f"Exported {path.stat().st_size:,} bytes to {path}.")
 
 
 def _export(connection: Connection, project: str | None) -> Iterator[bytes]:

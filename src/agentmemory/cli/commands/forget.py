@@ -4,7 +4,7 @@ import click
 
 from agentmemory.cli.common import (
     json_option,
-    project_option,
+    project_option_with,
     say,
     say_json,
     section,
@@ -16,7 +16,7 @@ from agentmemory.cli.common import (
 @click.command("forget")
 @click.argument("ids", nargs=-1)
 @click.option("--session", metavar="ID", help="A session, with all it captured.")
-@project_option
+@project_option_with("All of a project, or of it within the dates.")
 @click.option("--after", metavar="TIME", help="Only records from this ISO date or time on (UTC).")
 @click.option("--before", metavar="TIME", help="Only records from before this one.")
 @click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")

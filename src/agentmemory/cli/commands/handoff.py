@@ -1,7 +1,7 @@
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, remote_command
+from agentmemory.cli.remote import Output, Remote, remote_command, repository_option
 
 _agent = click.option("--agent", metavar="NAME", help="An agent's working memory.")
 _channel = click.option("--channel", metavar="NAME", help="A channel's shared context.")
@@ -18,20 +18,18 @@ def command() -> None:
 @_agent
 @_channel
 @click.option("--budget", type=int, metavar="TOKENS", help="Default: TOKEN_BUDGET.")
+@repository_option
 @remote_command
-def brief(remote: Remote, action_id: str | None, **fields: object) -> Output:
+def brief(remote: Remote, **fields: object) -> Output:
     """Print one block of text to put in a prompt."""
-    if action_id:  # Its own project is meant, wherever the command runs.
-        reply = remote.call("GET /handoff", actionId=action_id, **fields)
-    else:
-        reply = remote.in_project("GET /handoff", **fields)
-    yield reply["handoff"]
+    yield remote.in_project("GET /handoff", **fields)["handoff"]
 
 
 @command.command()
 @click.argument("entries", nargs=-1, required=True, metavar="NAME=VALUE...")
 @_agent
 @_channel
+@repository_option
 @remote_command
 def save(remote: Remote, entries: tuple[str, ...], **whose: object) -> Output:
     """Set entries of a working memory. NAME= with no value removes one."""

@@ -1,15 +1,7 @@
-from typing import Any
-
 import click
 
-from agentmemory.cli.common import (
-    json_option,
-    say,
-    say_table,
-    section,
-    tenant_option,
-)
-from agentmemory.cli.knowledge_requests import Reply, request
+from agentmemory.cli.common import section
+from agentmemory.cli.remote import Output, Remote, Table, remote_command
 from agentmemory.core.text import one_line
 
 
@@ -21,32 +13,24 @@ def command() -> None:
 
 @command.command()
 @click.argument("name", required=False)
-@tenant_option
-@json_option
-def snapshot(name: str | None, tenant: str | None, as_json: bool) -> None:
+@remote_command
+def snapshot(remote: Remote, name: str | None) -> Output:
     """Give this moment a NAME for `diff` and `restore`. With none, list the names."""
-
-    def show(reply: Reply) -> None:
-        snapshots = [reply["snapshot"]] if name else reply["snapshots"]
-        say_table(("Name", "Time"), [(each["name"], each["createdAt"]) for each in snapshots])
-
     route = "POST /snapshots" if name else "GET /snapshots"
-    request(route, {"name": name}, show, tenant=tenant, as_json=as_json)
+    reply = remote.call(route, name=name)
+    snapshots = [reply["snapshot"]] if name else reply["snapshots"]
+    yield Table(("Name", "Time"), [(each["name"], each["createdAt"]) for each in snapshots])
 
 
 @command.command()
 @click.argument("id")
 @click.option("--as-of", metavar="TIME", help="A time or a snapshot's name.")
-@tenant_option
-@json_option
-def restore(tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def restore(remote: Remote, **fields: object) -> Output:
     """Bring back an earlier version of a memory, lesson or slot.
 
     By default a replaced memory comes back as it was, and anything else goes back one version.
     """
-
-    def show(reply: Reply) -> None:
-        record = reply["record"]
-        say(f"Restored as {record['id']}: {one_line(record['content'], 200)}")
-
-    request("POST /versions/restore", fields, show, tenant=tenant, as_json=as_json)
+    reply = remote.call("POST /versions/restore", **fields)
+    record = reply["record"]
+    yield f"Restored as {record['id']}: {one_line(record['content'], 200)}"

@@ -3,11 +3,19 @@ from typing import Any
 
 import click
 
-from agentmemory.cli.common import json_option, say, say_json, section, tenant_option
+from agentmemory.cli.common import (
+    json_option,
+    project_option_with,
+    say,
+    say_json,
+    section,
+    tenant_option,
+)
 from agentmemory.cli.connection import connect
 from agentmemory.cli.importers import ImportReport, ImportRequest, formats
 from agentmemory.cli.importers.transcripts import import_transcripts, local_history
 from agentmemory.errors import InvalidInputError
+from agentmemory.home import DATABASE_NAME
 
 _FORMATS = formats()
 _ACCEPTED = "PATH may be " + "; or ".join(each.description for each in _FORMATS) + "."
@@ -18,12 +26,7 @@ _ACCEPTED = "PATH may be " + "; or ".join(each.description for each in _FORMATS)
     "import", epilog=_ACCEPTED, params=[option for each in _FORMATS for option in each.options]
 )
 @click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--project",
-    "-p",
-    metavar="NAME",
-    help="File everything under this project, not under the one each session ran in.",
-)
+@project_option_with("File everything under this project, not under the one each session ran in.")
 @tenant_option
 @json_option
 def command(
@@ -38,6 +41,11 @@ def command(
         report = _import_local_history(project, tenant)
     else:
         chosen = next((each for each in _FORMATS if each.detect(path)), None)
+        if chosen is None and (path / DATABASE_NAME).is_file():
+            raise InvalidInputError(
+                f"{path} is a backup or a data folder. `agentmemory restore` takes all of it; to "
+                f"merge it into this store, import {path / DATABASE_NAME}."
+            )
         if chosen is None:
             raise InvalidInputError(f"Found nothing to import in {path}. {_ACCEPTED}")
         with connect(tenant) as connection:

@@ -3,15 +3,20 @@ from pathlib import Path
 
 import click
 
-from agentmemory.agents.project_identity import OVERRIDE_VARIABLE, ProjectIdentity, identify_project
-from agentmemory.cli.common import project_option, section
+from agentmemory.agents.project_identity import (
+    EVERY_PROJECT,
+    OVERRIDE_VARIABLE,
+    ProjectIdentity,
+    identify_project,
+)
+from agentmemory.cli.common import section
 from agentmemory.home import environment
 from agentmemory.mcp.stdio import Bridge
 
 
 @section("Get started")
 @click.command("mcp")
-@project_option
+@click.option("--project", "-p", metavar="NAME", help="Default: this folder's; * for all.")
 @click.option("--all-projects", is_flag=True, help="Give tools no default project.")
 def command(project: str | None, all_projects: bool) -> None:
     """Speak MCP on stdin and stdout, for an agent to start.
@@ -20,6 +25,7 @@ def command(project: str | None, all_projects: bool) -> None:
     """
     if project and all_projects:
         raise click.UsageError("Pass --project or --all-projects, not both.")
+    all_projects = all_projects or project == EVERY_PROJECT
     variables = environment()
     folder = Path.cwd()
     identity = None

@@ -1,118 +1,110 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
 from agentmemory.agents.exclusions import excluded_paths
 from agentmemory.cli.common import (
+    counted,
     json_option,
-    project_option,
-    say,
-    say_json,
-    say_table,
+    one_project_option,
     section,
     tenant_option,
 )
-from agentmemory.cli.connection import Connection, connect
+from agentmemory.cli.remote import Output, Remote, Reply, Table, remote_command
 from agentmemory.cli.scope import project_of
 from agentmemory.home import environment
 
 
 @section("Look after the data")
 @click.group("projects", invoke_without_command=True)
-@json_option
 @tenant_option
+@json_option
 @click.pass_context
-def command(context: click.Context, as_json: bool, tenant: str | None) -> None:
+def command(context: click.Context, tenant: str | None, as_json: bool) -> None:
     """List, rename and merge projects; limit capture."""
-    context.obj = tenant
+    given = {"tenant": tenant, "as_json": as_json}
     if context.invoked_subcommand is None:
-        context.invoke(list_, as_json=as_json)
+        context.invoke(list_, **given)
+    else:
+        context.default_map = {context.invoked_subcommand: given}
 
 
 @command.command("list")
-@json_option
-@click.pass_obj
-def list_(tenant: str | None, as_json: bool) -> None:
+@remote_command
+def list_(remote: Remote) -> Output:
     """List projects, most recently active first."""
-    with connect(tenant) as connection:
-        projects = connection.call("GET /projects")["projects"]
-    if as_json:
-        say_json({"projects": projects})
-    elif not projects:
-        say("No projects yet. `agentmemory setup` connects your agents.")
+    if projects := remote.call("GET /projects")["projects"]:
+        yield Table(
+            ("Project", "Records", "Last active", "Capture", "Where"), [*map(_row, projects)]
+        )
     else:
-        say_table(("Project", "Records", "Last active", "Capture", "Where"), map(_row, projects))
+        yield "No projects yet. `agentmemory setup` connects your agents."
 
 
 @command.command()
 @click.argument("old")
 @click.argument("new")
-@click.pass_obj
-def rename(tenant: str | None, old: str, new: str) -> None:
-    """Rename a project. Its folders, and clients that send the old name, follow it."""
-    with connect(tenant) as connection:
-        reply = connection.call("POST /projects/rename", {"source": old, "target": new})
-    say(f"Renamed {old} to {new}; {reply['moved']} records moved.")
+@remote_command
+def rename(remote: Remote, old: str, new: str) -> Output:
+    """Rename a project.
+
+    Its folders, and clients that send the old name, follow it.
+    """
+    reply = remote.call("POST /projects/rename", source=old, target=new)
+    yield f"Renamed {old} to {new}; {counted(reply['moved'], 'record')} moved."
 
 
 @command.command()
 @click.argument("source")
 @click.argument("target")
-@click.pass_obj
-def merge(tenant: str | None, source: str, target: str) -> None:
+@remote_command
+def merge(remote: Remote, source: str, target: str) -> Output:
     """Move all of SOURCE into TARGET. They cannot be separated again."""
-    with connect(tenant) as connection:
-        reply = connection.call("POST /projects/merge", {"source": source, "target": target})
-    say(f"Merged {source} into {reply['project']['name']}; {reply['moved']} records moved.")
+    reply = remote.call("POST /projects/merge", source=source, target=target)
+    moved = counted(reply["moved"], "record")
+    yield f"Merged {source} into {reply['project']['name']}; {moved} moved."
     for record_id in reply["collisions"]:
-        say(f"Both had {record_id}: {target}'s stays current, and the other is in its history.")
+        yield f"Both had {record_id}: {target}'s stays current, and the other is in its history."
 
 
 @command.command()
 @click.argument("state", type=click.Choice(["on", "off"]))
-@project_option
-@click.pass_obj
-def capture(tenant: str | None, state: str, project: str | None) -> None:
-    """Switch capture on or off, by default for this folder's project."""
-    with connect(tenant) as connection:
-        changed = _configure(connection, project, capture=state == "on")
-    say(f"Capture is {state} for {changed['name']}.")
+@one_project_option
+@remote_command
+def capture(remote: Remote, state: str, project: str | None) -> Output:
+    """Switch a project's capture on or off."""
+    yield f"Capture is {state} for {_configure(remote, project, capture=state == 'on')['name']}."
 
 
 @command.command()
 @click.argument("patterns", nargs=-1)
 @click.option("--remove", is_flag=True, help="Stop excluding these patterns.")
-@project_option
-@click.pass_obj
-def exclude(
-    tenant: str | None, patterns: tuple[str, ...], remove: bool, project: str | None
-) -> None:
-    """Keep the contents of matching files out of a project's memory. With no pattern, list them.
+@one_project_option
+@remote_command
+def exclude(remote: Remote, patterns: tuple[str, ...], remove: bool, project: str | None) -> Output:
+    """Keep the contents of matching files out of memory.
+
+    With no pattern, lists them.
 
     \b
     Example: agentmemory projects exclude 'customers/' '*.sqlite'
     """
-    with connect(tenant) as connection:
-        current = _configure(connection, project)
-        if patterns:
-            kept = [pattern for pattern in current["excludedPaths"] if pattern not in patterns]
-            wanted = kept if remove else [*kept, *patterns]
-            current = _configure(connection, project, excludedPaths=wanted)
+    current = _configure(remote, project)
+    if patterns:
+        kept = [pattern for pattern in current["excludedPaths"] if pattern not in patterns]
+        current = _configure(remote, project, excludedPaths=kept if remove else [*kept, *patterns])
     everywhere = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
-    say(f"Excluded in {current['name']}: {' '.join(current['excludedPaths']) or 'nothing more'}")
-    say(f"Excluded everywhere: {' '.join(everywhere)}")
+    yield f"Excluded in {current['name']}: {' '.join(current['excludedPaths']) or 'nothing more'}"
+    yield f"Excluded everywhere: {' '.join(everywhere)}"
 
 
-def _configure(connection: Connection, project: str | None, **changes: object) -> dict[str, Any]:
+def _configure(remote: Remote, project: str | None, **changes: object) -> Reply:
     if project is None:
-        project = project_of(connection, Path.cwd(), register=bool(changes))
-    return dict(
-        connection.call("POST /projects/configure", {"project": project, **changes})["project"]
-    )
+        project = project_of(remote.connection, Path.cwd(), register=bool(changes))
+    return dict(remote.call("POST /projects/configure", project=project, **changes)["project"])
 
 
-def _row(project: dict[str, Any]) -> tuple[object, ...]:
+def _row(project: Reply) -> tuple[object, ...]:
     return (
         project["name"],
         project["records"],

@@ -13,6 +13,7 @@ from agentmemory.cli.remote import (
     limit_option,
     listing,
     remote_command,
+    repository_option,
 )
 
 
@@ -27,6 +28,7 @@ def command() -> None:
 @click.option("--path", help="The file that holds it.")
 @click.option("--description", help="What it is for.")
 @click.option("--owner", help="Who looks after it.")
+@repository_option
 @remote_command
 def register(remote: Remote, **fields: object) -> Output:
     """Register a prompt, or update its details."""
@@ -37,6 +39,7 @@ def register(remote: Remote, **fields: object) -> Output:
 @command.command("eval")
 @click.argument("name")
 @click.argument("report", type=click.File("rb"))
+@repository_option
 @remote_command
 def eval_(remote: Remote, name: str, report: BinaryIO) -> Output:
     """Record a round from a JSON file, or - for standard input.
@@ -59,6 +62,7 @@ def eval_(remote: Remote, name: str, report: BinaryIO) -> Output:
 @command.command()
 @click.argument("name")
 @click.option("--window", type=int, help="How many of the last rounds to judge; default 2.")
+@repository_option
 @remote_command
 def check(remote: Remote, **fields: object) -> Output:
     """Say whether tuning has converged, and why."""
@@ -68,6 +72,7 @@ def check(remote: Remote, **fields: object) -> Output:
 @command.command()
 @click.argument("name")
 @click.argument("query")
+@repository_option
 @remote_command
 def evidence(remote: Remote, **fields: object) -> Output:
     """Search a prompt's rounds."""
@@ -79,6 +84,7 @@ def evidence(remote: Remote, **fields: object) -> Output:
 
 @command.command("list")
 @limit_option
+@repository_option
 @remote_command
 def list_(remote: Remote, limit: int) -> Output:
     """List prompts with their verdicts."""

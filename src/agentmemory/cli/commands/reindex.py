@@ -1,23 +1,16 @@
 import click
 
-from agentmemory.cli.common import json_option, say, say_json, section, tenant_option
+from agentmemory.cli.common import section, working
+from agentmemory.cli.remote import Output, Remote, remote_command
 
 
 @section("Look after the data")
 @click.command("reindex")
-@tenant_option
-@json_option
-def command(tenant: str | None, as_json: bool) -> None:
+@remote_command
+def command(remote: Remote) -> Output:
     """Rebuild the indexes from the stored records."""
-    from rich.console import Console
-
-    from agentmemory.cli.connection import connect
-
-    with connect(tenant) as connection, Console(stderr=True).status("Reindexing"):
-        reply = connection.call("POST /reindex")
-    if as_json:
-        say_json(reply)
-        return
-    say(f"Indexed {reply['indexed']} records.")
+    with working("Reindexing"):
+        reply = remote.call("POST /reindex")
+    yield f"Indexed {reply['indexed']} records."
     if skipped := reply["skipped"]:
-        say(f"Left {skipped} unreadable rows as they are, such as {reply['skippedKeys'][0]}.")
+        yield f"Left {skipped} unreadable rows as they are, such as {reply['skippedKeys'][0]}."

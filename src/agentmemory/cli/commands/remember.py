@@ -1,26 +1,28 @@
+import json
 import sys
-from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import (
-    json_option,
-    project_option,
-    say,
-    say_json,
-    section,
-    tenant_option,
-)
+from agentmemory.agents.project_identity import EVERY_PROJECT
+from agentmemory.cli.common import section
+from agentmemory.cli.remote import Output, Remote, remote_command, repository_option
+
+
+def _content(_context: object, _argument: object, words: tuple[str, ...]) -> str:
+    """Read before connecting, so that a slow pipe does not keep the store locked."""
+    if words != ("-",):
+        return " ".join(words)
+    data = sys.stdin.buffer.read()
+    return data.decode(json.detect_encoding(data), errors="replace").strip()
 
 
 @section("Save and forget")
 @click.command("remember")
-@click.argument("text", nargs=-1, required=True)
-@project_option
+@click.argument("content", nargs=-1, required=True, metavar="TEXT...", callback=_content)
+@repository_option
 @click.option("--global", "everywhere", is_flag=True, help="Save it for every project.")
 @click.option(
     "--type",
-    "kind",
     type=click.Choice(["fact", "preference", "pattern", "architecture", "bug", "workflow"]),
     default="fact",
     show_default=True,
@@ -28,41 +30,20 @@ from agentmemory.cli.common import (
 )
 @click.option("--concept", "concepts", multiple=True, help="A term to find it by; repeatable.")
 @click.option("--file", "files", multiple=True, help="A path it concerns; repeatable.")
-@tenant_option
-@json_option
-def command(
-    text: tuple[str, ...],
-    project: str | None,
-    everywhere: bool,
-    kind: str,
-    concepts: tuple[str, ...],
-    files: tuple[str, ...],
-    tenant: str | None,
-    as_json: bool,
-) -> None:
+@remote_command
+def command(remote: Remote, everywhere: bool, **fields: object) -> Output:
     """Save a memory.
 
     Inside a git repository it belongs to that project, and elsewhere to all. A TEXT of - reads
     standard input.
     """
-    from agentmemory.cli.connection import connect
-    from agentmemory.cli.scope import repository_project
-
-    if project and everywhere:
-        raise click.UsageError("Give --project or --global, not both.")
-    content = " ".join(text)
-    if content == "-":
-        content = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").strip()
-    with connect(tenant) as connection:
-        if not (project or everywhere):
-            project = repository_project(connection, Path.cwd(), register=True)
-        fields = {"content": content, "type": kind, "concepts": concepts, "files": files}
-        reply = connection.call("POST /remember", {**fields, "project": project})
-    if as_json:
-        say_json(reply)
-        return
+    if everywhere:
+        if remote.named_project:
+            raise click.UsageError("Give --project or --global, not both.")
+        remote.named_project = EVERY_PROJECT
+    reply = remote.in_project("POST /remember", **fields)
     memory = reply["memory"]
     verb = "Reinforced" if reply.get("reinforced") else "Saved"
-    say(f"{verb} {memory['id']} for {memory.get('project', 'every project')}.")
+    yield f"{verb} {memory['id']} for {memory.get('project', 'every project')}."
     if similar := reply.get("similarTo"):
-        say(f"It resembles {similar['id']}: {similar['title']}")
+        yield f"It resembles {similar['id']}: {similar['title']}"

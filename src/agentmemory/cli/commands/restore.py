@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import say, section
+from agentmemory.cli.common import say, section, working
 
 
 @section("Look after the data")
@@ -12,7 +12,7 @@ from agentmemory.cli.common import say, section
 def command(folder: Path | None, force: bool) -> None:
     """Restore every tenant from a dataset or a folder.
 
-    Stop the server first. Without FOLDER it reads AGENTMEMORY_DATASET_REPO or
+    Run `agentmemory stop` first. Without FOLDER it reads AGENTMEMORY_DATASET_REPO or
     AGENTMEMORY_BACKUP_DIR. A tenant that has local data is left alone unless you pass --force.
     """
     from agentmemory.settings import load_settings
@@ -20,4 +20,9 @@ def command(folder: Path | None, force: bool) -> None:
     from agentmemory.transfer.backup.restore import restore
 
     settings = load_settings()
-    say(str(restore(settings.home, choose_target(settings, folder), force=force)))
+    with working("Restoring"):
+        result = restore(settings.home, choose_target(settings, folder), force=force)
+    # A configured target is empty at the first start. A named one that is empty is a mistake.
+    if folder and not (result.restored or result.up_to_date):
+        raise click.ClickException(f"{folder} holds no backup: it has no backup.json.")
+    say(str(result))

@@ -2,8 +2,8 @@ from datetime import datetime, timedelta
 
 import click
 
-from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, Reply, remote_command
+from agentmemory.cli.common import counted, section
+from agentmemory.cli.remote import Output, Remote, Reply, remote_command, repository_option
 
 _PARTS = {"wentWell": "Went well", "wentBadly": "Went badly", "decisions": "Decided"}
 _MOST_LOOPS = 500
@@ -14,6 +14,7 @@ _MOST_LOOPS = 500
 @click.option("--week", is_flag=True, help="The 7 days up to the date.")
 @click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="Default: today, in local time.")
 @click.option("--open-loops", is_flag=True, help="List all that is unfinished, and nothing else.")
+@repository_option
 @remote_command
 def command(remote: Remote, week: bool, date: datetime | None, open_loops: bool) -> Output:
     """Review a day or a week, and see what is next."""
@@ -33,7 +34,7 @@ def command(remote: Remote, week: bool, date: datetime | None, open_loops: bool)
         utcOffset=(noon.utcoffset() or timedelta()) // timedelta(minutes=1),
     )
     days = " to ".join(dict.fromkeys([reply["firstDay"], reply["lastDay"]]))
-    yield f"{days}, {reply['sessions']} session{'' if reply['sessions'] == 1 else 's'}"
+    yield f"{days}, {counted(reply['sessions'], 'session')}"
     for name, title in _PARTS.items():
         yield f"\n{title}"
         yield from _points(reply[name])

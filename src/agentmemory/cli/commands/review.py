@@ -1,15 +1,7 @@
-from typing import Any
-
 import click
 
-from agentmemory.cli.common import (
-    json_option,
-    project_option,
-    say,
-    section,
-    tenant_option,
-)
-from agentmemory.cli.knowledge_requests import Reply, request
+from agentmemory.cli.common import project_option, section
+from agentmemory.cli.remote import Output, Remark, Remote, Reply, remote_command
 from agentmemory.core.text import one_line
 
 
@@ -21,22 +13,18 @@ def command() -> None:
 
 @command.command("list")
 @project_option
-@tenant_option
-@json_option
-def list_queue(tenant: str | None, as_json: bool, **fields: Any) -> None:
-    """List conflicts, possibly stale memories and recommended tiers. Changes nothing."""
-
-    def show(reply: Reply) -> None:
-        for conflict in reply["conflicts"]:
-            _say_finding(f"Conflict. {conflict['reason']}", *conflict["memories"])
-        for memory in reply["stale"]:
-            files, day = ", ".join(memory["stale"]["files"]), memory["stale"]["since"][:10]
-            _say_finding(f"Possibly stale: {files} edited {day}.", memory)
-        for move in reply["tiers"]:
-            _say_finding(f"Move to {move['tier']}? {move['reason']}", move["memory"])
-        say(f"To review: {sum(reply['totals'].values())}.", err=True)
-
-    request("GET /review", fields, show, tenant=tenant, as_json=as_json)
+@remote_command
+def list_queue(remote: Remote, **fields: object) -> Output:
+    """List conflicts, stale memories and advised tiers. Changes nothing."""
+    reply = remote.call("GET /review", **fields)
+    for conflict in reply["conflicts"]:
+        yield from _finding(f"Conflict. {conflict['reason']}", *conflict["memories"])
+    for memory in reply["stale"]:
+        files, day = ", ".join(memory["stale"]["files"]), memory["stale"]["since"][:10]
+        yield from _finding(f"Possibly stale: {files} edited {day}.", memory)
+    for move in reply["tiers"]:
+        yield from _finding(f"Move to {move['tier']}? {move['reason']}", move["memory"])
+    yield Remark(f"To review: {sum(reply['totals'].values())}.")
 
 
 @command.command()
@@ -45,17 +33,13 @@ def list_queue(tenant: str | None, as_json: bool, **fields: Any) -> None:
     "--strategy", type=click.Choice(["newest", "confidence", "keep-both"]), help="How to choose."
 )
 @click.option("--keep", metavar="ID", help="Instead of a strategy, the one that is right.")
-@tenant_option
-@json_option
-def resolve(tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def resolve(remote: Remote, **fields: object) -> Output:
     """Settle a conflict between two memories."""
-
-    def show(reply: Reply) -> None:
-        say(f"Kept {' and '.join(reply['kept'])}.")
-        for memory_id in reply["retired"]:
-            say(f"To bring the other back: agentmemory history restore {memory_id}")
-
-    request("POST /conflicts/resolve", fields, show, tenant=tenant, as_json=as_json)
+    reply = remote.call("POST /conflicts/resolve", **fields)
+    yield f"Kept {' and '.join(reply['kept'])}."
+    for memory_id in reply["retired"]:
+        yield f"To bring the other back: agentmemory history restore {memory_id}"
 
 
 @command.command("set")
@@ -74,36 +58,28 @@ def resolve(tenant: str | None, as_json: bool, **fields: Any) -> None:
 @click.option("--source", help="Who said it, or where it was seen.")
 @click.option("--when", help="When it applies.")
 @click.option("--when-not", help="When it does not apply.")
-@tenant_option
-@json_option
-def set_fields(tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def set_fields(remote: Remote, **fields: object) -> Output:
     """Change a memory's tier, confidence, source or conditions."""
-
-    def show(reply: Reply) -> None:
-        _say_finding(f"Updated; its tier is {reply['memory']['tier']}.", reply["memory"])
-
-    request("POST /memories/update", fields, show, tenant=tenant, as_json=as_json)
+    reply = remote.call("POST /memories/update", **fields)
+    yield from _finding(f"Updated; its tier is {reply['memory']['tier']}.", reply["memory"])
 
 
 @command.command()
 @project_option
-@tenant_option
-@json_option
-def consolidate(tenant: str | None, as_json: bool, **fields: Any) -> None:
+@remote_command
+def consolidate(remote: Remote, **fields: object) -> Output:
     """Find what recurs across sessions now, not on schedule."""
-
-    def show(reply: Reply) -> None:
-        for record in reply["records"]:
-            say(f"{record['project']}: {record['text']} [{record['id']}]")
-        if not reply["records"]:
-            say("Nothing new recurs across sessions. --project shows all of one.", err=True)
-        if reply["llmQueued"]:
-            say("The server will ask the LLM for more in the background.", err=True)
-
-    request("POST /consolidate", fields, show, tenant=tenant, as_json=as_json)
+    reply = remote.call("POST /consolidate", **fields)
+    for record in reply["records"]:
+        yield f"{record['project']}: {record['text']} [{record['id']}]"
+    if not reply["records"]:
+        yield Remark("Nothing new recurs across sessions. --project shows all of one.")
+    if reply["llmQueued"]:
+        yield Remark("The server will ask the LLM for more in the background.")
 
 
-def _say_finding(title: str, *memories: Reply) -> None:
-    say(title)
+def _finding(title: str, *memories: Reply) -> Output:
+    yield title
     for memory in memories:
-        say(f"  {memory['id']}  {memory['createdAt'][:10]}  {one_line(memory['content'], 160)}")
+        yield f"  {memory['id']}  {memory['createdAt'][:10]}  {one_line(memory['content'], 160)}"

@@ -44,6 +44,7 @@ def command(context: click.Context, tenant: str | None, as_json: bool) -> None:
 def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if report["running"]:
         yield "Server", f"{report['status']} at {report['url']} (version {report['version']})"
+        yield "Viewer", f"{report['url']}/viewer"
     else:
         yield "Server", "not running; start it with `agentmemory serve`"
     yield "Data", f"{report['storage']['path']} ({report['storage']['bytes'] / 1e6:.1f} MB)"

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from agentmemory.cli.common import (
+    counted,
     json_option,
     project_option,
     say,
@@ -29,7 +30,10 @@ _STEPS_SHOWN = 12
 @tenant_option
 @json_option
 def command(days: int, project: str | None, tenant: str | None, as_json: bool) -> None:
-    """Show recent sessions, day by day, with their requests, failures and commits."""
+    """Show recent sessions, day by day.
+
+    Each comes with its requests, failures and commits.
+    """
     since = to_iso(system_clock() - timedelta(days=days))
     with connect(tenant) as connection:
         sessions = _sessions(connection, project, since)
@@ -37,7 +41,7 @@ def command(days: int, project: str | None, tenant: str | None, as_json: bool) -
         say_json({"since": since, "sessions": sessions})
         return
     if not sessions:
-        say(f"No sessions in the last {days} day{'s' * (days > 1)}. Try a larger --days.")
+        say(f"No sessions in the last {counted(days, 'day')}. Try a larger --days.")
     for day, of_day in groupby(sessions, key=lambda each: _local(each["startedAt"]).date()):
         say(f"{day:%A %Y-%m-%d}")
         for session in of_day:
@@ -61,9 +65,10 @@ def _sessions(connection: Connection, project: str | None, since: str) -> list[d
 def _show(session: dict[str, Any]) -> None:
     summary = session.get("summary")
     title = summary["title"] if isinstance(summary, dict) else session.get("firstPrompt", "")
-    say(f"  {_local(session['startedAt']):%H:%M}  {session.get('project', '')}: {title}")
-    count = session["observationCount"]
-    say(f"         {count} observation{'s' * (count != 1)}, {session['status']}, {session['id']}")
+    heading = ": ".join(filter(None, [session.get("project"), title]))
+    say(f"  {_local(session['startedAt']):%H:%M}  {heading}")
+    count = counted(session["observationCount"], "observation")
+    say(f"         {count}, {session['status']}, {session['id']}")
     if earlier := session["highlightCount"] - len(session["highlights"]):
         say(f"         … {earlier} earlier")
     for step in session["highlights"]:

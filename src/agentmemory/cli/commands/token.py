@@ -48,7 +48,10 @@ def list_tokens(as_json: bool) -> None:
         )
         for token in reply["tokens"]
     ]
-    say_table(("Id", "Tenant", "Access", "Created", "Label"), rows)
+    if rows:
+        say_table(("Id", "Tenant", "Access", "Created", "Label"), rows)
+    else:
+        say("No tokens.")
 
 
 @command.command()

@@ -11,6 +11,7 @@ from typing import IO, Any, cast
 
 import click
 
+from agentmemory.cli.common import working
 from agentmemory.cli.connection import Connection, LocalConnection
 from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
 from agentmemory.errors import InvalidInputError
@@ -51,7 +52,9 @@ def _run(request: ImportRequest) -> ImportReport:
             dump.seek(0)
             source = dump
         try:
-            reply = _send(request.connection, fields, iter(lambda: source.read(_CHUNK_BYTES), b""))
+            with working("Importing"):
+                chunks = iter(lambda: source.read(_CHUNK_BYTES), b"")
+                reply = _send(request.connection, fields, chunks)
         except InvalidInputError as error:
             raise InvalidInputError(f"{request.path}: {error}") from error
     failures = reply["problems"]

@@ -1,12 +1,16 @@
 """Coding agents' transcripts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from agentmemory.agents.exclusions import excluded_paths, withhold_excluded
 from agentmemory.agents.transcripts.discovery import READERS, files_under, history_of, reader_for
 from agentmemory.agents.transcripts.lines import UnreadableTranscriptError
+from agentmemory.cli.common import counted
 from agentmemory.cli.connection import Connection
 from agentmemory.cli.importers import ImportFormat, ImportReport
+from agentmemory.home import environment
 
 _LEFT_OUT = {
     "known": "already stored",
@@ -29,7 +33,15 @@ def import_transcripts(
 
     from agentmemory.capture.transcript_import import TranscriptImport
 
-    run = TranscriptImport(connection.call, project)
+    patterns = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
+
+    def send(route: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        # As the hook does: a server elsewhere does not know this machine's patterns.
+        for event in fields.get("events", ()):
+            event["data"] = withhold_excluded(event["data"], patterns)
+        return connection.call(route, fields)
+
+    run = TranscriptImport(send, project)
     sizes = {path: path.stat().st_size for path in paths}
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -44,18 +56,18 @@ def import_transcripts(
         progress.update(task, description="Summarising")
         run.summarize()
     projects = sorted(set(filter(None, run.sessions.values())))
-    added, read = _count(run.counts["added"], "observation"), _count(run.files, "transcript")
+    added, read = counted(run.counts["added"], "observation"), counted(run.files, "transcript")
     lines = [f"Added {added} from {read}."]
     if run.sessions:
         lines.append(
-            f"They belong to {_count(len(run.sessions), 'session')} in {', '.join(projects)}."
+            f"They belong to {counted(len(run.sessions), 'session')} in {', '.join(projects)}."
         )
     left_out = [f"{run.counts[key]} {why}" for key, why in _LEFT_OUT.items() if run.counts[key]]
     if left_out:
         lines.append(f"Events left out: {', '.join(left_out)}.")
     if run.not_transcripts:
         lines.append(
-            f"Passed over {_count(len(run.not_transcripts), 'file')} with no conversation."
+            f"Passed over {counted(len(run.not_transcripts), 'file')} with no conversation."
         )
     data = {
         "transcripts": run.files,
@@ -66,10 +78,6 @@ def import_transcripts(
         "passedOver": list(map(str, run.not_transcripts)),
     }
     return ImportReport(lines, data, [f"{path}: {why}" for path, why in run.failures.items()])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _is_transcript(path: Path) -> bool:
