@@ -186,7 +186,8 @@ def test_doctor_makes_real_round_trips_and_leaves_nothing(user_home, data_home, 
 def test_doctor_says_when_the_server_is_down(data_home):
     findings = doctor(1)
     assert [findings[check]["status"] for check in ("server", "mcp", "hook")] == ["fail"] * 3
-    assert "agentmemory serve" in findings["server"]["remedy"]
+    assert "agentmemory serve" in findings["server"]["message"]
+    assert "--start on-demand" in findings["server"]["remedy"]
     assert not data_home.exists()
 
 

@@ -5,10 +5,12 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
 from agentmemory.agents import spool as spool_module
+from agentmemory.agents.delivery import deliver
 from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.spool import Spool
 from tests.support.hook import (
@@ -241,6 +243,17 @@ def test_the_path_for_other_machines_sends_the_same_request(listener):
     reply = Remote.from_environment(settings).post("/x", {"text": "部署"}, timeout=30)
     assert (reply.status, listener.events) == (401, [{"text": "部署"}])
     assert listener.headers[0]["Authorization"] == "Bearer made-up"
+
+
+def test_a_spooled_file_that_windows_has_locked_costs_no_event(tmp_path, listener, monkeypatch):
+    def locked(*_arguments, **_options):
+        raise PermissionError("in use by another process")
+
+    Spool(tmp_path).add({"data": "earlier"})
+    monkeypatch.setattr("pathlib.Path.unlink", locked)
+    settings = {"AGENTMEMORY_URL": listener.url, "AGENTMEMORY_HOME": str(tmp_path)}
+    deliver({"data": "now", "probe": False}, settings, time.monotonic() + 30)
+    assert [event["data"] for event in listener.events] == ["earlier", "now"]
 
 
 def test_text_survives_a_legacy_locale(tmp_path, listener, online):

@@ -74,9 +74,15 @@ def test_a_transcript_imports_in_any_unicode_encoding(cli, tmp_path, encoding):
 def test_an_import_withholds_paths_that_only_this_machine_excludes(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTMEMORY_EXCLUDE_PATHS", "pay/")
     cli("import", transcript(tmp_path / "s1.jsonl"))
-    exported = cli("export")
+    cli("export", tmp_path / "all.json")
+    exported = (tmp_path / "all.json").read_text(encoding="utf-8")
     assert "pay/rates.csv" in exported
     assert "wombat9" not in exported
+
+
+def test_a_backup_says_when_it_leaves_out_the_server_in_use(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTMEMORY_URL", "https://memory.invalid")
+    assert "not the server at https://memory.invalid" in cli("backup", tmp_path / "backup")
 
 
 def test_falling_back_on_local_data_is_announced(data_home):

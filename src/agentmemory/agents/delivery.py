@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from agentmemory.agents import autostart
@@ -29,7 +30,9 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     if not address.is_local:
         event = _redacted(event)
     try:
-        _send_backlog(address, spool, deadline)
+        # Windows locks a file that another hook is reading. That hook delivers it.
+        with suppress(PermissionError):
+            _send_backlog(address, spool, deadline)
         reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.note_error(f"The server rejected an event. {reply.problem()}", dropped=1)
@@ -40,9 +43,9 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
             raise
         # A late event is only recorded: its moment for advice has passed.
         spool.add(_redacted(event) | {"contextLimit": 0})
-        spool.note_error(str(error))
         if isinstance(error, ServerDownError):
             autostart.start_server(environment, address)
+        spool.note_error(str(error))
         return ""
 
 

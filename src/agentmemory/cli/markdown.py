@@ -61,7 +61,9 @@ def import_vault(
             vault.replace(path, outcome["text"])
     counts = _counts(outcomes)
     failures = [f"{folder / path}: {problem}" for path, problem in sorted(problems.items())]
-    return ImportReport([f"Read {len(paths)} pages: {_in_words(counts)}."], counts, failures)
+    return ImportReport(
+        [f"Read {counted(len(paths), 'page')}: {_in_words(counts)}."], counts, failures
+    )
 
 
 def import_found(connection: Connection, found: Found, project: str | None) -> ImportReport:
@@ -78,7 +80,7 @@ def import_found(connection: Connection, found: Found, project: str | None) -> I
             failures.append(f"the fact {fact.subject} {fact.predicate}: {error}")
     files = counted(found.files, "file")
     lines = [
-        f"Read {len(found.notes)} notes from {files} for {project or 'every project'}: "
+        f"Read {counted(len(found.notes), 'note')} from {files} for {project or 'every project'}: "
         f"{_in_words(counts)}.",
         *([f"Added {facts} of {len(found.facts)} facts."] if found.facts else []),
         *([f"Not imported: {', '.join(found.left)}."] if found.left else []),
@@ -146,8 +148,8 @@ def _disk_state(folder: Path) -> list[tuple[Path, int, int]]:
 
 def _describe(changes: Changes, folder: Path) -> str:
     return (
-        f"Exported to {folder}: {changes.written} files written, {changes.removed} removed, "
-        f"{changes.unchanged} unchanged."
+        f"Exported to {folder}: {counted(changes.written, 'file')} written, "
+        f"{changes.removed} removed, {changes.unchanged} unchanged."
     )
 
 

@@ -56,8 +56,8 @@ class ExportInput(ProjectInput):
     filters_by_agent=True,
 )
 def export(call: Call, request: ExportInput) -> StreamedReply:
-    """Export every record, with its earlier versions, as JSON that import reads back. To find
-    something, search instead; to save a large store, run `agentmemory export FILE`."""
+    """Export every record, with its earlier versions, as JSON that import reads back. Use it to
+    copy a small store; for a large one, run `agentmemory export FILE`."""
     everything = Query(project=request.project, states=ALL_STATES, order="stored")
     chunks = _chunked(_document(call, request, everything))
     if request.max_bytes is None:

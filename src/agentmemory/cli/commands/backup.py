@@ -22,15 +22,20 @@ def command(folder: Path | None, watch: bool, force: bool) -> None:
       agentmemory backup /mnt/backups/agentmemory
       agentmemory backup --watch
     """
+    from agentmemory.home import environment
     from agentmemory.settings import load_settings
     from agentmemory.transfer.backup import sidecar
     from agentmemory.transfer.backup.attempt import choose_target
     from agentmemory.transfer.backup.save import back_up
+    from agentmemory.transport import is_loopback_url
 
     if watch and force:
         raise click.UsageError("--force is for one backup. Run it once, then --watch.")
     settings = load_settings()
     target = choose_target(settings, folder)
+    if (url := environment().get("AGENTMEMORY_URL")) and not is_loopback_url(url):
+        note = f"This backs up {settings.home}, not the server at {url}."
+        say(f"{note} `agentmemory export FILE` copies that one.", err=True)
     if watch:
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         logging.getLogger("agentmemory").setLevel(settings.log_level.upper())

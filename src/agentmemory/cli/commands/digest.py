@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.common import project_option_with, say, section, tenant_option
+from agentmemory.cli.common import counted, project_option_with, say, section, tenant_option
 
 
 @section("Recall")
@@ -33,4 +33,4 @@ def command(file: Path, project: str | None, max_chars: int, tenant: str | None)
         reply = connection.call("POST /context", {"project": project, **limits})
     changed = write_block(file, reply["context"] or "Nothing is remembered about this project yet.")
     verb = "Wrote" if changed else "Already up to date:"
-    say(f"{verb} {reply['blocks']} records of {project} in {file}.")
+    say(f"{verb} {counted(reply['blocks'], 'record')} of {project} in {file}.")

@@ -19,7 +19,8 @@ def snapshot(remote: Remote, name: str | None) -> Output:
     route = "POST /snapshots" if name else "GET /snapshots"
     reply = remote.call(route, name=name)
     snapshots = [reply["snapshot"]] if name else reply["snapshots"]
-    yield Table(("Name", "Time"), [(each["name"], each["createdAt"]) for each in snapshots])
+    rows = [(each["name"], each["createdAt"]) for each in snapshots]
+    yield Table(("Name", "Time"), rows) if rows else "No snapshots."
 
 
 @command.command()

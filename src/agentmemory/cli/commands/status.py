@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from agentmemory.cli.common import json_option, say, say_json, section, tenant_option
+from agentmemory.cli.common import counted, json_option, say, say_json, section, tenant_option
 
 
 @section("Get started")
@@ -70,9 +70,11 @@ def _activity(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if report["running"]:
         embedded = f", {search['embedded']:,} of {search['records']:,} records embedded"
         yield "Search", search["mode"] + (embedded if search["mode"] == "hybrid" else "")
-    yield "Injected", f"{told['count']} notes, {told['tokens']:,} tokens in {told['days']} days"
+    notes = counted(told["count"], "note")
+    yield "Injected", f"{notes}, {told['tokens']:,} tokens in {told['days']} days"
     yield "Jobs", f"{report['jobs']['pending']} pending, {report['jobs']['failed']} failed"
     if "lastBackupAt" in backup:
-        yield "Backup", f"{minute(backup['lastBackupAt'])}, {backup['pendingWrites']} writes since"
+        writes = counted(backup["pendingWrites"], "write")
+        yield "Backup", f"{minute(backup['lastBackupAt'])}, {writes} since"
     else:
         yield "Backup", "none yet; see `agentmemory backup --help`"

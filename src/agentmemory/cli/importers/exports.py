@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -44,6 +45,8 @@ def _detect(path: Path) -> bool:
 
 def _run(request: ImportRequest) -> ImportReport:
     fields = {"strategy": request.options["strategy"], "project": request.project}
+    if fields["strategy"] == "replace" and sys.stdin.isatty():
+        click.confirm(f"Delete every record that {request.path} lacks?", abort=True, err=True)
     with tempfile.TemporaryFile() as dump, request.path.open("rb") as file:
         source: IO[bytes] = file
         if _is_database(request.path):

@@ -62,6 +62,8 @@ def import_transcripts(
         lines.append(
             f"They belong to {counted(len(run.sessions), 'session')} in {', '.join(projects)}."
         )
+    if len(projects) > 1:
+        lines.append("`agentmemory projects merge` joins any of these that are really one.")
     left_out = [f"{run.counts[key]} {why}" for key, why in _LEFT_OUT.items() if run.counts[key]]
     if left_out:
         lines.append(f"Events left out: {', '.join(left_out)}.")
