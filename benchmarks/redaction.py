@@ -9,6 +9,17 @@ from agentmemory.redaction import redact
 from benchmarks.harness import machine, print_table
 
 UNITS = (
+    *(
+        "PASSWORD=$",
+        "a_key=",
+        "a_key:a",
+        "token is ",
+        "token,",
+        "mysql ",
+        "Cookie: a",
+        "\x1b[",
+        "PWD=/",
+    ),
     *("plain words ", "<private>", "eyJ", "eyJaaaaaaaaaa.", "sk-", "a://", "://a:", "curl "),
     *("bearer ", "-----BEGIN PRIVATE KEY-----", "auth=", "auth=a.", "auth=$", "auth=/a", "token "),
     *("--token ", 'token="', "token='a\" ", "token_", "token_url=", "secret_id:", "password=a("),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from agentmemory.redaction import PRIVATE, SECRET, may_hold_secret, redact, redact_json
 
 FAKE = "fake0123456789abcdefFAKE"
+RANDOM = "Zq8fK2mXv9Lp4Rt7Wn3Yb6Hd"
 SECRETS = [
     ("export API_TOKEN={}", "fake0123456789abcdef"),
     ("api_key: {}", FAKE),
@@ -30,6 +31,27 @@ SECRETS = [
     ("first\\n{}", "sk-ant-api03-" + FAKE),
     ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", "MIIfake"),
     ("{}", "AKIA" + "FAKE" * 4),
+    (f"token={RANDOM * 9}{{}} end", "tail0fTheKey"),
+    ("POSTGRES_PASSWORD: {}", "supersecretpassword"),
+    ("spring.datasource.password={}", "MySecretPass"),
+    *[
+        (template, RANDOM)
+        for template in (
+            *("\x1b[32mghp_{}\x1b[0m", "\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K={}"),
+            *(
+                "password: \\u001b[1m{}",
+                "OPENAI_KEY={}",
+                "APP_KEY=base64:{}=",
+                "a=b;AccountKey={}==;",
+            ),
+            *("client-key-data: {}", 'api_key: str = "{}"', "**Password:** {}", "**API key**: {}"),
+            *("DB_PASSWORD=Xy7;{}", "PASS={}", "pass: '{}'", "Uid=sa;Pwd={};", "ENV API_KEY {}"),
+            *("define('DB_PASSWORD', '{}');", "WITH PASSWORD '{}';", "<password>{}</password>"),
+            *("the api key is {}", "- name: DB_PASSWORD\n  value: {}", 'API_KEYS=["{}"]'),
+            *("mysql -u root -p{} db", "sshpass -p {} ssh", "docker login -u me -p {}"),
+            *("Cookie: id={}", "https://{}@example.org/a", "https://example.org/a?v=1&sig={}"),
+        )
+    ],
     *[
         ("use {} here", prefix + FAKE)
         for prefix in ("sk-", "pk-", "rk-", "ak-", "ghp_", "ghu_", "ghs_", "github_pat_", "xoxb-")
@@ -61,6 +83,20 @@ ORDINARY = [
     "npm_config_registry_for_this_package",
     "the bearer of bad news; Bearer authentication",
     "http://localhost:3111/path@2x.png",
+    '"next-auth": "5.0.0-beta.25"',
+    "private_key: ed25519.Ed25519PrivateKey,",
+    '{"scope": OAUTH_SCOPES, "code_challenge_method": 1}',
+    "Auth: JWT/RS256 via jose",
+    "Bearer authentication/authorization is used",
+    "http://localhost:3000?email=a@example.org",
+    "PASSWORD_RESET_TIMEOUT=3600",
+    "--- PASS: TestRounding2024 (0.00s)",
+    "PWD=/home/me/Code2",
+    'cache_key = "3f786850e387550fdab836ed7e6dc881de23001b"',
+    'keys = ["DB_PASSWORD", "DB_HOST"]',
+    "Wrap notes in <private> tags. Deploys need the VPN.",
+    'if pem.startswith("-----BEGIN PRIVATE KEY-----"): load(pem)',
+    "\x1b[32mtoken refreshed\x1b[0m",
     "if token == expected_value_from_2024:",
 ]
 
@@ -101,6 +137,19 @@ def test_json_is_redacted_in_keys_and_under_secret_names():
         "tokens_used": "12",
         "n": None,
     }
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"apiKeys": [RANDOM]},
+        {"name": "DB_PASSWORD", "value": RANDOM},
+        ["psql", "--password", RANDOM],
+        {"password": 87654321},
+    ],
+)
+def test_secrets_in_lists_pairs_and_numbers(value):
+    assert SECRET in str(redact_json(value))
 
 
 filled = [template.format(secret) for template, secret in SECRETS]

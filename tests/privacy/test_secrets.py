@@ -66,3 +66,13 @@ def test_no_route_returns_a_provider_key(make_api):
         if "GET" in rule.methods and not rule.arguments and not rule.websocket:
             assert "madeupkey" not in api.http.get(rule.rule).text, rule.rule
     assert "madeupkey" not in str(api.tool("memory_diagnose"))
+
+
+def test_a_transcript_that_the_server_reads_itself_is_redacted(api, user_home):
+    line = {"type": "user", "uuid": "u1", "sessionId": "s1", "cwd": "/code/shop"}
+    line |= {"timestamp": "2026-03-01T10:00:00Z", "message": {"role": "user", "content": LINE}}
+    folder = user_home / ".claude" / "projects" / "shop"
+    folder.mkdir(parents=True)
+    (folder / "s1.jsonl").write_text(json.dumps(line))
+    assert api.post("/replay/import-jsonl")["observations"] == 1
+    assert files_holding(api.home, VALUE) == []
