@@ -1,6 +1,7 @@
 """The tenants of one data folder, each with its own database, and who may call which."""
 
 import hmac
+import logging
 import tempfile
 import threading
 from dataclasses import dataclass
@@ -10,10 +11,18 @@ from agentmemory.clock import Clock, system_clock
 from agentmemory.core.operations import Operation, Reply, StreamedReply
 from agentmemory.core.tokens import find_token
 from agentmemory.core.workspace import Workspace
-from agentmemory.errors import BusyError, ForbiddenError, NotFoundError, UnauthorizedError
+from agentmemory.errors import (
+    BusyError,
+    ForbiddenError,
+    NotFoundError,
+    StorageError,
+    UnauthorizedError,
+)
 from agentmemory.home import DATABASE_NAME, DEFAULT_TENANT, database_path, stored_tenants
 from agentmemory.runtime import close_workspace, open_workspace, start_workspace
 from agentmemory.settings import Settings
+
+log = logging.getLogger(__name__)
 
 MAX_TENANTS = 100
 
@@ -32,7 +41,11 @@ class Tenants:
     def start(self) -> None:
         """Run background work for every tenant, those created later included."""
         for name in stored_tenants(self.settings.home):
-            self.workspace(name)
+            try:
+                self.workspace(name)
+            except StorageError as error:
+                # Its own requests will get this error; the other tenants need not stop.
+                log.error("The tenant %s cannot be opened: %s", name, error)
         with self._lock:
             self._started = True
             for workspace in self.open.values():

@@ -119,10 +119,11 @@ def test_a_memory_with_a_time_to_live_expires(api):
 def test_retention_is_off_by_default_and_keeps_summaries(make_api):
     api = make_api()
     api.observe({"prompt": "Round the total"}, "prompt_submit")
+    api.observe({"tool_name": "Edit", "tool_input": {"file_path": "cart.py"}})
     api.post("/session/end", sessionId="s1")
     api.advance(days=400)
     api.run_jobs()
-    assert len(api.get("/observations", sessionId="s1")["observations"]) == 1
+    assert len(api.get("/observations", sessionId="s1")["observations"]) == 2
 
     api = make_api(AGENTMEMORY_OBSERVATION_RETENTION_DAYS=30, AGENTMEMORY_AUDIT_RETENTION_DAYS=30)
     api.advance(days=401)
@@ -130,3 +131,43 @@ def test_retention_is_off_by_default_and_keeps_summaries(make_api):
     assert api.get("/observations", sessionId="s1")["observations"] == []
     assert "Round the total" in api.post("/context", project="shop")["context"]
     assert api.get("/audit", operation="observe")["entries"] == []
+    api.run_command("make resumed")
+    assert "cart.py" in api.post("/summarize", sessionId="s1")["summary"]["narrative"]
+
+
+def test_a_date_range_leaves_what_was_written_outside_it(api):
+    first = api.remember("port is 8080")
+    api.post("/slot", label="notes", content="early")
+    api.advance(days=5)
+    api.post("/evolve", memoryId=first["id"], newContent="port is wombat9")
+    api.post("/slot/append", label="notes", text="late")
+
+    assert "memory" not in api.post("/forget", after="2026-03-06", dryRun=True)["derived"]
+    api.post("/forget", after="2026-03-06")
+    assert [hit["narrative"] for hit in api.search("port")] == ["port is 8080"]
+    assert files_holding(api.home, "wombat") == []
+    api.post("/forget", before="2026-03-03")
+    assert "late" in api.get("/slot", label="notes")["slot"]["content"]
+
+
+def test_a_sessions_title_and_commits_go_with_what_they_quote(api):
+    api.post("/session/start", sessionId="s1", project="shop", title="Find wombat9")
+    prompt = api.observe({"prompt": "Find wombat9 in the cart"}, "prompt_submit")["observationId"]
+    api.run_command("make")
+    api.post("/session/commit", sessionId="s1", sha="abcdef012", message="Add quokka7")
+    api.post("/summarize", sessionId="s1")
+    api.post("/forget", observationIds=[prompt])
+    assert files_holding(api.home, "wombat") == []
+    api.post("/forget", sessionId="s1")
+    assert files_holding(api.home, "quokka") == []
+
+
+def test_an_import_does_not_revive_a_forgotten_session_that_kept_running(api):
+    api.observe({"prompt": "wombat9"}, "prompt_submit")
+    api.advance(minutes=1)
+    api.post("/forget", sessionId="s1")
+    api.advance(minutes=1)
+    api.run_command("make")
+    event = {"hookType": "prompt_submit", "sessionId": "s1", "data": {"prompt": "wombat9"}}
+    events = [{**event, "timestamp": "2026-03-02T09:00:00Z", "eventId": "line1"}]
+    assert api.post("/replay/import-events", events=events)["forgotten"] == 1

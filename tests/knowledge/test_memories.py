@@ -73,3 +73,8 @@ def test_relations_link_both_memories_once(api):
     assert [item["targetId"] for item in api.get("/relations")["relations"]] == [two]
     assert api.get(f"/memories/{two}")["memory"]["relatedIds"] == [one]
     api.post("/relations", sourceId=one, targetId="mem_missing", type="related", expect=404)
+
+
+def test_code_that_differs_only_in_indentation_is_no_repeat(api):
+    inside, outside = api.remember("if x:\n  a()\n  b()"), api.remember("if x:\n  a()\nb()")
+    assert inside["id"] != outside["id"]

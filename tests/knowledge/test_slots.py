@@ -46,13 +46,16 @@ def test_refused_edits_change_nothing(api):
     assert content(api, "note") == "agent"
 
 
-def test_a_slot_can_be_emptied_and_a_default_one_deleted(api):
+def test_a_slot_can_be_emptied_or_deleted_and_a_built_in_one_stays_usable(api):
     assert len(api.get("/slots")["slots"]) == 8
     api.post("/slot/append", label="persona", text="terse")
     assert api.post("/slot/replace", label="persona", content="")["size"] == 0
     for label in ("persona", "guidance"):
         assert api.http.delete("/agentmemory/slot", params={"label": label}).status_code == 200
-        api.get("/slot", label=label, expect=404)
+        assert api.post("/slot/append", label=label, text="again")["size"] == 5
+    api.post("/slot", label="own")
+    api.delete("/slot", label="own")
+    api.get("/slot", label="own", expect=404)
 
 
 def test_reflection_adds_lines_that_go_when_their_source_is_forgotten(api):
@@ -67,3 +70,17 @@ def test_reflection_adds_lines_that_go_when_their_source_is_forgotten(api):
     assert "cart.py" in content(api, "project_context", project="shop")
     api.post("/forget", observationIds=[todo])
     assert content(api, "pending_items", project="shop") == "by hand"
+
+
+def test_forgetting_reaches_a_slots_history_and_leaves_the_rest_of_it(api):
+    slot = {"label": "pending_items", "project": "shop"}
+    api.post("/slot/replace", content="by hand", **slot)
+    api.observe({"prompt": "TODO: tune wombat9"}, "prompt_submit")
+    api.post("/slot/reflect", sessionId="s1")
+    slot_id = api.post("/slot/replace", content="", **slot)["slot"]["id"]
+    api.observe({"prompt": "TODO: other"}, "prompt_submit", session="s2")
+    api.post("/slot/reflect", sessionId="s2")
+    api.post("/forget", sessionId="s1")
+    history = str(api.get("/record", id=slot_id))
+    assert "by hand" in history
+    assert "wombat9" not in history

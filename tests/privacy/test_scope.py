@@ -58,3 +58,13 @@ def test_reads_return_exactly_what_is_in_scope(make_api, tmp_path_factory):
         assert {each["id"] for each in api.post("/context", **filters)["included"]} == expected
 
     check()
+
+
+def test_a_request_that_names_no_project_does_not_mix_projects_up(api):
+    api.observe(
+        {"tool_name": "Edit", "tool_input": {"file_path": "/code/a/src/index.ts"}}, project="a"
+    )
+    api.remember("alphaword", project="a")
+    api.post("/session/start", sessionId="in-b", project="b")
+    assert api.post("/context", sessionId="in-b")["context"] == ""
+    assert api.post("/enrich", sessionId="new", files=["/code/b/src/index.ts"])["context"] == ""

@@ -71,3 +71,11 @@ def test_tokens_and_tenants_from_the_command_line(start_server):
     assert "acme" in run_cli("token", "list", AGENTMEMORY_SECRET="root-secret").stdout
     run_cli("token", "revoke", token, AGENTMEMORY_SECRET="root-secret")
     server.get("/memories", headers=bearer(token), expect=401)
+
+
+def test_one_damaged_tenant_does_not_stop_the_others(start_server, data_home):
+    (data_home / "tenants" / "broken").mkdir(parents=True)
+    (data_home / "tenants" / "broken" / "agentmemory.db").write_bytes(b"junk" * 1000)
+    server = start_server()
+    assert contents(server) == []
+    assert "damaged" in server.get("/memories", tenant_id="broken", expect=503)["error"]

@@ -57,7 +57,7 @@ AWKWARD = [
         "*",
         "x" * 2000,
         "9999-12-31",
-        "0001-01-01",
+        "1000-01-01T00:00:00+23:00",
     ),
     *(0, -1, 0.5, 2**63, 1e308, True, [], [None], [[]], ["x"], [{}], {}, {"x": {}}),
 ]
@@ -93,3 +93,14 @@ def test_schemathesis_finds_no_5xx(api):
             case.call_and_validate(checks=[not_a_server_error])
 
         check()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"command":"echo \\ud83d"}', '{"a":"\\ud83d', '{"a":' * 600 + "1" + "}" * 600],
+    ids=["half an emoji", "cut", "deep"],
+)
+def test_broken_json_sent_as_text_is_still_captured(api, text):
+    assert api.observe({"tool_name": "Bash", "tool_input": text, "tool_output": text})[
+        "observationId"
+    ]

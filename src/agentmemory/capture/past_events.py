@@ -88,7 +88,7 @@ def _import_session(
         fresh = unseen
     before = session.observation_count
     for observation in fresh:
-        if _may_be_forgotten(call, session, observation):
+        if _may_be_forgotten(session, observation):
             counts["forgotten"] += 1
         elif is_known(call, observation):  # Twice in this batch.
             counts["known"] += 1
@@ -121,11 +121,10 @@ def _observation(call: Call, event: ObserveInput, session: Session) -> Observati
     )
 
 
-def _may_be_forgotten(call: Call, session: Session, observation: Observation) -> bool:
+def _may_be_forgotten(session: Session, observation: Observation) -> bool:
     """What a hook stored had another id. So if a session lost any, its gaps are left alone."""
-    whole = call.workspace.store.records.forgotten_at(Session, session.id)
-    if whole:
-        return observation.timestamp <= whole
+    if session.forgotten_until and observation.timestamp <= session.forgotten_until:
+        return True
     lost_some = (session.captured_count or 0) > session.observation_count
     until = session.live_until
     return lost_some and until is not None and observation.timestamp <= until + _LAG

@@ -51,6 +51,8 @@ class Session(Record):
     # When a hook last delivered an event, and the time of the latest imported one.
     live_until: Timestamp | None = None
     imported_until: Timestamp | None = None
+    # When an earlier run under this id was forgotten. An import stays out of that time.
+    forgotten_until: Timestamp | None = None
     # Digests of the commands that have failed and not passed since.
     failing: list[str] | None = None
 
@@ -73,7 +75,14 @@ class Session(Record):
         return self.changed(first_prompt=None, first_prompt_id=None)
 
     def public(self) -> dict[str, Any]:
-        hidden = {"captured_count", "first_prompt_id", "live_until", "imported_until", "failing"}
+        hidden = {
+            "captured_count",
+            "first_prompt_id",
+            "live_until",
+            "imported_until",
+            "failing",
+            "forgotten_until",
+        }
         return self.model_dump(mode="json", exclude_none=True, exclude=hidden)
 
 
@@ -305,5 +314,11 @@ class Commit(Record):
             type=self.repo,
             status=self.branch,
             tags=[f"sha:{self.sha[:SHORT_SHA]}"],
-            sources=[self.observation_id] if self.observation_id else (),
+            sources=list(filter(None, [self.observation_id, *self.session_ids])),
         )
+
+    def without_sources(self, forgotten: frozenset[str]) -> Self | None:
+        sessions = [each for each in self.session_ids if each not in forgotten]
+        if self.observation_id in forgotten or not sessions:
+            return None
+        return self.changed(session_ids=sessions)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import Field
 
 from agentmemory.capture.projects import capturable, project_for
-from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.records import Observation, Session, Summary, summary_id
 from agentmemory.core.forgetting import AFTER_FORGET
 from agentmemory.core.inputs import Input, Name, OptionalText, ProjectInput
 from agentmemory.core.jobs import job
@@ -26,7 +26,14 @@ def plausible(call: Call, moment: datetime) -> datetime:
 
 def new_session(call: Call, session_id: str, project: str | None, at: datetime) -> Session:
     started = plausible(call, at)
-    return Session(id=session_id, project=project, started_at=started, agent_id=call.agent_id)
+    return Session(
+        id=session_id,
+        project=project,
+        started_at=started,
+        agent_id=call.agent_id,
+        # Storing the session again removes its tombstone.
+        forgotten_until=call.workspace.store.records.forgotten_at(Session, session_id),
+    )
 
 
 def save_session(call: Call, session: Session, *, announce: bool = True) -> Session:
@@ -103,8 +110,25 @@ def recount_session(call: Call, session_id: str) -> None:
 
 
 def _after_forgetting(call: Call, forgotten: Sequence[Record]) -> None:
-    for session_id in {each.session_id for each in forgotten if isinstance(each, Observation)}:
+    observations = [each for each in forgotten if isinstance(each, Observation)]
+    for observation in observations:
+        if observation.user_prompt:
+            _drop_title_quoting(call, observation.session_id, observation.user_prompt)
+    for session_id in {each.session_id for each in observations}:
         recount_session(call, session_id)
+
+
+def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:
+    """Some clients send the start of the first prompt as the session's title."""
+    session = call.records.get(Session, session_id)
+    title = session and session.summary
+    if session and title and one_line(prompt, 400).startswith(title.rstrip("….")):
+        first = None if session.first_prompt == title else session.first_prompt
+        with call.write() as transaction:
+            save_session(call, session.changed(summary=None, first_prompt=first))
+            summary = call.records.get(Summary, summary_id(session_id))
+            if summary and not summary.written:
+                transaction.delete(summary, tombstone=False)
 
 
 AFTER_FORGET.append(_after_forgetting)

@@ -9,6 +9,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from agentmemory.core.inputs import well_formed
+from agentmemory.errors import InvalidInputError
+
 
 class ToolKind(StrEnum):
     """Each value is the type that the observation gets."""
@@ -156,10 +159,11 @@ def _unpacked(value: object) -> object:
     if not (isinstance(value, str) and value.startswith('{"')):
         return value
     try:
-        return json.loads(value)
-    except (ValueError, RecursionError):
+        return well_formed(json.loads(value))
+    except (ValueError, RecursionError, InvalidInputError):
         fields = _STRING_FIELD.findall(value)
-        return {key: json.loads(f'"{text}"', strict=False) for key, text in fields} or value
+        found = {key: json.loads(f'"{text}"', strict=False) for key, text in fields}
+        return well_formed(found) or value
 
 
 def _plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -32,7 +32,7 @@ class Erasure:
     trimmed: list[Record] = field(default_factory=list)
 
 
-def plan_erasure(call: Call, named: Iterable[Record]) -> Erasure:
+def plan_erasure(call: Call, named: Iterable[Record], spared: Collection[str] = ()) -> Erasure:
     """Work out what forgetting these records takes with it. Changes nothing."""
     gone = {(record.kind, record.id): record for record in named}
     erasure = Erasure(list(gone.values()))
@@ -45,7 +45,7 @@ def plan_erasure(call: Call, named: Iterable[Record]) -> Erasure:
         # Every agent's derived records count: the text must go wherever it was copied.
         for record in call.workspace.store.records.stream(Record, dependants):
             key = (record.kind, record.id)
-            if key in gone:
+            if key in gone or record.id in spared:
                 continue
             if rest := trimmed.pop(key, record).without_sources(ids):
                 trimmed[key] = rest
@@ -70,21 +70,43 @@ def erase(call: Call, named: Iterable[Record]) -> Erasure:
             return erasure
         for record in (*erasure.named, *erasure.derived):
             transaction.delete(record)
+        gone = [*erasure.named, *erasure.derived]
+        gone_ids = frozenset(each.id for each in gone)
         for record in erasure.trimmed:
-            transaction.put(record)
-            transaction.drop_versions(record)
+            _trim(call, record, gone_ids)
         for clear in AFTER_FORGET:
-            clear(replace(call, records=store.records), [*erasure.named, *erasure.derived])
-        # Tells the backup that its history now holds forgotten text.
-        store.set_meta("last_erasure", os.urandom(8).hex())
+            clear(replace(call, records=store.records), gone)
+        request_scrub(call)
+    scrub_if_quick(call)
+    return erasure
+
+
+def _trim(call: Call, record: Record, forgotten: frozenset[str]) -> None:
+    """An earlier version stays if it can say which of its parts came from those sources."""
+    with call.write() as transaction:
+        versions = call.workspace.store.records.versions(record)
+        transaction.put(record)
+        transaction.drop_versions(record)
+        for version in versions:
+            if rest := version.record.without_sources(forgotten):
+                transaction.add_version(rest, version.replaced_at, version.replaced_by)
+
+
+def request_scrub(call: Call) -> None:
+    with call.write() as transaction:
+        # Also tells the backup that its history now holds forgotten text.
+        call.workspace.store.set_meta("last_erasure", os.urandom(8).hex())
         transaction.enqueue(scrub_database.__name__, run_at=call.now + _SCRUB_DELAY)
+
+
+def scrub_if_quick(call: Call) -> None:
+    store = call.workspace.store
     if not store.database.in_transaction and store.database.size() <= _SCRUB_AT_ONCE_BYTES:
         try:
             scrub_database(call, "")
         except AgentMemoryError as error:
             # The records are gone, so the caller's request did not fail; the job tries again.
             log.warning("Could not yet clear forgotten text from the file: %s", error)
-    return erasure
 
 
 def is_scrubbed(store: Store) -> bool:

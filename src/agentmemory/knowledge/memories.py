@@ -213,6 +213,9 @@ def _exact_repeat(call: Call, request: RememberInput) -> Memory | None:
         Memory, Query(tags=[content_tag(request.content)], states=SEARCHABLE)
     )
     place = (request.project, call.agent_id)
+    content = request.content.strip()
+    if "\n" in content:  # In code, indentation changes the meaning.
+        same_text = [each for each in same_text if each.content.strip() == content]
     return next((each for each in same_text if (each.project, each.agent_id) == place), None)
 
 

@@ -39,6 +39,8 @@ class Slot(Record):
     version: int = 0
     # Lines that reflection added, each with the observation it came from.
     reflected: dict[str, str] | None = None
+    # Every observation ever reflected, since an earlier version may still hold its line.
+    source_ids: list[str] | None = None
     created_at: Timestamp
     updated_at: Timestamp
 
@@ -47,14 +49,19 @@ class Slot(Record):
         return f"{self.namespace}:{place}" if place else self.namespace, self.id
 
     def entry(self) -> Entry:
-        sources = list((self.reflected or {}).values())
+        sources = self.source_ids or ()
         return Entry(time=self.created_at, project=self.project, type=self.scope, sources=sources)
 
     def without_sources(self, forgotten: frozenset[str]) -> Self:
         origins = self.reflected or {}
         lines = [line for line in self.content.splitlines() if origins.get(line) not in forgotten]
         reflected = {line: source for line, source in origins.items() if source not in forgotten}
-        return self.changed(content="\n".join(lines), reflected=reflected, version=self.version + 1)
+        return self.changed(
+            content="\n".join(lines),
+            reflected=reflected,
+            source_ids=[each for each in self.source_ids or () if each not in forgotten],
+            version=self.version + 1,
+        )
 
     def moved_to(self, project: str) -> Self:
         return self.placed(project, self.agent_id)
@@ -87,11 +94,7 @@ def blank_slot(call: Call, label: str, scope: SlotScope | None, project: str | N
 
 def visible_slots(call: Call, project: str | None) -> dict[str, Slot]:
     """Return slots by label. A project's shadows a shared one, which shadows a global one."""
-    slots = {}
-    for label in DEFAULT_SLOTS:
-        blank = blank_slot(call, label, None, project)
-        if not call.records.forgotten_at(Slot, blank.id):
-            slots[label] = blank
+    slots = {label: blank_slot(call, label, None, project) for label in DEFAULT_SLOTS}
     stored = call.records.find(Slot, Query(project=project or ""))
     stored.sort(key=lambda slot: (slot.scope == "project", bool(slot.project), bool(slot.agent_id)))
     return dict(sorted((slots | {slot.label: slot for slot in stored}).items()))

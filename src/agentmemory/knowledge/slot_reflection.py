@@ -59,7 +59,8 @@ def slot_reflect(call: Call, request: ReflectInput) -> Body:
                 reflected = {
                     line: origins[line] for line in content.splitlines() if line in origins
                 }
-                slot = slot.changed(content=content, reflected=reflected)
+                sources = list(dict.fromkeys([*(slot.source_ids or ()), *reflected.values()]))
+                slot = slot.changed(content=content, reflected=reflected, source_ids=sources)
                 save_slot(call, slot.placed(project, call.private_owner))
     return ok(applied=applied, observationsReviewed=len(observations), leftOut=left_out)
 

@@ -102,13 +102,11 @@ def slot_replace(call: Call, request: ReplaceSlotInput) -> Body:
 
 @operation("DELETE /slot", effect="delete", tools=["memory_slot_delete"])
 def slot_delete(call: Call, request: SlotInput) -> Body:
-    """Delete a slot and its history. Use it when a pinned note no longer applies."""
-    with call.write() as transaction:
-        slot = _require(call, request)
-        _refuse_read_only(slot)
-        if not call.records.get(Slot, slot.id):
-            transaction.put(slot)  # A default slot needs a tombstone to stay away.
-    erase(call, [slot])
+    """Delete a slot and its history; a built-in one is left empty. Use it when a pinned
+    note no longer applies."""
+    slot = _require(call, request)
+    _refuse_read_only(slot)
+    erase(call, filter(None, [call.records.get(Slot, slot.id)]))
     return ok()
 
 

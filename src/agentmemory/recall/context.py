@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import AliasChoices, Field
 
+from agentmemory.capture.records import Session
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.text import CHARACTERS_PER_TOKEN, count_tokens, one_line
@@ -62,6 +63,9 @@ def context_section(order: int) -> Callable[[S], S]:
 def context(call: Call, request: ContextInput) -> Body:
     """Get a handover note for a project: pinned notes, the last session, saved memories, lessons
     and open work. Use it when you start work and were given no such note."""
+    if request.session_id and not request.project:
+        session = call.records.get(Session, request.session_id)
+        request.project = session.project if session else None
     if request.as_of:
         past = PastReader(call.records, request.as_of)
         call = replace(call, records=past, now=request.as_of, read_only=True)

@@ -43,7 +43,7 @@ def enrich(call: Call, request: EnrichInput) -> Body:
     project = request.project or (session.project if session else None)
     scope = Query(project=project, states=SEARCHABLE)
     cwd = session.cwd if session else ""
-    spellings = [_spellings(path, cwd) for path in request.files[:_MOST_FILES]]
+    spellings = [_spellings(path, cwd, tails=bool(project)) for path in request.files[:_MOST_FILES]]
     tags = [tag for of_file in spellings for tag in of_file]
     bugs = call.records.find(Memory, replace(scope, tags=tags, types=["bug"], limit=_BUGS))
     blocks = {
@@ -61,13 +61,16 @@ def enrich(call: Call, request: EnrichInput) -> Body:
     return ok(context=text, truncated=truncated)
 
 
-def _spellings(path: str, cwd: str) -> list[str]:
-    """Records hold paths from the project's root. With no root to go by, any tail may be one."""
+def _spellings(path: str, cwd: str, *, tails: bool) -> list[str]:
+    """Records hold paths from the project's root. With no root to go by, any tail may be one;
+    but across projects a tail such as `src/index.ts` would match strangers."""
     relative = relative_path(path, cwd)
     parts = re.split(r"[\\/]", path)[-12:]
-    tails = ["/".join(parts[start:]) for start in range(len(parts))]
+    endings = ["/".join(parts[start:]) for start in range(len(parts))]
     unknown_root = relative == path and re.match(r"/|[A-Za-z]:", path)
-    return [f"file:{name}" for name in {path, relative, *(tails if unknown_root else ())}]
+    return [
+        f"file:{name}" for name in {path, relative, *(endings if tails and unknown_root else ())}
+    ]
 
 
 def _history(call: Call, request: EnrichInput, scope: Query, tags: list[str]) -> list[str]:

@@ -15,9 +15,9 @@ from agentmemory.clock import normalized, to_iso, to_millis
 
 def _storable_time(moment: datetime) -> datetime:
     # The margin keeps date arithmetic and local-time conversion from overflowing later.
-    if not 1000 <= moment.year <= 9000:
-        raise ValueError("use a year between 1000 and 9000")
-    return normalized(moment)
+    if 1000 <= moment.year <= 9000 and 1000 <= (moment := normalized(moment)).year <= 9000:
+        return moment
+    raise ValueError("use a year between 1000 and 9000")
 
 
 Timestamp = Annotated[

@@ -8,12 +8,13 @@ from typing import Any, Self
 from pydantic import AliasChoices, Field, model_validator
 
 from agentmemory.capture.records import Observation
-from agentmemory.core.forgetting import erase, is_scrubbed, plan_erasure
+from agentmemory.core.forgetting import erase, is_scrubbed, plan_erasure, scrub_if_quick
 from agentmemory.core.inputs import Input, LenientList, Name, ProjectInput, spellings
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.errors import InvalidInputError
 from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.slot import Slot
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record, Timestamp
 
@@ -72,8 +73,17 @@ class ForgetInput(ForgetNamedInput, ProjectInput):
 def forget(call: Call, request: ForgetInput) -> Body:
     """Erase records for good by id, session, project or date range, with their history and all
     that was derived from them."""
-    named = _select(call, request)
-    erasure = plan_erasure(call, named) if request.dry_run else erase(call, named)
+    if request.dry_run:
+        named = _select(call, request)
+        erasure = plan_erasure(call, named, [each.id for each in _outliving(call, request, named)])
+    else:
+        # Chosen under the write lock, so that an event arriving meanwhile is not left behind.
+        with call.write() as transaction:
+            named = _select(call, request)
+            for memory in _outliving(call, request, named):
+                transaction.put(memory)
+            erasure = erase(call, named)
+        scrub_if_quick(call)
     found = {record.id for record in named}
     return ok(
         dryRun=request.dry_run,
@@ -129,6 +139,10 @@ def _select(call: Call, request: ForgetInput) -> list[Record]:
             records += call.records.stream(Record, Query(session_id=session_id, states=ALL_STATES))
     elif request.after or request.before:
         records = _without_surviving_sessions(call, records)
+        if end := request.before:  # A slot that was edited later holds later text too.
+            records = [
+                each for each in records if not isinstance(each, Slot) or each.updated_at < end
+            ]
     return list({(record.kind, record.id): record for record in records}.values())
 
 
@@ -141,6 +155,25 @@ def _without_surviving_sessions(call: Call, records: list[Record]) -> list[Recor
         return call.records.count(Observation, everything) > going[session.id]
 
     return [each for each in records if each.kind != "session" or not survives(each)]
+
+
+def _outliving(call: Call, request: ForgetInput, going: list[Record]) -> list[Memory]:
+    """Memories from before a date range that were replaced inside it, as they will stand."""
+    if request.named_ids() or not request.after:
+        return []
+    gone = {each.id: each for each in going if isinstance(each, Memory)}
+    replaced = [
+        old for memory in gone.values() for old in memory.supersedes or () if old not in gone
+    ]
+    outliving = []
+    for old in call.records.find(Memory, Query(ids=replaced, states=ALL_STATES)):
+        heir, passed = old.superseded_by, set()
+        while heir in gone and heir not in passed:
+            passed.add(heir)
+            heir = gone[heir].superseded_by
+        evolved = old.evolved if heir else None
+        outliving.append(old.changed(superseded_by=heir, is_latest=heir is None, evolved=evolved))
+    return outliving
 
 
 def _is_empty(value: object) -> bool:
