@@ -32,7 +32,7 @@ def redact_json(value: Any) -> Any:
         return redact(value) if len(value) > 8 else value
     if isinstance(value, list):
         # An argument list holds a flag's value in the next item.
-        pairs = zip([None, *value], value, strict=False)
+        pairs = zip(["", *value], value, strict=False)
         return [_under(flag if _is_flag(flag) else "", item) for flag, item in pairs]
     if isinstance(value, dict):
         masked = {redact_json(key): _under(key, item) for key, item in value.items()}

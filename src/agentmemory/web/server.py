@@ -15,6 +15,7 @@ from functools import partial
 from flask import Flask
 from werkzeug.serving import make_server
 
+from agentmemory.allocator import share_one_heap
 from agentmemory.data_lock import data_lock
 from agentmemory.errors import SettingsError
 from agentmemory.files import write_atomically
@@ -38,6 +39,7 @@ class _RedactingFormatter(logging.Formatter):
 
 
 def serve(settings: Settings) -> None:
+    share_one_heap()
     _refuse_open_access(settings)
     _start_logging(settings)
     with data_lock(settings.home, _LOCK_WAIT_SECONDS), _listen(settings) as listener:
