@@ -85,6 +85,12 @@ def test_a_backup_says_when_it_leaves_out_the_server_in_use(cli, tmp_path, monke
     assert "not the server at https://memory.invalid" in cli("backup", tmp_path / "backup")
 
 
+def test_an_export_in_another_encoding_gets_one_line(tmp_path):
+    (tmp_path / "all.json").write_bytes('{"memories": [{"content": "café"}]}'.encode("cp1252"))
+    (line,) = run_cli("import", tmp_path / "all.json", expect=1).stderr.splitlines()
+    assert "Save it as UTF-8" in line
+
+
 def test_falling_back_on_local_data_is_announced(data_home):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

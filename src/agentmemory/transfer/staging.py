@@ -47,7 +47,7 @@ class StagedFile:
     def read(self, chunks: Iterable[bytes]) -> None:
         """Take an export, bare or as `exportData`, or a dump of the form {scope: {key: record}}."""
         try:
-            events = _PARSER.basic_parse(ijson.from_iter(_as_utf8(chunks)), use_float=True)
+            events = _events(chunks)
             if next(events)[0] != "start_map":
                 raise InvalidInputError("This is not an export: it must be one JSON object.")
             self._read_members(events)
@@ -150,6 +150,25 @@ class StagedFile:
                 "exportData: found no sessions, observations, memories or other records. "
                 "Send what GET /export returned."
             )
+
+
+def _events(chunks: Iterable[bytes]) -> Events:
+    """A parser whose source raises prints a traceback later, so its source just ends."""
+    failures: list[Exception] = []
+
+    def source() -> Iterator[bytes]:
+        try:
+            yield from _as_utf8(chunks)
+        except Exception as error:
+            failures.append(error)
+
+    try:
+        yield from _PARSER.basic_parse(ijson.from_iter(source()), use_float=True)
+    except (ijson.JSONError, ValueError):
+        if not failures:
+            raise
+    if failures:
+        raise failures[0]
 
 
 def _as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
