@@ -18,7 +18,8 @@ def data_lock(home: Path, wait_seconds: float = 0) -> Iterator[None]:
         lock.acquire(timeout=wait_seconds)
     except Timeout:
         raise BusyError(
-            f"Another agentmemory process is using {home}. Stop it, or set AGENTMEMORY_HOME."
+            f"Another agentmemory process is using {home}. "
+            "Stop it with `agentmemory stop`, or set AGENTMEMORY_HOME."
         ) from None
     except OSError as error:
         raise StorageError(f"Cannot use {home} as the data folder: {error.strerror}.") from error

@@ -64,6 +64,8 @@ def _jobs(call: Call) -> Section:
 def _storage(call: Call) -> Section:
     database = call.workspace.store.database
     data = {"path": str(database.path), "bytes": database.size(), "tenant": call.workspace.tenant}
+    if not call.workspace.tenant:  # The stand-in for a tenant that does not exist.
+        data |= {"path": "none yet", "bytes": 0}
     if database.failure is None:
         return Section(data)
     return Section(

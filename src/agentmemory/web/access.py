@@ -11,8 +11,7 @@ from flask import Response, current_app, g, request
 from agentmemory.errors import ForbiddenError
 from agentmemory.settings import Settings
 from agentmemory.tenants import Caller, Tenants
-
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+from agentmemory.transport import LOOPBACK_NAMES
 
 View = TypeVar("View", bound=Callable[..., object])
 _PUBLIC_VIEWS: set[Callable[..., object]] = set()
@@ -86,7 +85,7 @@ def _configured_hosts(settings: Settings) -> list[str]:
 def _check_host(environ: WSGIEnvironment, settings: Settings) -> None:
     """A page can point its own domain at 127.0.0.1; the Host header gives that away."""
     name = _host_name(environ.get("HTTP_HOST", "localhost"))
-    if name in _LOOPBACK_NAMES or name == settings.host or "*" in settings.allowed_hosts:
+    if name in LOOPBACK_NAMES or name == settings.host or "*" in settings.allowed_hosts:
         return
     if name not in _configured_hosts(settings):
         raise ForbiddenError(
@@ -109,10 +108,10 @@ def _check_origin(environ: WSGIEnvironment, settings: Settings) -> None:
         return
     # A proxy may rewrite Host. The browser itself vouches for the first; a page cannot forge it.
     if environ.get("HTTP_SEC_FETCH_SITE") == "same-origin" and (
-        _host_name(authority) in _LOOPBACK_NAMES
+        _host_name(authority) in LOOPBACK_NAMES
     ):
         return
-    if authority and _host_name(authority) in set(_configured_hosts(settings)) - {*_LOOPBACK_NAMES}:
+    if authority and _host_name(authority) in set(_configured_hosts(settings)) - {*LOOPBACK_NAMES}:
         return
     raise ForbiddenError(
         f"Pages from {origin} may not call this server. "
