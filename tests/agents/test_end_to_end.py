@@ -46,6 +46,7 @@ def doctor(expect, **variables):
 
 def test_a_whole_session_is_searchable_and_leaves_the_repository_clean(tmp_path, server):
     shop = make_repository(tmp_path / "shop")
+    server.remember("The first write loads the stemmer, which is slow on a busy machine")
     own_tool = {"tool_name": "mcp__agentmemory__memory_recall", "tool_response": "zebra42"}
     for payload in (
         claude_event("SessionStart", shop),
@@ -56,10 +57,12 @@ def test_a_whole_session_is_searchable_and_leaves_the_repository_clean(tmp_path,
     ):
         hook(payload, server.url)
     # On a busy machine the hook may have stopped waiting for the server's answer.
-    [session] = eventually(lambda: server.get("/sessions", status="completed")["sessions"], 120)
+    eventually(lambda: server.get("/observations")["total"] >= 2, 120)
+    [session] = server.get("/sessions")["sessions"]
     assert (session["project"], session["observationCount"]) == ("shop", 2)
     assert server.search("zebra42", project="shop")
     assert session["firstPrompt"] == "Đà Nẵng 部署"
+    eventually(lambda: server.get("/sessions", status="completed")["sessions"], 120)
     assert git(shop, "status", "--porcelain", "--ignored") == ""
 
 

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from functools import partial
+from threading import Thread
 
 from flask import Flask, Response, request
 
@@ -16,7 +17,12 @@ def create_app(tenants: Tenants) -> Flask:
     app = Flask("agentmemory", static_folder=None)
     app.extensions["tenants"] = tenants
     app.config["MAX_CONTENT_LENGTH"] = tenants.settings.max_body_mb * 2**20
-    app.config["SOCK_SERVER_OPTIONS"] = {"ping_interval": 25, "max_message_size": 65536}
+    app.config["SOCK_SERVER_OPTIONS"] = {
+        "ping_interval": 25,
+        "max_message_size": 65536,
+        # A closed socket's reader may sleep until its next ping, which must not delay exit.
+        "thread_class": partial(Thread, daemon=True),
+    }
     app.url_map.strict_slashes = False
     app.before_request(access.check_request)
     app.after_request(access.add_headers)
