@@ -13,7 +13,7 @@ _stem = cache(PorterStemmer().stem)
 
 
 def porter_terms(text: str) -> list[str]:
-    return [_stem(word) for word in re.findall(r"\w+", text.lower())]
+    return [_stem(word) for word in re.findall(r"[^\W_]+", text.lower())]
 
 
 def top(scores: np.ndarray, count: int) -> list[int]:

@@ -112,3 +112,11 @@ def test_a_changed_language_stems_the_stored_records_again(api, start_server):
     server.wait_for_jobs()
     (hit,) = server.post("/search", query="Verbindung", explain=True)["results"]
     assert hit["explain"]["terms"] == ["verbind"]
+
+
+def test_an_expanded_tool_call_has_its_whole_output(api):
+    output = "\n".join(f"step {number} done" for number in range(300))
+    api.run_command("make release", output)
+    (hit,) = api.post("/smart-search", query="make release")["results"]
+    (shown,) = api.post("/smart-search", expandIds=[hit])["results"]
+    assert shown["observation"]["toolOutput"] == output
