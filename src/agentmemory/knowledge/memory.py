@@ -15,6 +15,10 @@ Tier = Literal["core", "recall", "archival"]
 Confidence = Literal["verified", "experimental", "hypothesis"]
 RelationType = Literal["supersedes", "extends", "derives", "contradicts", "related"]
 
+# Context asks for these few on every call, and a tag finds them without reading the rest.
+CORE_TAG = "memory:core"
+LASTING_TAG = "memory:lasting"
+
 # Days of disuse that halve a memory's vitality.
 _HALF_LIVES = {"preference": 720, "architecture": 365, "bug": 120, "task": 14}
 _USUAL_HALF_LIFE = 240
@@ -111,6 +115,8 @@ class Memory(Record):
             expires_at=self.forget_after,
             tags=[
                 content_tag(self.content),
+                *([CORE_TAG] if self.tier == "core" else []),
+                *([LASTING_TAG] if self.type == "preference" or self.strength > 7 else []),
                 *(f"file:{path}" for path in self.files),
                 *entity_tags(self.entities()),
             ],

@@ -11,7 +11,7 @@ from agentmemory.core.paging import PageInput, page
 from agentmemory.core.text import shorten
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.contradictions import find_conflicts
-from agentmemory.knowledge.memory import Memory, Tier
+from agentmemory.knowledge.memory import CORE_TAG, LASTING_TAG, Memory, Tier
 from agentmemory.knowledge.staleness import caveats, stale_marks
 from agentmemory.recall.budget import Item, Section, bullet
 from agentmemory.recall.context import ContextInput, context_section
@@ -89,7 +89,7 @@ def shown(call: Call, memories: Sequence[Memory]) -> list[Body]:
 
 @context_section(order=15)
 def _core_memories(call: Call, request: ContextInput) -> Section:
-    query = Query(project=request.project, statuses=["core"], limit=_MOST_CORE)
+    query = Query(project=request.project, tags=[CORE_TAG], limit=_MOST_CORE)
     memories = call.records.find(Memory, query)
     more = call.records.count(Memory, query) - _MOST_CORE if len(memories) == _MOST_CORE else 0
     return Section(
@@ -101,7 +101,8 @@ def _core_memories(call: Call, request: ContextInput) -> Section:
 def _saved_memories(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, statuses=["recall"], limit=_CONTEXT_CANDIDATES)
     # New notes must not crowd out the old ones that fade slowly or were saved again and again.
-    sources = (query, replace(query, types=["preference"]), replace(query, order="highest"))
+    lasting = replace(query, tags=[LASTING_TAG])
+    sources = (query, replace(lasting, types=["preference"]), replace(lasting, order="highest"))
     memories = {each.id: each for source in sources for each in call.records.find(Memory, source)}
     items = _items(call, list(memories.values()), 600, _CONTEXT_CANDIDATES)
     more = call.records.count(Memory, query) - len(items)

@@ -18,6 +18,7 @@ from agentmemory.store.query import Query
 _EARLIER_SESSIONS = 6
 # Many sessions start and end with nothing in them.
 _LOOKED_AT = 200
+_PAGE = 20
 _RECURRING = 4
 # The confidence of a fix that has worked twice.
 _PROVEN = 0.75
@@ -65,10 +66,14 @@ def _earlier_sessions(call: Call, request: ContextInput) -> Section:
 
 def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Summary]]:
     """Other sessions in which something happened, the most recently active first."""
-    query = Query(project=request.project, order="highest", limit=_LOOKED_AT)
-    for session in call.records.find(Session, query):
-        if session.id != request.session_id and (summary := current_summary(call, session)):
-            yield session, summary
+    for offset in range(0, _LOOKED_AT, _PAGE):
+        query = Query(project=request.project, order="highest", limit=_PAGE, offset=offset)
+        sessions = call.records.find(Session, query)
+        for session in sessions:
+            if session.id != request.session_id and (summary := current_summary(call, session)):
+                yield session, summary
+        if len(sessions) < _PAGE:
+            return
 
 
 def _recurring(call: Call, request: ContextInput) -> list[Fix]:
