@@ -1,6 +1,6 @@
 """Writers, searchers and live streams at once: no errors, no loss, and level memory.
 
-python -m benchmarks.soak [--observations 200000] [--minutes 30]
+python -m benchmarks.soak [--observations 200000] [--minutes 60]
 """
 
 import argparse
@@ -24,7 +24,7 @@ from benchmarks.harness import Client, Server, machine, milliseconds, print_tabl
 WRITERS, SEARCHERS, STREAMS = 16, 4, 4
 SESSION_LENGTH = 400
 WORDS = [
-    f"{stem}{number}" for number in range(4000) for stem in ("cart", "auth", "page", "job", "db")
+    f"{stem}{number}" for number in range(4000) for stem in ("cart", "user", "page", "job", "db")
 ]
 # Word frequencies fall off as in real text.
 CUMULATIVE_WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
@@ -137,7 +137,7 @@ def run(server: Server, total: int, minutes: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--observations", type=int, default=200_000)
-    parser.add_argument("--minutes", type=float, default=30, help="Stop writing after this long.")
+    parser.add_argument("--minutes", type=float, default=60, help="Stop writing after this long.")
     parser.add_argument("--embeddings", default="off", choices=("off", "local"))
     options = parser.parse_args()
     with (
