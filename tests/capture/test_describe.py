@@ -13,7 +13,7 @@ from agentmemory.capture.tool_calls import read_tool_call
 PATCH = "*** Begin Patch\n*** Update File: a.py\n+x\n*** Add File: b.py\n+y\n*** End Patch"
 
 
-def described(name, given, output="", failed=False, cwd="/work/shop"):
+def described(name, given, output="", failed=False, cwd="/code/shop"):
     return describe_call(read_tool_call(name, given, output, failed), cwd)
 
 
@@ -24,11 +24,11 @@ def fingerprint(output, command="make"):
 @pytest.mark.parametrize(
     ("name", "given", "kind", "title"),
     [
-        ("Edit", {"file_path": "/work/shop/src/auth.ts"}, "file_edit", "Edited src/auth.ts"),
+        ("Edit", {"file_path": "/code/shop/src/auth.ts"}, "file_edit", "Edited src/auth.ts"),
         ("edit", '{"filePath": "src/auth.ts"}', "file_edit", "Edited src/auth.ts"),
         ("apply_patch", {"command": PATCH}, "file_edit", "Edited a.py, b.py"),
         ("write_to_file", {"TargetFile": "/etc/motd"}, "file_write", "Wrote /etc/motd"),
-        ("read_file", {"absolute_path": "/work/shop/a.md"}, "file_read", "Read a.md"),
+        ("read_file", {"absolute_path": "/code/shop/a.md"}, "file_read", "Read a.md"),
         ("Grep", {"pattern": "jose", "path": "src"}, "search", "Searched for jose"),
         ("WebFetch", {"url": "https://example.com"}, "web_fetch", "Fetched https://example.com"),
         ("google_web_search", {"query": "wal"}, "web_fetch", "Searched the web for wal"),

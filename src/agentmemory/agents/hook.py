@@ -110,7 +110,7 @@ def _read_payload() -> Payload:
 
 
 def _sender(named: Host, payload: Payload) -> Host:
-    """Cursor and VS Code also run the hooks in Claude Code's settings, with their own payloads."""
+    """Cursor and VS Code read Claude Code's hook settings too, with their own payloads."""
     if "cursor_version" in payload:
         return cursor.HOST
     if named is claude_code.HOST and "hookEventName" in payload:
