@@ -110,7 +110,10 @@ class LiveIndex(Service):
         self._changed.extend(each.seq for each in changes if each.terms or not each.created)
 
     def _follow(self) -> None:
-        pause: float = _HEAD_START_SECONDS
+        if not self._stopping.wait(_HEAD_START_SECONDS):
+            # Loads the stemmer, so that the first hook event does not wait for it.
+            self.workspace.store.analyze("warming")
+        pause = 0
         while not self._stopping.wait(pause):
             pause, was_warm = _IDLE_SECONDS, self.is_warm
             try:
