@@ -8,6 +8,7 @@ from agentmemory.capture.fixes.hint import hint_for
 from agentmemory.capture.records import Observation
 from agentmemory.core.text import count_tokens, one_line
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.memory import Memory
 from agentmemory.knowledge.staleness import Staleness, caveats, stale_marks
 from agentmemory.recall.budget import as_data, bullet
@@ -174,6 +175,8 @@ def _line(hit: Hit, stale: Staleness | None) -> str:
     is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
     passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
     text = passage if is_cut_from_text else f"{document.title}: {passage}"
+    if isinstance(record, Derived):
+        text = record.text  # Its document may also hold what a tool printed.
     note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
     warnings = caveats(record, stale) if isinstance(record, Memory) else ""
     return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"

@@ -99,14 +99,17 @@ def drop_old_injections(call: Call, _key: str) -> None:
 
 
 def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
-    """A summary or a slot may have quoted a forgotten observation without naming it."""
-    projects = {record.entry().project for record in forgotten if record.kind == "observation"}
+    """A summary or a slot may have quoted a forgotten observation without naming it, and an
+    insight may have quoted a memory or a lesson that it no longer cites."""
+    observed = {each.entry().project for each in forgotten if each.kind == "observation"}
+    noted = {each.entry().project for each in forgotten if each.kind in ("memory", "lesson")}
     with call.write() as transaction:
-        for project in projects:
+        for project in observed | noted:
             for injection in call.records.stream(
                 Injection, Query(project=project, statuses=["quoting"])
             ):
-                transaction.put(injection.changed(text=None), minor=True)
+                if project in observed or any(i.startswith("ins_") for i in injection.record_ids):
+                    transaction.put(injection.changed(text=None), minor=True)
 
 
 AFTER_FORGET.append(_drop_quotes)
