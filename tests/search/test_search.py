@@ -120,3 +120,26 @@ def test_an_expanded_tool_call_has_its_whole_output(api):
     (hit,) = api.post("/smart-search", query="make release")["results"]
     (shown,) = api.post("/smart-search", expandIds=[hit])["results"]
     assert shown["observation"]["toolOutput"] == output
+
+
+@pytest.mark.parametrize("past", [False, True])
+def test_a_type_filter_takes_any_of_its_types_and_kinds(api, past):
+    api.remember("redis listens on 6380")
+    api.remember("redis crashes on boot", type="bug")
+    api.post("/lessons", content="restart redis first")
+    api.post("/facts", subject="redis", predicate="owner", object="Dana")
+    when = {"asOf": api.now().isoformat()} if past else {}
+    for names, texts in (
+        ("fact", {"redis listens on 6380", "redis owner Dana"}),
+        (["bug", "lesson"], {"redis crashes on boot", "restart redis first"}),
+        (["task", "summary"], set()),
+    ):
+        assert set(found(api, "redis", type=names, **when)) == texts
+
+
+def test_an_expanded_memory_keeps_its_stale_mark(api):
+    memory = api.remember("Totals are rounded once", project="shop", files=["cart.py"])
+    api.advance(minutes=1)
+    api.observe({"tool_name": "Edit", "tool_input": {"file_path": "/code/shop/cart.py"}})
+    (result,) = api.post("/smart-search", expandIds=[memory["id"]])["results"]
+    assert result["stale"]["files"] == ["cart.py"]

@@ -27,7 +27,7 @@ from agentmemory.recall.search_replies import (
 )
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.keywords import keywords_of
-from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import KINDS, Record, Timestamp
 
 _MOST_HITS = 100
@@ -35,6 +35,8 @@ _MOST_EXPANDED = 20
 _MOST_LESSONS = 5
 _LEADING_HITS = 3
 _LINKED_SHARE = 0.5
+# Kinds that share their name with a type of memory or observation.
+_ALSO_TYPES = ("fact", "decision")
 
 
 class SearchOptions(ProjectInput):
@@ -143,7 +145,7 @@ def _project(call: Call, options: SearchOptions) -> str | None:
 def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
     names = options.type or []
     kinds = [KINDS[name] for name in names if name in KINDS]
-    types = [name for name in names if name not in KINDS]
+    types = [name for name in names if name not in KINDS or name in _ALSO_TYPES]
     scope = Query(
         project=_project(call, options),
         session_id=options.session_id,
@@ -153,8 +155,13 @@ def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
         after=options.after,
         before=options.before,
     )
-    limit = min(options.limit, _MOST_HITS)
-    hits = find(call, text, scope, kinds=kinds, limit=limit, as_of=options.as_of)
+    limit, searched = min(options.limit, _MOST_HITS), kinds
+    if kinds and types:  # Either will do, whereas a query's conditions must all hold.
+        typed = Query(project=scope.project, types=types, states=ALL_STATES)
+        seqs = set(call.records.seqs(Record, typed))
+        seqs.update(*(call.records.seqs(kind, replace(typed, types=None)) for kind in kinds))
+        scope, searched = replace(scope, types=None, seqs=sorted(seqs)), []
+    hits = find(call, text, scope, kinds=searched, limit=limit, as_of=options.as_of)
     if options.as_of:
         return hits
     note_use(call, [hit.record for hit in hits[:_LEADING_HITS]])
@@ -214,6 +221,9 @@ def _expanded(call: Call, ids: list[str]) -> Body:
         shown, line = record.to_json(), keywords_of(record)
         if not isinstance(record, Observation) and (document := record.document()):
             shown |= as_observation(record, document, line)
-        results.append({"obsId": record.id, "sessionId": session_of(line), "observation": shown})
+        result: Body = {"obsId": record.id, "sessionId": session_of(line), "observation": shown}
+        if stale := stale_marks(call, [record]).get(record.id):
+            result["stale"] = stale
+        results.append(result)
     truncated = len(ids) > _MOST_EXPANDED
     return {"mode": "expanded", "results": results, "missing": missing, "truncated": truncated}
