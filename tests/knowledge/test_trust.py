@@ -217,3 +217,16 @@ def test_isolated_agents_have_no_conflicts_with_each_other_and_undo_only_their_o
         "archival",
         "recall",
     ]
+
+
+def test_dream_keeps_code_that_differs_in_indentation(api):
+    api.remember("if late:\n    warn()\n    stop()")
+    api.remember("if late:\n    warn()\nstop()")
+    assert api.post("/dream")["changes"] == []
+
+
+def test_what_supersedes_a_pinned_memory_is_pinned_unless_it_names_a_tier(api):
+    pinned = api.remember("Deploy on Mondays", tier="core")
+    later = api.remember("Deploy on Tuesdays", supersedes=[pinned["id"]])
+    assert later["tier"] == "core"
+    assert api.remember("Any day", supersedes=[later["id"]], tier="recall")["tier"] == "recall"

@@ -81,8 +81,10 @@ def find_duplicates(memories: Iterable[Memory]) -> list[Pair]:
 
 
 def wording(memory: Memory) -> str:
-    """Equal for exact copies, spacing and a final stop aside."""
-    return " ".join(memory.content.split()).rstrip(".")
+    """Equal for exact copies, a final stop and a single line's spacing aside."""
+    text = memory.content.strip()
+    # In code, indentation changes the meaning.
+    return (text if "\n" in text else " ".join(text.split())).rstrip(".")
 
 
 def _is_their_point(one: Memory, other: Memory) -> bool:

@@ -103,6 +103,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             agent_id=call.agent_id,
             concepts=request.concepts,
             files=request.files,
+            tier="core" if any(old.tier == "core" for old in replaced) else "recall",
             session_ids=[request.session_id] if request.session_id else [],
             source_observation_ids=request.source_observation_ids,
             forget_after=call.now + timedelta(request.ttl_days) if request.ttl_days else None,
