@@ -233,3 +233,26 @@ def test_a_model_turns_a_cluster_into_an_insight_once(make_api, llm):
         api.run_jobs()
     assert [each["content"] for each in api.get("/insights")["insights"]] == ["Version every key."]
     assert len(llm.requests) == 1
+
+
+@pytest.mark.parametrize("provider", ["openai", "gemini"])
+@pytest.mark.parametrize("refused", ["wombat9", ""])
+def test_a_refused_text_is_passed_over_unless_every_text_is_refused(
+    make_api, llm, provider, refused
+):
+    api = make_api(**llm.settings(provider), GRAPH_EXTRACTION_ENABLED="true")
+    llm.reply = {"entities": [{"name": name, "type": "person"} for name in ("Dana", "Lee")]}
+
+    def refuse():
+        llm.status = 400 if refused in json.dumps(llm.requests[-1].body) else 200
+
+    llm.before_reply = refuse
+    api.remember("Lee wrote wombat9")
+    api.remember("Dana owns billing")
+    api.run_jobs()
+    assert api.get("/health")["llm"]["failures"] == 1
+    llm.before_reply, llm.status = lambda: None, 200
+    api.advance(hours=2)
+    api.run_jobs()
+    people = {n["name"] for n in api.get("/graph/entities")["nodes"] if n["type"] == "person"}
+    assert people == ({"Dana"} if refused else {"Dana", "Lee"})

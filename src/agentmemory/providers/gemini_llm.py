@@ -5,6 +5,7 @@ from google import genai
 from google.genai import errors, types
 
 from agentmemory.errors import UnavailableError
+from agentmemory.providers.embeddings import REFUSAL_STATUSES, RefusedTextError
 from agentmemory.providers.llm import Completion, LlmChoice
 
 
@@ -27,9 +28,8 @@ class GeminiLlm:
                     model=choice.model, contents=material, config=config
                 )
         except errors.APIError as error:
-            raise UnavailableError(
-                f"{choice.name} answered {error.code}: {error.message}"
-            ) from error
+            kind = RefusedTextError if error.code in REFUSAL_STATUSES else UnavailableError
+            raise kind(f"{choice.name} answered {error.code}: {error.message}") from error
         except (httpx2.HTTPError, ValueError) as error:
             raise UnavailableError(f"{choice.name} gave no usable answer: {error}") from error
         usage = reply.usage_metadata

@@ -6,6 +6,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from agentmemory.errors import UnavailableError
+from agentmemory.providers.embeddings import REFUSAL_STATUSES, RefusedTextError
 from agentmemory.providers.llm import Completion, LlmChoice
 from agentmemory.transport import is_loopback_url
 
@@ -104,7 +105,8 @@ def _post(
         raise UnavailableError(f"{choice.name} did not answer: {error}") from error
     if not response.is_success:
         detail = " ".join(response.text.split())[:200]
-        raise UnavailableError(f"{choice.name} answered {response.status_code}: {detail}")
+        kind = RefusedTextError if response.status_code in REFUSAL_STATUSES else UnavailableError
+        raise kind(f"{choice.name} answered {response.status_code}: {detail}")
     try:
         return shape.model_validate_json(response.content)
     except ValidationError as error:

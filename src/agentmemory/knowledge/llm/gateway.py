@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 from agentmemory.core.text import count_tokens, one_line
 from agentmemory.core.workspace import Call
 from agentmemory.errors import BusyError, UnavailableError
+from agentmemory.providers.embeddings import RefusedTextError
 from agentmemory.providers.llm import choose_llm, open_llm
 from agentmemory.redaction import redact
 from agentmemory.store.record import Model, Timestamp
@@ -71,7 +72,8 @@ def is_on(call: Call, flag: bool) -> bool:
 def ask(
     call: Call, feature: str, instructions: str, material: object, shape: type[ReplyT]
 ) -> ReplyT | None:
-    """Return the validated reply, or None if it made no sense; that is counted, not retried.
+    """Return the validated reply, or None if it made no sense or this material was refused;
+    that is counted, not retried.
 
     Raises `UnavailableError` when the provider fails, so that the job tries again.
     """
@@ -94,6 +96,12 @@ def ask(
     except UnavailableError as error:
         # A provider may quote the key that it refuses.
         message = redact(str(error).replace(choice.secret, "…") if choice.secret else str(error))
+        if isinstance(error, RefusedTextError) and material is not None:
+            # One text must not hold up the rest. This raises if the provider refuses every text.
+            _save(call, spend)
+            ask(call, feature, "Reply as {}.", None, Model)
+            _save(call, spend_today(call), failure=message)
+            return None
         _save(call, spend, failure=message)
         raise UnavailableError(message) from None
     tokens = completion.tokens or prompt_tokens + count_tokens(completion.text)
