@@ -131,7 +131,9 @@ def mcp_page() -> Iterator[str]:
 
 
 def command_help(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=96, max_content_width=96)
+    context = click.Context(
+        command, parent, name, terminal_width=96, max_content_width=96, **command.context_settings
+    )
     yield f"## `{context.command_path}`"
     yield f"```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
