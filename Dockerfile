@@ -23,5 +23,5 @@ ENV PATH=/home/user/app/.venv/bin:$PATH
 
 EXPOSE 3111
 HEALTHCHECK --interval=30s --timeout=10s --start-period=5m \
-    CMD ["python", "-c", "from agentmemory import home, transport; transport.Transport(home.running_server_url(home.data_home())).call('GET /livez')"]
+    CMD ["python", "-c", "from agentmemory import home; from urllib import request as r; r.build_opener(r.ProxyHandler({})).open(home.running_server_url(home.data_home()) + '/agentmemory/livez')"]
 CMD ["bash", "start.sh"]
