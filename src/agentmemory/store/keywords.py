@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from agentmemory.clock import to_millis
@@ -69,7 +68,7 @@ def match(
         return {}
     # Quoting makes each term a literal, whatever characters it holds.
     expression = " OR ".join('"' + term.replace('"', '""') + '"' for term in dict.fromkeys(terms))
-    source, parameters = reader.selection(kind, replace(query, order="stored"))
+    source, parameters = reader.selection(kind, query)
     conditions = source.partition(" WHERE ")[2]
     rows = reader.database.rows(
         "SELECT c.seq, -bm25(keywords) FROM keywords CROSS JOIN catalog c ON c.seq = keywords.rowid"
