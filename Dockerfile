@@ -18,10 +18,10 @@ COPY --chown=1000:1000 viewer viewer
 # Through bash, since an upload to a Space can drop the executable bit.
 # The model is part of the image, since a Space loses its disk at every restart.
 RUN bash start.sh --install-only \
-    && .venv/bin/python -c "from agentmemory.providers import local_embeddings as m; m.load_local_model(m.DEFAULT_MODEL)"
+    && .venv/bin/python -c "from agentmemory.providers import local as m; m.load_local_model(m.DEFAULT_MODEL)"
 ENV PATH=/home/user/app/.venv/bin:$PATH
 
 EXPOSE 3111
 HEALTHCHECK --interval=30s --timeout=10s --start-period=5m \
-    CMD ["python", "-c", "from agentmemory import home; from urllib import request as r; r.build_opener(r.ProxyHandler({})).open(home.running_server_url(home.data_home()) + '/agentmemory/livez')"]
+    CMD ["python", "-c", "from agentmemory.common import home; from urllib import request as r; r.build_opener(r.ProxyHandler({})).open(home.running_server_url(home.data_home()) + '/agentmemory/livez')"]
 CMD ["bash", "start.sh"]

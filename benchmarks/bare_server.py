@@ -14,7 +14,7 @@ from pathlib import Path
 
 from flask import Flask, request
 
-from agentmemory.web.server import run_werkzeug
+from agentmemory.server.serve import run_werkzeug
 
 _THREADS = 16
 
@@ -48,7 +48,7 @@ def main() -> None:
     if sys.platform == "win32":
         run_werkzeug(app, listener, lambda: None)
     else:
-        from agentmemory.web.gunicorn_worker import run_gunicorn
+        from agentmemory.server.web.gunicorn_worker import run_gunicorn
 
         run_gunicorn(app, listener, _THREADS, lambda: None)
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.summaries import refresh_summary
-from agentmemory.knowledge.memory import Memory
-from agentmemory.providers.embeddings import Embedder
-from agentmemory.runtime import close_workspace, open_workspace
-from agentmemory.search.vectors import pack
+from agentmemory.capture.summaries.api import refresh_summary
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.search.embedder import Embedder
+from agentmemory.search.index.vectors import pack
+from agentmemory.server.runtime import close_workspace, open_workspace
 from agentmemory.settings import load_settings
-from agentmemory.store import vectors
 from agentmemory.store.record import Record
+from agentmemory.store.sqlite import vectors
 
 PROJECT = "shop"
 _SESSION_LENGTH = 100

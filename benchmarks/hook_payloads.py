@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agentmemory.agents import events
-from agentmemory.agents.transcripts import claude_code
+from agentmemory.agents.hosts.claude_code import transcripts as claude_code
 from agentmemory.agents.transcripts.lines import TranscriptFile
+from agentmemory.common import events
 
 Payload = dict[str, Any]
 

@@ -11,8 +11,8 @@ from statistics import mean
 
 import numpy as np
 
-from agentmemory.providers.embeddings import Embedder
-from agentmemory.providers.local_embeddings import DEFAULT_MODEL, load_local_model
+from agentmemory.providers.local import DEFAULT_MODEL, load_local_model
+from agentmemory.search.embedder import Embedder
 from benchmarks.baselines import Bm25, reciprocal_rank_fusion, top
 from benchmarks.datasets import (
     LIMIT,

@@ -5,7 +5,7 @@ python -m benchmarks.redaction
 
 import time
 
-from agentmemory.redaction import redact
+from agentmemory.common.redaction import redact
 from benchmarks.harness import machine, print_table
 
 UNITS = (

@@ -15,8 +15,8 @@ from statistics import median
 
 import psutil
 
-from agentmemory.providers.embeddings import Embedder
-from agentmemory.providers.local_embeddings import DEFAULT_MODEL, load_local_model
+from agentmemory.providers.local import DEFAULT_MODEL, load_local_model
+from agentmemory.search.embedder import Embedder
 from benchmarks.baselines import Bm25, top
 from benchmarks.corpus import PROJECT, Corpus
 from benchmarks.datasets import LIMIT, NAMES, data_folder, read_set

@@ -9,12 +9,12 @@ from pathlib import Path
 from statistics import median
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.summaries import refresh_summary
+from agentmemory.capture.summaries.api import refresh_summary
 from agentmemory.core.workspace import Workspace
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.server.tenants import Tenants
+from agentmemory.server.web.app import create_app
 from agentmemory.settings import load_settings
-from agentmemory.tenants import Tenants
-from agentmemory.web.app import create_app
 from benchmarks.harness import machine, print_table, progress
 
 _SESSION_LENGTH = 100

@@ -13,9 +13,9 @@ from pydantic import AliasChoices
 from agentmemory.cli.main import cli
 from agentmemory.core.operations import OPERATIONS, Operation
 from agentmemory.core.schemas import input_schema
-from agentmemory.runtime import load_features
+from agentmemory.server.runtime import load_features
+from agentmemory.server.web.openapi import OTHER_ROUTES
 from agentmemory.settings import Settings
-from agentmemory.web.openapi import OTHER_ROUTES
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTE = "<!-- Written by scripts/reference.py. Change the code, then run it. -->"
@@ -98,7 +98,7 @@ def fields_table(model: Any, defaults: Any = ()) -> str:
 
 def area(operation: Operation) -> str:
     package = operation.handler.__module__.split(".")[1]
-    return "Server" if package == "core" else package.capitalize()
+    return "Compatibility" if package == "compat" else package.capitalize()
 
 
 def rest_page() -> Iterator[str]:

@@ -10,7 +10,7 @@ import pytest
 
 from agentmemory import Client
 from agentmemory.agents.spool import Spool
-from agentmemory.home import read_env_file, running_server_url
+from agentmemory.common.home import read_env_file, running_server_url
 from tests.support.git import git, make_repository
 from tests.support.hook import bash_event, claude_event, closed_port, run_hook
 from tests.support.needs import eventually, need

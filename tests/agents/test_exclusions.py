@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentmemory.agents.exclusions import excluded_paths, is_excluded, withhold_excluded
+from agentmemory.common.tool_calls.exclusions import excluded_paths, is_excluded, withhold_excluded
 
 PATTERNS = excluded_paths("vault/, *.sqlite, !.npmrc")
 

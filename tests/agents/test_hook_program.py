@@ -11,8 +11,8 @@ import pytest
 
 from agentmemory.agents import spool as spool_module
 from agentmemory.agents.delivery import deliver
-from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.spool import Spool
+from agentmemory.client.address import ServerAddress
 from tests.support.hook import (
     HOOK,
     RecordingServer,
@@ -278,7 +278,8 @@ def test_cutting_a_huge_output_does_not_expose_the_end_of_a_private_span(
 def test_the_hook_imports_only_the_standard_library():
     script = (
         "import sys; before = set(sys.modules); import agentmemory.agents.hook, "
-        "agentmemory.redaction; print(*{name.split('.')[0] for name in set(sys.modules) - before})"
+        "agentmemory.common.redaction; "
+        "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert set(imported) - sys.stdlib_module_names == {"agentmemory"}

@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.agents.project_identity import (
+from agentmemory.common.project_identity import (
     ProjectIdentity,
     identify_project,
     normalize_path,

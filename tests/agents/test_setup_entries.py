@@ -11,12 +11,12 @@ from dataclasses import replace
 import pytest
 
 from agentmemory.agents.setup import service
-from agentmemory.agents.setup.clients import known_clients
+from agentmemory.agents.setup.agent import known_clients
 from agentmemory.agents.setup.entries import inspect, plan
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
-from agentmemory.errors import InvalidInputError
-from agentmemory.home import read_env_file
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.home import read_env_file
 from tests.support.hook import HOOK, RecordingServer, bash_event, user_environment
 
 PROGRAMS = Programs(("/opt/my tools/agentmemory",), ("/opt/my tools/agentmemory-hook",))

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmemory.agents.events import is_own_tool, without_injected
-from agentmemory.capture.describe import describe_call
-from agentmemory.capture.excerpts import bounded
-from agentmemory.capture.failures import find_failure
-from agentmemory.capture.tool_calls import read_tool_call
+from agentmemory.capture.ingest.describe import describe_call
+from agentmemory.capture.outcomes.failures import find_failure
+from agentmemory.common.events import is_own_tool, without_injected
+from agentmemory.common.json_values import bounded
+from agentmemory.common.tool_calls.call import read_tool_call
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n+x\n*** Add File: b.py\n+y\n*** End Patch"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.capture.fixes.hint import hint_for
+from agentmemory.advice.fixes.hint import hint_for
 from agentmemory.capture.records import Observation
 from tests.support.agent_work import Agent
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentmemory.agents.transcripts.discovery import reader_for
+from agentmemory.agents.discovery import reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from tests.support import transcripts as made
 from tests.support.server import run_cli

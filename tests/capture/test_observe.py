@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 
 FAILURE = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "make: no rule"}
 

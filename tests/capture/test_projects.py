@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentmemory.agents.project_identity import identify_project
+from agentmemory.common.project_identity import identify_project
 from tests.support.git import git, make_repository
 from tests.support.hook import AgentSession, claude_event
 from tests.support.server import run_cli

@@ -2,7 +2,7 @@
 
 import json
 
-from agentmemory.agents.transcripts.discovery import reader_for
+from agentmemory.agents.discovery import reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from tests.support.server import run_cli
 

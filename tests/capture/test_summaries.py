@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.capture import prose
+from agentmemory.capture.summaries import closing_message as prose
 from tests.support.agent_work import Agent
 
 CLOSING = """Perfect! Here's a summary:

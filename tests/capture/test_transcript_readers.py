@@ -3,10 +3,10 @@ import json
 import pytest
 import zstandard
 
-from agentmemory.agents.transcripts.discovery import files_under, reader_for
+from agentmemory.agents.discovery import files_under, reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile, UnreadableTranscriptError
-from agentmemory.capture.describe import describe_call
-from agentmemory.capture.tool_calls import read_tool_call
+from agentmemory.capture.ingest.describe import describe_call
+from agentmemory.common.tool_calls.call import read_tool_call
 from tests.support import transcripts as made
 from tests.support.transcripts import claude_call, claude_line, write_history, write_lines
 

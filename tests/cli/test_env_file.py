@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.errors import AgentMemoryError
+from agentmemory.common.errors import AgentMemoryError
 from agentmemory.settings import load_settings
 
 CLEAN = "# Settings\nTOKEN_BUDGET=900\nAGENT_ID=Zoë #1\n\nAGENTMEMORY_SECRET='a#b $c'\n"

@@ -80,7 +80,7 @@ def test_help_fits_a_screen_and_loads_nothing_slow():
 
 def test_the_server_that_windows_uses_also_serves(data_home):
     program = """
-import agentmemory.web.gunicorn_worker as posix, agentmemory.web.server as server
+import agentmemory.server.web.gunicorn_worker as posix, agentmemory.server.serve as server
 from agentmemory.settings import load_settings
 posix.run_gunicorn = lambda app, sock, threads, stop: server.run_werkzeug(app, sock, stop)
 server.serve(load_settings())

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 
 _subjects = itertools.count()
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 
 
 @pytest.fixture

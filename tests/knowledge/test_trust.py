@@ -1,8 +1,8 @@
 import pytest
 
-from agentmemory.clock import EPOCH
-from agentmemory.knowledge.contradictions import find_conflicts
-from agentmemory.knowledge.memory import Memory
+from agentmemory.common.clock import EPOCH
+from agentmemory.knowledge.memories.contradictions import find_conflicts
+from agentmemory.knowledge.memories.records import Memory
 
 
 def conflicts(*saved):

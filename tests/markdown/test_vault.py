@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.transfer.markdown.page import Editable, memory_page, read_page
 from tests.support.needs import eventually
 from tests.support.server import AGENTMEMORY

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from agentmemory.home import running_server_url
+from agentmemory.common.home import running_server_url
 from tests.support.api import bearer
 from tests.support.git import make_repository
 from tests.support.hook import closed_port

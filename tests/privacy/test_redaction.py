@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.redaction import PRIVATE, SECRET, may_hold_secret, redact, redact_json
+from agentmemory.common.redaction import PRIVATE, SECRET, may_hold_secret, redact, redact_json
 
 FAKE = "fake0123456789abcdefFAKE"
 RANDOM = "Zq8fK2mXv9Lp4Rt7Wn3Yb6Hd"

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.recall.budget import CUT_MARKER
+from agentmemory.core.budget import CUT_MARKER
 
 
 def test_an_empty_store_says_nothing(api):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmemory.search.analyzer import Analyzer
+from agentmemory.search.text.analyzer import Analyzer
 
 analyzer = Analyzer()
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.search.dates import named_period
+from agentmemory.search.text.dates import named_period
 
 WEDNESDAY = datetime(2026, 3, 11, 15).astimezone()
 WORDS = ["in", "last", "past", "0", "31", "999", "feb", "1900", "2099", "years", "days", "ago"]

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from agentmemory.recall import search_embeddings
+from agentmemory.search import embeddings as search_embeddings
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import eventually
 

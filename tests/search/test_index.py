@@ -4,11 +4,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.search.analyzer import Analyzer
-from agentmemory.search.arrays import best_positive
-from agentmemory.search.passages import PASSAGE_LENGTH, best_passage
-from agentmemory.search.postings import Postings
-from agentmemory.search.vectors import VectorIndex, pack
+from agentmemory.search.index.arrays import best_positive
+from agentmemory.search.index.postings import Postings
+from agentmemory.search.index.vectors import VectorIndex, pack
+from agentmemory.search.text.analyzer import Analyzer
+from agentmemory.search.text.passages import PASSAGE_LENGTH, best_passage
 
 TERMS = list("abcde")
 analyzer = Analyzer()

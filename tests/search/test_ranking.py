@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from agentmemory.clock import to_iso
-from agentmemory.recall import search_index
-from agentmemory.recall.search import find
+from agentmemory.common.clock import to_iso
+from agentmemory.search import live_index as search_index
+from agentmemory.search.service import find
 
 
 def found(api, query, **fields):

@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 
-from agentmemory.recall.search import find
+from agentmemory.search.service import find
 from benchmarks.datasets import read_set, search_recall, store_docs
 from tests.support.needs import need
 

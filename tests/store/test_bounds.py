@@ -10,7 +10,7 @@ from contextlib import closing
 
 import psutil
 
-from agentmemory.recall.search_index import LiveIndex
+from agentmemory.search.live_index import LiveIndex
 from tests.support.server import AGENTMEMORY
 
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from agentmemory.errors import StorageError
-from agentmemory.store import migrations
+from agentmemory.common.errors import StorageError
+from agentmemory.store.sqlite import migrations
 
 NEXT = {"9000_next": ("CREATE TABLE added (x)", "UPDATE kv_store SET value = value")}
 
@@ -14,8 +14,8 @@ NEXT = {"9000_next": ("CREATE TABLE added (x)", "UPDATE kv_store SET value = val
 KILLED_MIDWAY = """
 import os, sys
 from pathlib import Path
-from agentmemory.store import migrations
-from agentmemory.store.database import Database
+from agentmemory.store.sqlite import migrations
+from agentmemory.store.sqlite.database import Database
 
 database = Database(Path(sys.argv[1]))
 with database.exclusive() as connection:

@@ -1,6 +1,6 @@
 """Plays an agent's work into the server, one second a step."""
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 
 
 class Agent:

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import httpx2
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 from agentmemory.core.jobs import Worker
+from agentmemory.server.tenants import Tenants
+from agentmemory.server.web.app import create_app
 from agentmemory.settings import load_settings
-from agentmemory.tenants import Tenants
-from agentmemory.web.app import create_app
 
 _event_numbers = itertools.count()
 

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from agentmemory.cli import connection
 from agentmemory.cli.main import cli as agentmemory
-from agentmemory.home import DEFAULT_TENANT
-from agentmemory.tenants import Caller
+from agentmemory.common.home import DEFAULT_TENANT
+from agentmemory.server.tenants import Caller
 
 
 class Commands:

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from agentmemory.agents.hook import build_event
-from agentmemory.agents.hosts import claude_code
+from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.setup.programs import Programs
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 
 HOOK = Programs.of_this_installation().hook
 

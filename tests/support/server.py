@@ -6,7 +6,7 @@ import sys
 
 import httpx2
 
-from agentmemory.home import SERVER_ADDRESS_NAME, running_server_url
+from agentmemory.common.home import SERVER_ADDRESS_NAME, running_server_url
 from tests.support.api import Api, bearer
 from tests.support.needs import eventually
 

@@ -16,8 +16,8 @@ import httpx2
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from agentmemory.home import running_server_url
-from agentmemory.providers.local_embeddings import DEFAULT_MODEL
+from agentmemory.common.home import running_server_url
+from agentmemory.providers.local import DEFAULT_MODEL
 from tests.conftest import MODEL_CACHE
 from tests.support.api import Api, bearer
 from tests.support.needs import eventually, need

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agentmemory.clock import system_clock
-from agentmemory.errors import BusyError, ConflictError, NotFoundError, StorageError
+from agentmemory.common.clock import system_clock
+from agentmemory.common.errors import BusyError, ConflictError, NotFoundError, StorageError
 from agentmemory.transfer.backup import restore as restore_module
 from agentmemory.transfer.backup.folder import FolderTarget
 from agentmemory.transfer.backup.restore import restore

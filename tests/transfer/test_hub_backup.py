@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from agentmemory.errors import (
+from agentmemory.common.errors import (
     BusyError,
     ConflictError,
     ForbiddenError,
@@ -12,7 +12,7 @@ from agentmemory.errors import (
     StorageError,
     UnavailableError,
 )
-from agentmemory.home import stored_tenants
+from agentmemory.common.home import stored_tenants
 from agentmemory.settings import load_settings
 from agentmemory.transfer.backup import save
 from agentmemory.transfer.backup.attempt import configured_target

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agentmemory.errors import StorageError
+from agentmemory.common.errors import StorageError
 from agentmemory.settings import load_settings
 from agentmemory.store.snapshots import position_of, verify
 from agentmemory.transfer.backup.attempt import configured_target

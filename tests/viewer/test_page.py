@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentmemory.web.viewer_page import SOURCES
+from agentmemory.server.web.viewer_page import SOURCES
 
 
 @pytest.mark.parametrize("path", ["/viewer", "/agentmemory/viewer"])

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 from tests.support.every_kind import MARKUP
 
 

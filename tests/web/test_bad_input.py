@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from schemathesis.checks import not_a_server_error
 
 from agentmemory import Client
+from agentmemory.common.errors import AgentMemoryError, TooLargeError
 from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.schemas import input_schema
-from agentmemory.errors import AgentMemoryError, TooLargeError
 
 
 def post(api, body, path="/remember"):

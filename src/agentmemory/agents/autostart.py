@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmemory.agents.server_address import ServerAddress
-from agentmemory.home import data_home
+from agentmemory.client.address import ServerAddress
+from agentmemory.common.home import data_home
 
 VARIABLE = "AGENTMEMORY_AUTOSTART"
 LOG_NAME = "server.log"

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from agentmemory.agents import autostart
-from agentmemory.agents.server_address import Reply, ServerAddress, ServerDownError
 from agentmemory.agents.spool import Spool
-from agentmemory.errors import UnavailableError
-from agentmemory.home import data_home
+from agentmemory.client.address import Reply, ServerAddress, ServerDownError
+from agentmemory.common.errors import UnavailableError
+from agentmemory.common.home import data_home
 
 ROUTE = "/agentmemory/hook"
 _BACKLOG_SECONDS = 0.4
@@ -95,7 +95,7 @@ def _context_of(reply: Reply) -> str:
 
 
 def _redacted(event: dict[str, Any]) -> dict[str, Any]:
-    from agentmemory.redaction import redact_json
+    from agentmemory.common.redaction import redact_json
 
     return event | {"data": redact_json(event["data"])}
 

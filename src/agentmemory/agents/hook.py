@@ -15,15 +15,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agentmemory.agents.delivery import deliver
-from agentmemory.agents.exclusions import excluded_paths, withhold_excluded
-from agentmemory.agents.hosts import claude_code, codex, cursor, gemini
-from agentmemory.agents.hosts.host import Host, Payload, text_of
-from agentmemory.agents.project_identity import identify_project
-from agentmemory.agents.server_address import ServerAddress
+from agentmemory.agents.hosts.claude_code import hook as claude_code
+from agentmemory.agents.hosts.codex import hook as codex
+from agentmemory.agents.hosts.cursor import hook as cursor
+from agentmemory.agents.hosts.gemini import hook as gemini
+from agentmemory.agents.payloads import Host, Payload, text_of
 from agentmemory.agents.spool import Spool
-from agentmemory.clock import system_clock, to_iso
-from agentmemory.errors import AgentMemoryError, InvalidInputError
-from agentmemory.home import data_home, environment
+from agentmemory.client.address import ServerAddress
+from agentmemory.common.clock import system_clock, to_iso
+from agentmemory.common.errors import AgentMemoryError, InvalidInputError
+from agentmemory.common.home import data_home, environment
+from agentmemory.common.project_identity import identify_project
+from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 
 HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, cursor.HOST)}
 USAGE = f"Usage: agentmemory-hook {{{'|'.join(HOSTS)}}} [--home FOLDER] < event.json"

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agentmemory.agents.server_address import ServerAddress
-from agentmemory.clock import system_clock, to_iso
-from agentmemory.files import write_atomically
-from agentmemory.home import DEFAULT_TENANT
+from agentmemory.client.address import ServerAddress
+from agentmemory.common.clock import system_clock, to_iso
+from agentmemory.common.files import write_atomically
+from agentmemory.common.home import DEFAULT_TENANT
 
 MAX_EVENTS = 5_000
 MAX_BYTES = 32 * 1024 * 1024

@@ -1,127 +1,28 @@
-"""Turns an event into an observation, or into nothing if it is only memory's own echo."""
+"""Reads a session's observations for whatever is derived from them."""
 
-import json
-import re
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
-from pydantic import Field, field_validator
-
-from agentmemory.agents import events
-from agentmemory.capture import shell
-from agentmemory.capture.describe import Description, describe_call, describe_message, message_text
-from agentmemory.capture.excerpts import bounded, head_and_tail
-from agentmemory.capture.records import Observation
-from agentmemory.capture.tool_calls import as_text, read_tool_call
-from agentmemory.core.inputs import Name, ProjectInput
-from agentmemory.core.text import digest
-from agentmemory.store.record import Timestamp, new_id
-
-KEPT_CHARACTERS = 16_384
-KEPT_OF_PROMPT = 200_000
-
-_READS_MEMORY = re.compile(r"agentmemory (?:search|context|timeline|export)\b")
-_TOOL_HOOKS = (events.TOOL_USE, events.TOOL_FAILURE)
+from agentmemory.capture.records import Observation, Session
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import SEARCHABLE, Query
 
 
-class ObserveInput(ProjectInput):
-    hook_type: Name = Field(
-        description="What happened: `prompt_submit`, `post_tool_use`, `post_tool_failure`, "
-        "`assistant_message`, `compact_summary`, or any name of the client's own."
-    )
-    session_id: Name = Field(description="The session. An unknown one is created.")
-    cwd: str = Field("", max_length=4096, description="The working directory.")
-    timestamp: Timestamp | None = Field(None, description="When it happened. Defaults to now.")
-    data: dict[str, Any] = Field(
-        default_factory=dict,
-        description="`prompt`, `message`, or `tool_name` and `tool_input` with `tool_output` or "
-        "`error`.",
-    )
-    event_id: Name | None = Field(
-        None, description="The agent's id for the event, by which a second delivery is dropped."
-    )
-    source: Name | None = Field(None, description="The coding agent, such as `claude-code`.")
-
-    @field_validator("data", mode="before")
-    @classmethod
-    def _bare_value_is_text(cls, value: object) -> object:
-        return value if isinstance(value, dict) else {"text": value}
-
-    def event_key(self) -> str:
-        """The same for each delivery of one event, and for no two events."""
-        if self.event_id:
-            # A hook and a transcript may disagree on whether a call counts as failed.
-            kind = events.TOOL_USE if self.hook_type in _TOOL_HOOKS else self.hook_type
-            return digest(self.session_id, kind, self.event_id)
-        return digest(self.session_id, self.hook_type, str(self.timestamp), json.dumps(self.data))
-
-
-def observation_from(
-    event: ObserveInput, data: dict[str, Any], now: datetime
-) -> Observation | None:
-    """`data` is the event's, less anything that the project withholds."""
-    tool_name = as_text(data.get("tool_name") or data.get("toolName"))[:200]
-    if events.is_own_tool(tool_name):
-        return None
-    is_call = event.hook_type in _TOOL_HOOKS and (tool_name or "tool_input" in data)
-    told = _call(event, data, tool_name or "tool") if is_call else _message(event.hook_type, data)
-    if told is None:
-        return None
-    description, kept = told
-    moment = event.timestamp or now
-    # With neither a time nor an id, nothing shows that two events are one.
-    suffix = event.event_key()[:12] if event.timestamp or event.event_id else None
-    return Observation(
-        id=new_id("obs", moment, suffix),
-        session_id=event.session_id,
-        timestamp=moment,
-        hook_type=event.hook_type,
-        source=event.source,
-        cwd=event.cwd or None,
-        event_keys=[event.event_key()] if event.event_id else None,
-        modality="image" if data.get("image_data") else None,
-        **{**vars(description), "bookkeeping": description.bookkeeping or None, **kept},
-    )
-
-
-def _call(
-    event: ObserveInput, data: dict[str, Any], name: str
-) -> tuple[Description, dict[str, Any]] | None:
-    failed = event.hook_type == events.TOOL_FAILURE
-    output = data.get("tool_output", data.get("tool_response"))
-    if error := data.get("error"):
-        output = error if failed and not output else {"output": output, "error": error}
-    if data.get("is_interrupt"):
-        output = f"Interrupted by the user. {as_text(output)}"
-    given = bounded(_without_injected(data.get("tool_input")), KEPT_CHARACTERS)
-    output = bounded(_without_injected(output), KEPT_CHARACTERS)
-    call = read_tool_call(name, given, output, failed)
-    if "agentmemory" in call.command and _READS_MEMORY.match(shell.tidy(call.command)):
-        return None
-    kept = {"tool_name": name, "tool_input": given, "tool_output": output}
-    return describe_call(call, event.cwd), kept
-
-
-def _message(hook_type: str, data: dict[str, Any]) -> tuple[Description, dict[str, Any]] | None:
-    said = message_text(hook_type, data) if hook_type == events.PROMPT else ""
-    if said.strip() and not events.typed_text(said):
-        return None
-    data = _without_injected({key: value for key, value in data.items() if key != "image_data"})
-    text = message_text(hook_type, data).strip()
-    if hook_type == events.PROMPT:
-        kept: dict[str, Any] = {"user_prompt": head_and_tail(text, KEPT_OF_PROMPT) or None}
-    elif hook_type in (events.REPLY, events.COMPACTION, "subagent_stop"):
-        kept = {"assistant_response": head_and_tail(text, KEPT_CHARACTERS) or None}
+def history(call: Call, session: Session, *, latest: int | None = None) -> Iterable[Observation]:
+    """Oldest first, without work that another project or an isolated agent did under this id."""
+    records = call.records
+    query = Query(session_id=session.id, project=session.project, states=SEARCHABLE)
+    found: Iterable[Observation]
+    if latest:
+        found = reversed(records.find(Observation, replace(query, limit=latest)))
     else:
-        kept = {"raw": bounded(data, KEPT_CHARACTERS)}
-    return describe_message(hook_type, text), kept
+        found = records.stream(Observation, replace(query, order="oldest"))
+    shared = call.settings.agent_scope != "isolated"
+    return (each for each in found if shared or each.agent_id == session.agent_id)
 
 
-def _without_injected(value: Any) -> Any:
-    if isinstance(value, str):
-        return events.without_injected(value)
-    if isinstance(value, list):
-        return [_without_injected(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _without_injected(item) for key, item in value.items()}
-    return value
+def all_stored(call: Call, observation_ids: Iterable[str]) -> bool:
+    """False if any was forgotten since it was read."""
+    ids = list(set(observation_ids))
+    query = Query(ids=ids, states=SEARCHABLE)
+    return call.workspace.store.records.count(Observation, query) == len(ids)

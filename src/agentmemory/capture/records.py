@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from agentmemory.agents import events
-from agentmemory.capture.excerpts import head_and_tail
-from agentmemory.capture.tool_calls import ToolCall, ToolKind, as_text, read_tool_call
-from agentmemory.clock import to_millis
+from agentmemory.common import events
+from agentmemory.common.clock import to_millis
+from agentmemory.common.json_values import head_and_tail
+from agentmemory.common.tool_calls.call import ToolCall, ToolKind, as_text, read_tool_call
 from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp
 
 SHORT_SHA = 7

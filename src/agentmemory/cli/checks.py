@@ -11,14 +11,14 @@ from typing import Any, Literal
 
 from agentmemory.agents import autostart
 from agentmemory.agents.hook import PROBE_VARIABLE
-from agentmemory.agents.server_address import ServerAddress, ServerDownError
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.clients import Client
+from agentmemory.agents.setup.agent import Client
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.spool import Spool
 from agentmemory.cli.connection import Connection
-from agentmemory.errors import InvalidInputError
-from agentmemory.home import data_home
+from agentmemory.client.address import ServerAddress, ServerDownError
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.home import data_home
 
 Status = Literal["ok", "warn", "fail"]
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from agentmemory.agents.project_identity import EVERY_PROJECT
+from agentmemory.common.project_identity import EVERY_PROJECT
 
 C = TypeVar("C", bound=click.Command)
 

@@ -7,15 +7,15 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
-from agentmemory.agents.server_address import ServerAddress, ServerDownError
 from agentmemory.cli.common import say
-from agentmemory.data_lock import data_lock
-from agentmemory.errors import AgentMemoryError, BusyError
-from agentmemory.home import DEFAULT_TENANT, data_home, environment, running_server_url
-from agentmemory.transport import Transport, is_loopback_url
+from agentmemory.client.address import ServerAddress, ServerDownError
+from agentmemory.client.transport import Transport, is_loopback_url
+from agentmemory.common.errors import AgentMemoryError, BusyError
+from agentmemory.common.home import DEFAULT_TENANT, data_home, environment, running_server_url
+from agentmemory.server.lock import data_lock
 
 if TYPE_CHECKING:
-    from agentmemory.tenants import Caller
+    from agentmemory.server.tenants import Caller
 
 _LOCK_WAIT_SECONDS = 15
 
@@ -99,8 +99,8 @@ def _lock_or_find_server(stack: ExitStack) -> str | None:
 @contextmanager
 def _open_store(tenant: str | None) -> Iterator[LocalConnection]:
     from agentmemory.core.jobs import Worker
+    from agentmemory.server.tenants import Caller, Tenants
     from agentmemory.settings import load_settings
-    from agentmemory.tenants import Caller, Tenants
 
     with closing(Tenants(load_settings())) as tenants:
         yield LocalConnection(Caller(tenants, tenant or DEFAULT_TENANT))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from agentmemory.agents import events
-from agentmemory.clock import to_iso
+from agentmemory.common import events
+from agentmemory.common.clock import to_iso
 
 PROJECT = "demo-shop"
 QUESTION = "why did the migration fail"

@@ -12,7 +12,7 @@ import click
 from agentmemory import __version__
 from agentmemory.cli import commands
 from agentmemory.cli.common import SECTIONS
-from agentmemory.errors import AgentMemoryError
+from agentmemory.common.errors import AgentMemoryError
 
 
 class _Commands(click.Group):

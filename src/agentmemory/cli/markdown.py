@@ -10,13 +10,8 @@ from typing import Any
 from agentmemory.cli.common import counted, say
 from agentmemory.cli.connection import Connection, connect
 from agentmemory.cli.importers import ImportReport
-from agentmemory.clock import normalized, to_iso
-from agentmemory.errors import (
-    BusyError,
-    ConflictError,
-    InvalidInputError,
-    UnavailableError,
-)
+from agentmemory.common.clock import normalized, to_iso
+from agentmemory.common.errors import BusyError, ConflictError, InvalidInputError, UnavailableError
 from agentmemory.transfer.markdown.folder import Changes, VaultFolder, vault_files
 from agentmemory.transfer.markdown.page import Page
 from agentmemory.transfer.markdown.sources import Found, Statement

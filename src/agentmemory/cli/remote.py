@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentmemory.agents.project_identity import EVERY_PROJECT
 from agentmemory.cli.common import json_option, say, say_json, say_table, tenant_option
+from agentmemory.common.project_identity import EVERY_PROJECT
 
 if TYPE_CHECKING:
     from agentmemory.cli.connection import Connection

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from agentmemory.agents.project_identity import OVERRIDE_VARIABLE, identify_project
 from agentmemory.cli.connection import Connection
-from agentmemory.home import environment
+from agentmemory.common.home import environment
+from agentmemory.common.project_identity import OVERRIDE_VARIABLE, identify_project
 
 
 def project_of(connection: Connection, folder: Path, *, register: bool = False) -> str:

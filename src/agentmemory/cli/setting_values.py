@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pydantic import AliasChoices, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 
-from agentmemory.errors import InvalidInputError, SettingsError
-from agentmemory.home import environment
-from agentmemory.redaction import redact
+from agentmemory.common.errors import InvalidInputError, SettingsError
+from agentmemory.common.home import environment
+from agentmemory.common.redaction import redact
 from agentmemory.settings import Settings
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal
 
 from agentmemory.core.workspace import Service, Workspace
-from agentmemory.store.indexing import Change, owner_of
+from agentmemory.store.sqlite.indexing import Change, owner_of
 
 _BACKLOG = 10_000
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from agentmemory.common.errors import AgentMemoryError, BusyError
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
-from agentmemory.errors import AgentMemoryError, BusyError
 from agentmemory.store.query import ALL_STATES, Query, source_tag
-from agentmemory.store.rebuild import scrub
 from agentmemory.store.record import Record
+from agentmemory.store.sqlite.rebuild import scrub
 from agentmemory.store.store import Store
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from agentmemory.errors import InvalidInputError
+from agentmemory.common.errors import InvalidInputError
 from agentmemory.store.record import Model
 
 MAX_NESTING = 64

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, TypeVar, get_args
 
+from agentmemory.common.errors import AgentMemoryError, StorageError
+from agentmemory.common.redaction import redact
 from agentmemory.core.workspace import Call, Service, Workspace
-from agentmemory.errors import AgentMemoryError, StorageError
-from agentmemory.redaction import redact
-from agentmemory.store.jobs import Claim
+from agentmemory.store.sqlite.jobs import Claim
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar, get_type_hints
 
 from pydantic_core import to_json
 
+from agentmemory.common.redaction import redact_json
 from agentmemory.core.inputs import Input, parse, well_formed
 from agentmemory.core.workspace import Call, Workspace
-from agentmemory.redaction import redact_json
 from agentmemory.store.query import EVERY_AGENT, UNOWNED
 from agentmemory.store.reader import Reader
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar, cast
 
-from agentmemory.clock import Clock
+from agentmemory.common.clock import Clock
 from agentmemory.settings import Settings
 from agentmemory.store.reader import Reader
 from agentmemory.store.store import Store

@@ -1,1 +1,1 @@
-"""What is known: memories, lessons, slots, facts and their upkeep."""
+"""What is known: memories, facts, slots, lessons, entities and their history."""

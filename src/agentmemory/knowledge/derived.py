@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from agentmemory.core.text import one_line
+from agentmemory.common.text import one_line
 from agentmemory.knowledge.mentions import Entity, entity_tags, mentioned
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp
 

@@ -4,9 +4,9 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from agentmemory.errors import UnavailableError
-from agentmemory.providers.embeddings import REFUSAL_STATUSES, RefusedTextError
-from agentmemory.providers.llm import Completion, LlmChoice
+from agentmemory.common.errors import UnavailableError
+from agentmemory.providers.base import Completion, LlmChoice
+from agentmemory.search.embedder import REFUSAL_STATUSES, RefusedTextError
 
 
 class GeminiLlm:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 from pydantic import Field
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
 from agentmemory.core.inputs import ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call

@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import replace
 
-from agentmemory.capture.failures import find_failure
+from agentmemory.capture.outcomes.failures import find_failure
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.summaries import current_summary
-from agentmemory.clock import to_iso
+from agentmemory.capture.summaries.api import current_summary
+from agentmemory.common.clock import to_iso
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import SEARCHABLE, Query
 
 _SESSIONS = 20

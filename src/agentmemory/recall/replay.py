@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from agentmemory.agents import events
-from agentmemory.capture.listing import with_summaries
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.sessions import SessionInput
-from agentmemory.clock import to_iso, to_millis
+from agentmemory.capture.sessions.api import with_summaries
+from agentmemory.capture.sessions.lifecycle import SessionInput
+from agentmemory.common import events
+from agentmemory.common.clock import to_iso, to_millis
 from agentmemory.core.inputs import Limit, Offset
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call

@@ -6,11 +6,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.tool_calls import ToolCall
+from agentmemory.common.errors import NotFoundError
+from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.core.inputs import Input, Name, Offset
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
-from agentmemory.errors import NotFoundError
 from agentmemory.store.query import SEARCHABLE, Query
 
 _MOST_MARKS = 1000

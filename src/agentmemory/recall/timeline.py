@@ -8,11 +8,11 @@ from typing import Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from agentmemory.capture.records import Observation
+from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import Name, ProjectInput, QueryText
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
-from agentmemory.errors import InvalidInputError
-from agentmemory.recall.search import find
+from agentmemory.search.service import find
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import Timestamp
 

@@ -1,1 +1,1 @@
-"""Text analysis, indexes and ranking."""
+"""Finding records by what they say. Features call `service.find`."""

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
-from agentmemory.errors import SettingsError
-from agentmemory.home import data_home, environment
+from agentmemory.common.errors import SettingsError
+from agentmemory.common.home import data_home, environment
 from agentmemory.settings.backup import BackupSettings
 from agentmemory.settings.capture import CaptureSettings
 from agentmemory.settings.hooks import HookSettings

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from agentmemory.search.analyzer import Language
+from agentmemory.search.text.analyzer import Language
 from agentmemory.settings.base import SettingsGroup, setting
 
 

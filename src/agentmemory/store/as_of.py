@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import cast
 
-from agentmemory.clock import to_millis
+from agentmemory.common.clock import to_millis
 from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.reader import R, Reader
 from agentmemory.store.record import Record

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from agentmemory.clock import from_millis
-from agentmemory.store.database import Database
+from agentmemory.common.clock import from_millis
 from agentmemory.store.query import Query
 from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
+from agentmemory.store.sqlite.database import Database
 
 _BATCH = 500
 

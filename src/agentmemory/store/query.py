@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from agentmemory.clock import to_millis
+from agentmemory.common.clock import to_millis
 from agentmemory.store.record import State
 
 # Catalog values for "no project", "no agent" and "any agent may read this".

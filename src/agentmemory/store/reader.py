@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, Literal, TypeVar, cast
 
-from agentmemory.clock import from_millis, to_millis
-from agentmemory.errors import NotFoundError
-from agentmemory.store.database import Database
+from agentmemory.common.clock import from_millis, to_millis
+from agentmemory.common.errors import NotFoundError
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, ORDERINGS, Query, selection
 from agentmemory.store.record import KINDS, Record
+from agentmemory.store.sqlite.database import Database
 
 R = TypeVar("R", bound=Record)
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
-from agentmemory.clock import normalized, to_iso, to_millis
+from agentmemory.common.clock import normalized, to_iso, to_millis
 
 
 def _storable_time(moment: datetime) -> datetime:

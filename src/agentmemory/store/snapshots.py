@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from agentmemory.errors import StorageError
+from agentmemory.common.errors import StorageError
 from agentmemory.store.record import Model
 
 _BUSY_SECONDS = 30

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from agentmemory.clock import Clock
-from agentmemory.store import audit
-from agentmemory.store.database import Database
-from agentmemory.store.indexing import Analyze, Change
-from agentmemory.store.jobs import JobQueue
-from agentmemory.store.migrations import migrate
+from agentmemory.common.clock import Clock
 from agentmemory.store.reader import Reader
+from agentmemory.store.sqlite import audit
+from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.indexing import Analyze, Change
+from agentmemory.store.sqlite.jobs import JobQueue
+from agentmemory.store.sqlite.migrations import migrate
 from agentmemory.store.transaction import Transaction
 
 log = logging.getLogger(__name__)

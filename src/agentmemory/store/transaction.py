@@ -5,11 +5,11 @@ import sqlite3
 from datetime import datetime
 from typing import TypeVar
 
-from agentmemory.clock import to_millis
-from agentmemory.redaction import may_hold_secret, redact_json
-from agentmemory.store import indexing, jobs
-from agentmemory.store.indexing import Analyze, Change
+from agentmemory.common.clock import to_millis
+from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.store.record import Record
+from agentmemory.store.sqlite import indexing, jobs
+from agentmemory.store.sqlite.indexing import Analyze, Change
 
 R = TypeVar("R", bound=Record)
 

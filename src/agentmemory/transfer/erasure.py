@@ -8,13 +8,13 @@ from typing import Any, Self
 from pydantic import AliasChoices, Field, model_validator
 
 from agentmemory.capture.records import Observation
+from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.forgetting import erase, is_scrubbed, plan_erasure, scrub_if_quick
 from agentmemory.core.inputs import Input, LenientList, Name, ProjectInput, spellings
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
-from agentmemory.errors import InvalidInputError
-from agentmemory.knowledge.memory import Memory
-from agentmemory.knowledge.slot import Slot
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record, Timestamp
 

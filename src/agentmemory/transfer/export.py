@@ -9,11 +9,11 @@ from pydantic_core import to_json
 
 from agentmemory import __version__
 from agentmemory.capture.records import Observation, Session
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
+from agentmemory.common.errors import TooLargeError
 from agentmemory.core.inputs import Offset, ProjectInput
 from agentmemory.core.operations import Body, StreamedReply, operation
 from agentmemory.core.workspace import Call
-from agentmemory.errors import TooLargeError
 from agentmemory.store import past
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record

@@ -8,17 +8,17 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, InstanceOf, WithJsonSchema
 
-from agentmemory.capture.projects import find_project
+from agentmemory.capture.projects.names import find_project
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.sessions import recount_session
+from agentmemory.capture.sessions.lifecycle import recount_session
+from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import Name, ProjectInput, parse
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
-from agentmemory.errors import InvalidInputError
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.reader import Version
 from agentmemory.store.record import KINDS, Record
-from agentmemory.transfer.foreign import Item, read_foreign
+from agentmemory.transfer.foreign.node import Item, read_foreign
 from agentmemory.transfer.format import (
     ALWAYS_PRESENT,
     TOMBSTONES,

@@ -7,13 +7,13 @@ from enum import Enum, auto
 from typing import Literal
 
 from agentmemory.capture.records import Session
-from agentmemory.clock import EPOCH
+from agentmemory.common.clock import EPOCH
 from agentmemory.core.workspace import Call
 from agentmemory.store import past
 from agentmemory.store.reader import Version
 from agentmemory.store.record import Record
 from agentmemory.store.transaction import Transaction
-from agentmemory.transfer.foreign import with_twin
+from agentmemory.transfer.foreign.node import with_twin
 
 Strategy = Literal["merge", "skip", "replace"]
 

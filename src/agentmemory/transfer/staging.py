@@ -12,10 +12,10 @@ from typing import IO, Any
 
 import ijson
 
+from agentmemory.common.errors import InvalidInputError, StorageError
+from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.core.inputs import well_formed
-from agentmemory.errors import InvalidInputError, StorageError
-from agentmemory.redaction import may_hold_secret, redact_json
-from agentmemory.transfer.foreign import Item, collection_of_scope, is_rebuildable
+from agentmemory.transfer.foreign.node import Item, collection_of_scope, is_rebuildable
 from agentmemory.transfer.format import (
     FORMAT_VERSION,
     HISTORY,

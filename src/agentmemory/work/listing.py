@@ -8,7 +8,7 @@ from agentmemory.core.inputs import QueryText
 from agentmemory.core.operations import Body, ok
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
-from agentmemory.recall.search import find
+from agentmemory.search.service import find
 from agentmemory.store.query import Query
 from agentmemory.store.record import Record
 

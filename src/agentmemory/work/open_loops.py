@@ -7,19 +7,19 @@ from itertools import chain, islice
 from typing import Literal
 
 from agentmemory.capture.records import Session
-from agentmemory.capture.summaries import current_summary
+from agentmemory.capture.summaries.api import current_summary
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import Limit, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.memory import Memory
-from agentmemory.knowledge.slot import Slot
-from agentmemory.search.analyzer import shared_analyzer
-from agentmemory.store import keywords
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.slots.records import Slot
+from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import Query
 from agentmemory.store.record import Model, Record, Timestamp
-from agentmemory.work.action import OPEN_STATUSES, Action
-from agentmemory.work.investigation import Investigation
+from agentmemory.store.sqlite import keywords
+from agentmemory.work.actions.records import OPEN_STATUSES, Action
+from agentmemory.work.investigations.records import Investigation
 
 LoopKind = Literal["investigation", "action", "failure", "todo", "slot", "memory"]
 

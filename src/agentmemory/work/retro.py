@@ -8,17 +8,17 @@ from typing import Literal, TypeGuard
 from pydantic import Field
 
 from agentmemory.capture.records import Commit, Observation, Session
-from agentmemory.capture.summaries import current_summary
-from agentmemory.clock import to_iso, to_millis
+from agentmemory.capture.summaries.api import current_summary
+from agentmemory.common.clock import to_iso, to_millis
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record, Timestamp
-from agentmemory.work.action import Action
-from agentmemory.work.decisions import Decision, decision_list, decision_record
-from agentmemory.work.investigation import Investigation
+from agentmemory.work.actions.records import Action
+from agentmemory.work.decisions.api import Decision, decision_list, decision_record
+from agentmemory.work.investigations.records import Investigation
 from agentmemory.work.open_loops import find_open_loops, open_loops
 from agentmemory.work.verb_tool import verb_tool
 

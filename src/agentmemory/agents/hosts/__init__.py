@@ -1,1 +1,1 @@
-"""The coding agents that run our hook: what each sends, and how each is answered."""
+"""One folder for each coding agent: its hook events, its settings and its transcripts."""

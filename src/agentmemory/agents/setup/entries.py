@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agentmemory.agents.setup.clients import Client, HookSettings
+from agentmemory.agents.setup.agent import Client, HookSettings
 from agentmemory.agents.setup.programs import Programs, is_our_hook
 from agentmemory.agents.setup.settings_file import SettingsFile
 

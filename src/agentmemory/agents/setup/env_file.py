@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from agentmemory.errors import InvalidInputError
-from agentmemory.files import read_text, write_atomically
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.files import read_text, write_atomically
 
 
 def set_variable(path: Path, name: str, value: str | None) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from agentmemory.home import data_home
+from agentmemory.common.home import data_home
 
 # Our hook, from this or any earlier installation, and nothing else that mentions the name.
 _OUR_HOOK = re.compile(

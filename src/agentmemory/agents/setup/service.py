@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentmemory.agents.autostart import LOG_NAME
-from agentmemory.errors import UnavailableError
-from agentmemory.files import write_atomically
+from agentmemory.common.errors import UnavailableError
+from agentmemory.common.files import write_atomically
 
 _UNIT = "agentmemory.service"
 _LABEL = "dev.agentmemory.server"

@@ -11,8 +11,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from agentmemory.errors import InvalidInputError
-from agentmemory.files import read_text, write_atomically
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.files import read_text, write_atomically
 
 BACKUP_SUFFIX = ".agentmemory.bak"
 

@@ -1,1 +1,1 @@
-"""Readers for the history that coding agents keep on disk."""
+"""What the agents' transcript readers share."""

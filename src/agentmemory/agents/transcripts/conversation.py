@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentmemory.agents import events
-from agentmemory.agents.events import Event
+from agentmemory.common import events
+from agentmemory.common.events import Event
 
 
 @dataclass

@@ -22,12 +22,12 @@ def command(folder: Path | None, watch: bool, force: bool) -> None:
       agentmemory backup /mnt/backups/agentmemory
       agentmemory backup --watch
     """
-    from agentmemory.home import environment
+    from agentmemory.client.transport import is_loopback_url
+    from agentmemory.common.home import environment
     from agentmemory.settings import load_settings
     from agentmemory.transfer.backup import sidecar
     from agentmemory.transfer.backup.attempt import choose_target
     from agentmemory.transfer.backup.save import back_up
-    from agentmemory.transport import is_loopback_url
 
     if watch and force:
         raise click.UsageError("--force is for one backup. Run it once, then --watch.")

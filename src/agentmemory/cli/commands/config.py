@@ -4,7 +4,7 @@ import click
 
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.cli.common import json_option, say, say_json, say_table, section
-from agentmemory.home import data_home, running_server_url
+from agentmemory.common.home import data_home, running_server_url
 
 
 @section("Get started")

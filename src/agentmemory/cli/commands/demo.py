@@ -6,8 +6,8 @@ import click
 from agentmemory.cli import demo_story
 from agentmemory.cli.common import say, section
 from agentmemory.cli.connection import LocalConnection
-from agentmemory.clock import system_clock
-from agentmemory.home import DEFAULT_TENANT
+from agentmemory.common.clock import system_clock
+from agentmemory.common.home import DEFAULT_TENANT
 
 
 @section("Get started")
@@ -21,8 +21,8 @@ def command(serving: bool, port: int) -> None:
 
     The demo has a temporary store of its own, which is removed when it ends.
     """
+    from agentmemory.server.tenants import Caller, Tenants
     from agentmemory.settings import load_settings
-    from agentmemory.tenants import Caller, Tenants
 
     with tempfile.TemporaryDirectory(prefix="agentmemory-demo-") as home:
         # None of the user's settings: they could back the demo up over the real thing.
@@ -34,7 +34,7 @@ def command(serving: bool, port: int) -> None:
             _fill(connection)
             _show(connection)
         if serving:
-            from agentmemory.web.server import serve
+            from agentmemory.server.serve import serve
 
             serve(settings)
         else:

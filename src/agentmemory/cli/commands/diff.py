@@ -2,7 +2,7 @@ import click
 
 from agentmemory.cli.common import project_option, section
 from agentmemory.cli.remote import Output, Remark, Remote, remote_command
-from agentmemory.core.text import one_line
+from agentmemory.common.text import one_line
 
 _SIGNS = {"added": "+", "changed": "~", "retired": "-"}
 

@@ -3,16 +3,16 @@ from dataclasses import asdict
 
 import click
 
-from agentmemory.agents.server_address import ServerAddress
-from agentmemory.agents.setup.clients import known_clients
+from agentmemory.agents.setup.agent import known_clients
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.cli import checks
 from agentmemory.cli.checks import Finding
 from agentmemory.cli.common import json_option, say, say_json, section
 from agentmemory.cli.connection import health_of
-from agentmemory.errors import AgentMemoryError
-from agentmemory.home import data_home, environment
-from agentmemory.transport import Transport
+from agentmemory.client.address import ServerAddress
+from agentmemory.client.transport import Transport
+from agentmemory.common.errors import AgentMemoryError
+from agentmemory.common.home import data_home, environment
 
 
 @section("Get started")

@@ -7,8 +7,8 @@ import click
 
 from agentmemory.cli.common import project_option_with, say, section, tenant_option, working
 from agentmemory.cli.connection import Connection, LocalConnection, connect
-from agentmemory.errors import UnavailableError
-from agentmemory.files import write_atomically
+from agentmemory.common.errors import UnavailableError
+from agentmemory.common.files import write_atomically
 
 _CHUNK_BYTES = 65536
 

@@ -2,7 +2,7 @@ import click
 
 from agentmemory.cli.common import section
 from agentmemory.cli.remote import Output, Remote, Table, remote_command
-from agentmemory.core.text import one_line
+from agentmemory.common.text import one_line
 
 
 @section("Look after the data")

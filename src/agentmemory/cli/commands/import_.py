@@ -14,8 +14,8 @@ from agentmemory.cli.common import (
 from agentmemory.cli.connection import connect
 from agentmemory.cli.importers import ImportReport, ImportRequest, formats
 from agentmemory.cli.importers.transcripts import import_transcripts, local_history
-from agentmemory.errors import InvalidInputError
-from agentmemory.home import DATABASE_NAME
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.home import DATABASE_NAME
 
 _FORMATS = formats()
 _ACCEPTED = "PATH may be " + "; or ".join(each.description for each in _FORMATS) + "."

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import click
 
-from agentmemory.agents.project_identity import (
+from agentmemory.cli.common import section
+from agentmemory.common.home import environment
+from agentmemory.common.project_identity import (
     EVERY_PROJECT,
     OVERRIDE_VARIABLE,
     ProjectIdentity,
     identify_project,
 )
-from agentmemory.cli.common import section
-from agentmemory.home import environment
-from agentmemory.mcp.stdio import Bridge
+from agentmemory.server.mcp.stdio import Bridge
 
 
 @section("Get started")

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from agentmemory.agents.exclusions import excluded_paths
 from agentmemory.cli.common import (
     counted,
     json_option,
@@ -12,7 +11,8 @@ from agentmemory.cli.common import (
 )
 from agentmemory.cli.remote import Output, Remote, Reply, Table, remote_command
 from agentmemory.cli.scope import project_of
-from agentmemory.home import environment
+from agentmemory.common.home import environment
+from agentmemory.common.tool_calls.exclusions import excluded_paths
 
 
 @section("Look after the data")

@@ -3,9 +3,9 @@ import sys
 
 import click
 
-from agentmemory.agents.project_identity import EVERY_PROJECT
 from agentmemory.cli.common import section
 from agentmemory.cli.remote import Output, Remote, remote_command, repository_option
+from agentmemory.common.project_identity import EVERY_PROJECT
 
 
 def _content(_context: object, _argument: object, words: tuple[str, ...]) -> str:

@@ -11,8 +11,8 @@ from agentmemory.cli.common import section
 @click.option("--port", type=click.IntRange(0, 65535), help="The port.  [default: 3111]")
 def command(host: str | None, port: int | None) -> None:
     """Run the memory server."""
+    from agentmemory.server.serve import serve
     from agentmemory.settings import load_settings
-    from agentmemory.web.server import serve
 
     flags = {"AGENTMEMORY_HOST": host, "III_REST_PORT": port}
     given = {name: str(value) for name, value in flags.items() if value is not None}

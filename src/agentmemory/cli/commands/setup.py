@@ -6,18 +6,18 @@ import click
 import tomlkit
 
 from agentmemory.agents import autostart
-from agentmemory.agents.server_address import ServerAddress
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.clients import Client, known_clients
+from agentmemory.agents.setup.agent import Client, known_clients
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
 from agentmemory.cli.common import say, section
 from agentmemory.cli.connection import connect
 from agentmemory.cli.importers.transcripts import import_transcripts, local_history
-from agentmemory.errors import InvalidInputError
-from agentmemory.home import data_home, environment, read_env_file, running_server_url
-from agentmemory.mcp.protocol import INSTRUCTIONS
+from agentmemory.client.address import ServerAddress
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.home import data_home, environment, read_env_file, running_server_url
+from agentmemory.server.mcp.protocol import INSTRUCTIONS
 
 # Agents started from the desktop do not see the shell's variables, so these go into `.env`.
 _CONNECTION_VARIABLES = (

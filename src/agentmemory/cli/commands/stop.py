@@ -15,9 +15,9 @@ def command() -> None:
 
     A hook or a login service may start it again.
     """
-    from agentmemory.data_lock import data_lock
-    from agentmemory.errors import BusyError
-    from agentmemory.home import SERVER_PID_NAME, data_home
+    from agentmemory.common.errors import BusyError
+    from agentmemory.common.home import SERVER_PID_NAME, data_home
+    from agentmemory.server.lock import data_lock
 
     home = data_home()
     try:

@@ -14,7 +14,7 @@ from agentmemory.cli.common import (
     tenant_option,
 )
 from agentmemory.cli.connection import Connection, connect
-from agentmemory.clock import system_clock, to_iso
+from agentmemory.common.clock import system_clock, to_iso
 
 _PAGE = 500
 _WORTH_A_LINE = 7

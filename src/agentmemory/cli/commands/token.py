@@ -18,7 +18,7 @@ def command() -> None:
 @json_option
 def create(tenant: str, read_only: bool, label: str | None, as_json: bool) -> None:
     """Create a token and print it, once. Clients use it as their AGENTMEMORY_SECRET."""
-    from agentmemory.home import environment
+    from agentmemory.common.home import environment
 
     reply = _call("POST /tokens", {"tenant": tenant, "readOnly": read_only, "label": label})
     if as_json:
@@ -63,7 +63,7 @@ def revoke(token_id: str) -> None:
 
 def _call(route: str, fields: dict[str, object]) -> dict[str, Any]:
     from agentmemory.cli.connection import connect
-    from agentmemory.home import DEFAULT_TENANT
+    from agentmemory.common.home import DEFAULT_TENANT
 
     with connect(DEFAULT_TENANT) as connection:
         return connection.call(route, fields)

@@ -15,7 +15,7 @@ import click
 from agentmemory.cli.common import working
 from agentmemory.cli.connection import Connection, LocalConnection
 from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
-from agentmemory.errors import InvalidInputError
+from agentmemory.common.errors import InvalidInputError
 
 _CHUNK_BYTES = 65536
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
@@ -68,7 +68,7 @@ def _run(request: ImportRequest) -> ImportReport:
 
 def _as_json(database: Path) -> Iterator[str]:
     """Write {scope: {key: record}}. A value that is not JSON goes as text, and is reported."""
-    from agentmemory.store.foreign_rows import read_rows
+    from agentmemory.store.sqlite.foreign_rows import read_rows
 
     yield "{"
     for index, (scope, rows) in enumerate(groupby(read_rows(database), lambda row: row[0])):

@@ -13,18 +13,18 @@ _SUFFIXES = (".md", ".markdown", ".mdc")
 def _detect(path: Path) -> bool:
     if path.is_file():
         return path.suffix.lower() in _SUFFIXES
+    from agentmemory.transfer.foreign.memkraft import memkraft_root
+    from agentmemory.transfer.foreign.memxcore import memxcore_root
     from agentmemory.transfer.markdown.folder import vault_around
-    from agentmemory.transfer.markdown.memkraft import memkraft_root
-    from agentmemory.transfer.markdown.memxcore import memxcore_root
 
     return bool(vault_around(path.absolute()) or memkraft_root(path) or memxcore_root(path))
 
 
 def _run(request: ImportRequest) -> ImportReport:
     from agentmemory.cli.markdown import import_found, import_vault
+    from agentmemory.transfer.foreign.memkraft import memkraft_root, read_memkraft
+    from agentmemory.transfer.foreign.memxcore import memxcore_root, read_memxcore
     from agentmemory.transfer.markdown.folder import vault_around
-    from agentmemory.transfer.markdown.memkraft import memkraft_root, read_memkraft
-    from agentmemory.transfer.markdown.memxcore import memxcore_root, read_memxcore
     from agentmemory.transfer.markdown.sources import read_notes
 
     connection, path = request.connection, request.path.absolute()

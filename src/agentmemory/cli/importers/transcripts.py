@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentmemory.agents.exclusions import excluded_paths, withhold_excluded
-from agentmemory.agents.transcripts.discovery import READERS, files_under, history_of, reader_for
+from agentmemory.agents.discovery import READERS, files_under, history_of, reader_for
 from agentmemory.agents.transcripts.lines import UnreadableTranscriptError
 from agentmemory.cli.common import counted
 from agentmemory.cli.connection import Connection
 from agentmemory.cli.importers import ImportFormat, ImportReport
-from agentmemory.home import environment
+from agentmemory.common.home import environment
+from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 
 _LEFT_OUT = {
     "known": "already stored",
@@ -31,7 +31,7 @@ def import_transcripts(
     from rich.console import Console
     from rich.progress import Progress
 
-    from agentmemory.capture.transcript_import import TranscriptImport
+    from agentmemory.capture.importing.batches import TranscriptImport
 
     patterns = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from agentmemory.clock import system_clock
-from agentmemory.errors import AgentMemoryError, BusyError, SettingsError, StorageError
-from agentmemory.home import database_path
-from agentmemory.redaction import redact
+from agentmemory.common.clock import system_clock
+from agentmemory.common.errors import AgentMemoryError, BusyError, SettingsError, StorageError
+from agentmemory.common.home import database_path
+from agentmemory.common.redaction import redact
 from agentmemory.settings import Settings
 from agentmemory.store.snapshots import Position, has_passed
 from agentmemory.transfer.backup.folder import FolderTarget

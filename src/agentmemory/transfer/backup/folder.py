@@ -11,9 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from agentmemory.errors import NotFoundError
-from agentmemory.files import write_atomically
-from agentmemory.home import DATABASE_NAME, database_path, stored_tenants
+from agentmemory.common.errors import NotFoundError
+from agentmemory.common.files import write_atomically
+from agentmemory.common.home import DATABASE_NAME, database_path, stored_tenants
 from agentmemory.store.snapshots import take_snapshot
 from agentmemory.transfer.backup.manifest import MANIFEST_NAME, Manifest, read_manifest
 from agentmemory.transfer.backup.target import Head, second_writer

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from agentmemory.clock import system_clock, to_iso
-from agentmemory.core.health import Problem, Section, health_section
+from agentmemory.common.clock import system_clock, to_iso
+from agentmemory.common.home import DEFAULT_TENANT
 from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
-from agentmemory.home import DEFAULT_TENANT
+from agentmemory.server.health import Problem, Section, health_section
 from agentmemory.transfer.backup.attempt import configured_target
 from agentmemory.transfer.backup.status import Status, read_statuses
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmemory.errors import (
+from agentmemory.common.errors import (
     AgentMemoryError,
     BusyError,
     ForbiddenError,
@@ -15,7 +15,7 @@ from agentmemory.errors import (
     SettingsError,
     UnavailableError,
 )
-from agentmemory.home import DATABASE_NAME, DEFAULT_TENANT
+from agentmemory.common.home import DATABASE_NAME, DEFAULT_TENANT
 from agentmemory.transfer.backup.manifest import MANIFEST_NAME, Manifest, file_name, read_manifest
 from agentmemory.transfer.backup.target import Head, second_writer
 

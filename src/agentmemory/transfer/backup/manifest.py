@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from agentmemory.errors import StorageError
-from agentmemory.home import database_path
+from agentmemory.common.errors import StorageError
+from agentmemory.common.home import database_path
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.store.snapshots import Position, position_of, verify
 

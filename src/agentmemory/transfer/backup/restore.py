@@ -5,10 +5,10 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentmemory.clock import system_clock
-from agentmemory.data_lock import data_lock
-from agentmemory.errors import ConflictError, StorageError
-from agentmemory.home import database_path
+from agentmemory.common.clock import system_clock
+from agentmemory.common.errors import ConflictError, StorageError
+from agentmemory.common.home import database_path
+from agentmemory.server.lock import data_lock
 from agentmemory.store.snapshots import position_of
 from agentmemory.transfer.backup.attempt import Attempt, attempt
 from agentmemory.transfer.backup.manifest import Copy

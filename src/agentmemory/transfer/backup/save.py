@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentmemory.clock import system_clock
-from agentmemory.errors import ConflictError
-from agentmemory.home import database_path, stored_tenants
+from agentmemory.common.clock import system_clock
+from agentmemory.common.errors import ConflictError
+from agentmemory.common.home import database_path, stored_tenants
 from agentmemory.store.snapshots import position_of, take_snapshot
 from agentmemory.transfer.backup.attempt import Attempt, attempt
 from agentmemory.transfer.backup.manifest import Copy, Manifest, describe, total_size

@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from agentmemory.errors import AgentMemoryError
+from agentmemory.common.errors import AgentMemoryError
 from agentmemory.transfer.backup.save import back_up
 from agentmemory.transfer.backup.target import Target
 

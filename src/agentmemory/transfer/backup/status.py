@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from agentmemory.files import write_atomically
+from agentmemory.common.files import write_atomically
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.store.snapshots import Position
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from agentmemory.errors import ConflictError
+from agentmemory.common.errors import ConflictError
 from agentmemory.transfer.backup.manifest import Manifest
 
 

@@ -5,8 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from agentmemory.errors import InvalidInputError
-from agentmemory.files import read_text, write_atomically
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.files import read_text, write_atomically
 
 START = "<!-- agentmemory:start -->"
 END = "<!-- agentmemory:end -->"

@@ -4,15 +4,15 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
-from agentmemory.capture.projects import project_for
-from agentmemory.clock import EPOCH
+from agentmemory.capture.projects.names import project_for
+from agentmemory.common.clock import EPOCH
+from agentmemory.common.errors import ConflictError, InvalidInputError
+from agentmemory.common.text import digest
 from agentmemory.core.inputs import MAX_BATCH, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import digest
 from agentmemory.core.workspace import Call
-from agentmemory.errors import ConflictError, InvalidInputError
-from agentmemory.knowledge.memories import is_cut_from_content, successor, supersede, title_from
-from agentmemory.knowledge.memory import Confidence, Memory, MemoryType, Tier, content_tag
+from agentmemory.knowledge.memories.api import is_cut_from_content, successor, supersede, title_from
+from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record, new_id
 from agentmemory.transfer.markdown.names import entity_path, wiki_link

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from agentmemory.errors import InvalidInputError
-from agentmemory.files import read_text, write_atomically
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.files import read_text, write_atomically
 from agentmemory.transfer.markdown.names import ENTITIES, INDEX, JOURNAL, MEMORIES
 from agentmemory.transfer.markdown.page import Page, is_untouched, read_page
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from agentmemory.errors import InvalidInputError
+from agentmemory.common.errors import InvalidInputError
 
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 

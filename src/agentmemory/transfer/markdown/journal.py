@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from agentmemory.capture.records import Session, Summary, summary_id
-from agentmemory.core.text import one_line
+from agentmemory.common.text import one_line
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.work.action import Action
-from agentmemory.work.decisions import Decision
-from agentmemory.work.investigation import Investigation
+from agentmemory.work.actions.records import Action
+from agentmemory.work.decisions.api import Decision
+from agentmemory.work.investigations.records import Investigation
 
 Day = dict[str, list[str]]
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from agentmemory.core.text import digest, one_line
-from agentmemory.knowledge.memory import Memory
+from agentmemory.common.text import digest, one_line
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import Entity
 
 MEMORIES = "memories"

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from agentmemory.clock import to_iso
+from agentmemory.common.clock import to_iso
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.text import digest
 from agentmemory.core.inputs import AnyText, LenientList, parse
-from agentmemory.core.text import digest
-from agentmemory.errors import InvalidInputError
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.transfer.markdown.front_matter import split_front_matter, with_front_matter
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from agentmemory.core.text import one_line
-from agentmemory.errors import InvalidInputError
-from agentmemory.files import read_text
-from agentmemory.redaction import redact
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.files import read_text
+from agentmemory.common.redaction import redact
+from agentmemory.common.text import one_line
 from agentmemory.transfer.markdown.digest_block import without_block
 from agentmemory.transfer.markdown.front_matter import split_front_matter
 from agentmemory.transfer.markdown.notes import Note, split_notes

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from pydantic import Field
 
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import ProjectInput
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.text import one_line
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.fact import DISTINCT, Fact
-from agentmemory.knowledge.memory import Memory
+from agentmemory.knowledge.facts.records import DISTINCT, Fact
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import Entity
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import Model

@@ -1,0 +1,1 @@
+"""What is learned from past work, to advise later sessions."""

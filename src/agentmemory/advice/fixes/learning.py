@@ -1,0 +1,89 @@
+"""Learns fixes from a session, and weighs known ones by how they fare."""
+
+from agentmemory.advice.fixes.records import Fix, error_tag
+from agentmemory.capture.observations import all_stored, history
+from agentmemory.capture.outcomes.episodes import Setback, SetbackTracker, distinct
+from agentmemory.capture.records import Observation, Session
+from agentmemory.common.text import digest
+from agentmemory.core.jobs import job
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import Query
+
+# With more steps than this between failure and success, nobody can tell which one helped.
+_MOST_STEPS = 5
+_RECENT_OBSERVATIONS = 150
+
+
+@job()
+def learn_fixes(call: Call, session_id: str) -> None:
+    """Runs while the session is going, so that a fix is known before the session ends."""
+    if session := call.records.get(Session, session_id):
+        tracker = SetbackTracker()
+        for observation in history(call, session, latest=_RECENT_OBSERVATIONS):
+            tracker.add(observation)
+        learn(call, tracker.setbacks)
+
+
+def learn(call: Call, setbacks: list[Setback]) -> None:
+    with call.write(durable=False):
+        for setback in setbacks:
+            if setback.failure.fingerprint:
+                _learn_from(call, setback)
+
+
+def _learn_from(call: Call, setback: Setback) -> None:
+    failure, success = setback.observation, setback.passed_in
+    tag = error_tag(setback.step.action, setback.failure.fingerprint)
+    query = Query(project=failure.project, include_global=False, tags=[tag])
+    shared = call.settings.agent_scope != "isolated"
+    known = [
+        fix
+        for fix in call.workspace.store.records.find(Fix, query)
+        if shared or fix.agent_id == failure.agent_id
+    ]
+    with call.write(durable=False) as transaction:
+        for fix in known:
+            if (weighed := _weighed(fix, setback)) != fix:
+                transaction.put(weighed, minor=True)
+        if success and not any(fix.followed_by(setback.remedies) for fix in known):
+            new = _new_fix(setback, success, tag)
+            deleted = call.workspace.store.records.forgotten_at(Fix, new.id)
+            learnable = 0 < len(new.steps) <= _MOST_STEPS and not deleted
+            if learnable and all_stored(call, new.entry().sources):
+                transaction.put(new)
+
+
+def _weighed(fix: Fix, setback: Setback) -> Fix:
+    failed = [
+        again.id
+        for again, remedies in setback.in_vain
+        # The false starts on the way to a fix are not held against it.
+        if again.timestamp > fix.created_at and fix.followed_by(remedies)
+    ]
+    fix = fix.changed(failed_in=list(dict.fromkeys([*fix.failed_in, *failed])))
+    success = setback.passed_in
+    if success and success.id not in fix.worked_in and fix.followed_by(setback.remedies):
+        return fix.changed(
+            worked_in=[*fix.worked_in, success.id],
+            last_worked_at=max(fix.last_worked_at, success.timestamp),
+        )
+    return fix
+
+
+def _new_fix(setback: Setback, success: Observation, tag: str) -> Fix:
+    failure, steps = setback.observation, distinct(setback.remedies)
+    keys = sorted(step.key for step in steps)
+    return Fix(
+        id=f"fix_{digest(failure.project, failure.agent_id, tag, *keys)}",
+        project=failure.project,
+        agent_id=failure.agent_id,
+        action=setback.step.action,
+        error=setback.failure.cause,
+        fingerprint=setback.failure.fingerprint,
+        steps=steps,
+        session_id=failure.session_id,
+        observation_ids=[failure.id, success.id],
+        created_at=success.timestamp,
+        last_worked_at=success.timestamp,
+        worked_in=[success.id],
+    )

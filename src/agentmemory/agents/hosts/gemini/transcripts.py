@@ -1,0 +1,89 @@
+"""Gemini CLI: `tmp/PROJECT/chats/session-*.jsonl`, a log of changes to a list of messages."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmemory.agents.transcripts.conversation import Conversation
+from agentmemory.agents.transcripts.lines import (
+    Json,
+    TranscriptFile,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
+from agentmemory.common.events import Event
+
+NAME = "gemini"
+PATTERNS = ("*/chats/**/*.jsonl", "*/chats/**/*.json")
+
+_FINISHED = ("success", "error", "cancelled", None)
+
+
+def folders() -> list[Path]:
+    return [Path.home() / ".gemini" / "tmp"]
+
+
+def recognises(line: Json) -> bool:
+    return "sessionId" in line and ("projectHash" in line or "startTime" in line)
+
+
+def read(file: TranscriptFile) -> Iterator[Event]:
+    header, messages = _replay(file)
+    talk = Conversation(
+        NAME,
+        string(header.get("sessionId")) or file.path.stem,
+        string(header.get("startTime")) or file.modified_at(),
+        cwd=_project_root(file.path),
+    )
+    if file.path.parent.parent.name == "chats":
+        talk.subagent, talk.session_id = talk.session_id, file.path.parent.name
+    for message_id, message in messages.items():
+        talk.timestamp = string(message.get("timestamp")) or talk.timestamp
+        text = text_of(message.get("content"))
+        if message.get("type") == "user" and text:
+            yield from talk.prompt(text, message_id)
+        elif message.get("type") == "gemini":
+            talk.reply(text, message_id)
+            for call in mappings(message.get("toolCalls")):
+                yield from _tool_call(talk, call)
+    yield from talk.end_turn()
+
+
+def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
+    """Any line may rewrite or drop earlier messages, so they are known only at the end."""
+    header: Json = {}
+    messages: dict[str, Json] = {}
+    for line in [file.document()] if file.path.suffix == ".json" else file.lines():
+        if "$rewindTo" in line:
+            while string(line["$rewindTo"]) in messages:
+                messages.popitem()
+        elif "$set" in line or recognises(line):
+            header.update(mapping(line.get("$set", line)))
+            if "messages" in header:
+                listed = enumerate(mappings(header.pop("messages")))
+                messages = {string(each.get("id")) or str(place): each for place, each in listed}
+        elif message_id := string(line.get("id")):
+            messages[message_id] = line
+    return header, messages
+
+
+def _tool_call(talk: Conversation, call: Json) -> Iterator[Event]:
+    call_id, status = string(call.get("id")), call.get("status")
+    talk.timestamp = string(call.get("timestamp")) or talk.timestamp
+    talk.call(call_id, string(call.get("name")), call.get("args"))
+    if status not in _FINISHED:
+        return
+    result = call.get("result")
+    parts = mappings(result if isinstance(result, list) else [result])
+    responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in parts]
+    output = text_of([each.get("error") or each.get("output") for each in responses])
+    yield from talk.result(call_id, output or text_of(result), failed=status in _FINISHED[1:3])
+
+
+def _project_root(path: Path) -> str:
+    for folder in path.parents[1:3]:
+        marker = folder / ".project_root"
+        if marker.is_file() and not marker.is_symlink():
+            return marker.read_text(encoding="utf-8-sig", errors="replace").strip()
+    return ""

@@ -1,0 +1,1 @@
+"""Storing the past events in agents' transcripts."""

@@ -1,0 +1,212 @@
+"""Recording what an agent did."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import AliasChoices, Field
+
+from agentmemory.capture.ingest.duplicates import Twins
+from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
+from agentmemory.capture.projects.names import capturable, project_for
+from agentmemory.capture.records import Observation, Origin, Session
+from agentmemory.capture.sessions.commits import link_commits_made
+from agentmemory.capture.sessions.lifecycle import new_session, plausible, save_session
+from agentmemory.common import events
+from agentmemory.common.json_values import relative_path
+from agentmemory.common.text import digest, one_line
+from agentmemory.common.tool_calls import shell
+from agentmemory.core.inputs import Name, ProjectInput, StringList, Text
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import new_id
+
+_SUMMARY_EVERY = 200
+# The type that an agent gives its own note: the observation's type, and its importance.
+_NOTE_TYPES = {
+    "thought": ("other", 5),
+    "command": ("command_run", 5),
+    "tool": ("other", 5),
+    "error": ("error", 8),
+    "result": ("discovery", 6),
+    "discovery": ("discovery", 7),
+    "decision": ("decision", 8),
+    "conversation": ("conversation", 5),
+}
+
+Skipped = Literal["deduplicated", "ignored"]
+
+
+@operation("POST /observe", effect="write", status=201)
+def observe(call: Call, request: ObserveInput) -> Body:
+    """Record one event from an agent's hook. It can be searched as soon as this returns."""
+    recorded = record_event(call, request)
+    if isinstance(recorded, str):
+        return ok(**{recorded: True}, sessionId=request.session_id)
+    return ok(observationId=recorded.id)
+
+
+def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
+    """Store an event, unless it was stored before or is not to be captured."""
+    records = call.workspace.store.records
+    with call.write(durable=False):
+        session = records.get(Session, event.session_id)
+        project = _project(call, event.project, session, event.cwd)
+        if session and relative_path(event.cwd, session.cwd) != event.cwd:
+            # Hooks follow the shell into subfolders, but a file keeps one name all session.
+            event = event.model_copy(update={"cwd": session.cwd})
+        data = capturable(call, project, event.data)
+        observation = None if data is None else observation_from(event, data, call.now)
+        if observation is None:
+            return "ignored"
+        if is_known(call, observation) or (session and _was_imported(call, session, observation)):
+            return "deduplicated"
+        branch = event.data.get("branch")
+        session = session or new_session(call, event.session_id, project, observation.timestamp)
+        if isinstance(branch, str) and branch:
+            session = session.changed(branch=branch[:200])
+        return _add_live(call, session, observation.changed(project=project), event.agent_id)
+
+
+def _project(call: Call, named: str | None, session: Session | None, cwd: str) -> str:
+    return named or (session.project if session else None) or project_for(call, None, cwd)
+
+
+def is_known(call: Call, observation: Observation) -> bool:
+    """Whether this very event is stored, or was stored and then forgotten."""
+    records = call.workspace.store.records
+    if observation.event_keys:
+        query = Query(tags=[f"event:{observation.event_keys[0]}"], states=ALL_STATES)
+        stored = records.count(Observation, query) > 0
+    else:
+        stored = records.get(Observation, observation.id) is not None
+    return stored or records.forgotten_at(Observation, observation.id) is not None
+
+
+def add_observation(call: Call, session: Session, observation: Observation) -> Session:
+    """Store it, and return the session as it now stands, for the caller to save."""
+    moment = plausible(call, observation.timestamp)
+    count = session.observation_count + 1
+    with call.write(durable=False) as transaction:
+        transaction.put(observation, redacted=True)
+        session = session.changed(
+            project=session.project or observation.project,
+            cwd=session.cwd or observation.cwd or "",
+            source=session.source or observation.source,
+            started_at=min(session.started_at, moment),
+            updated_at=max(session.last_active, moment),
+            observation_count=count,
+            captured_count=(session.captured_count or session.observation_count) + 1,
+        )
+        same_place = (observation.project, observation.agent_id) == (
+            session.project,
+            session.agent_id,
+        )
+        if observation.user_prompt and same_place and not session.first_prompt:
+            prompt = one_line(observation.user_prompt, 200)
+            session = session.changed(first_prompt=prompt, first_prompt_id=observation.id)
+        if observation.title.startswith("Committed "):
+            session = link_commits_made(call, session, observation)
+        if count - (session.archived_count or 0) > call.settings.max_obs_per_session:
+            session = _archive_excess(call, session, observation)
+    return session
+
+
+def _add_live(
+    call: Call, session: Session, observation: Observation, named_agent: str | None
+) -> Observation:
+    owner = call.agent_id if named_agent else session.agent_id or call.agent_id
+    channel = "user" if observation.user_prompt else "tool" if observation.tool_name else "agent"
+    observation = observation.changed(
+        agent_id=owner,
+        source=observation.source or session.source,
+        origin=Origin(channel=channel, captured_at=call.now),
+    )
+    with call.write(durable=False) as transaction:
+        updated = add_observation(call, session, observation)
+        updated = _watch_failures(call, updated, observation)
+        if updated.observation_count % _SUMMARY_EVERY == 0:
+            transaction.enqueue("summarize_session", session.id)
+        if call.settings.auto_compress:
+            transaction.enqueue("compress_session", session.id)
+        news = session.status != "active" or not session.observation_count
+        reopened = updated.changed(status="active", ended_at=None, live_until=updated.last_active)
+        save_session(call, reopened, announce=news)
+    return observation
+
+
+def _watch_failures(call: Call, session: Session, observation: Observation) -> Session:
+    """Ask for fixes to be learned only when a command that had failed is run again."""
+    failed = observation.type == "error"
+    if not (failed or (session.failing and observation.type == "command_run")):
+        return session
+    command = tool_call.command if (tool_call := observation.call) else ""
+    steps = {digest(step.action): step for step in shell.steps(command) if not step.only_looks}
+    failing = session.failing or []
+    if any(key in steps for key in failing):
+        with call.write(durable=False) as transaction:
+            transaction.enqueue("learn_fixes", session.id)
+    if failed:
+        failing = [*(key for key in failing if key not in steps), *steps][-20:]
+    elif not observation.title.startswith("Started "):
+        settled = {key for key, step in steps.items() if not (step.is_check and step.targets)}
+        failing = [key for key in failing if key not in settled]
+    return session.changed(failing=failing or None)
+
+
+def _was_imported(call: Call, session: Session, observation: Observation) -> bool:
+    """A hook's event can wait in its spool while an import brings in the same one."""
+    if session.imported_until is None or observation.timestamp > session.imported_until:
+        return False
+    return Twins(call, session.id, imported=True).claim_nearby(observation)
+
+
+def _archive_excess(call: Call, session: Session, newest: Observation) -> Session:
+    """Move the oldest of the least important aside, a few extra so that this is seldom needed."""
+    records, cap = call.workspace.store.records, call.settings.max_obs_per_session
+    query = Query(session_id=session.id, order="lowest")
+    excess = records.count(Observation, query) - cap
+    moving = excess + cap // 20 if excess > 0 else 0
+    lowest = records.find(Observation, replace(query, limit=moving + 1))
+    with call.write(durable=False) as transaction:
+        for observation in [each for each in lowest if each.id != newest.id][:moving]:
+            transaction.put(observation.changed(archived=True), minor=True)
+    return session.changed(archived_count=session.observation_count - (cap + excess - moving))
+
+
+class NoteInput(ProjectInput):
+    session_id: Name = Field(description="The session. An unknown one is created.")
+    text: Text = Field(
+        validation_alias=AliasChoices("text", "content"), description="What happened."
+    )
+    type: Name = Field("other", description=f"One of {', '.join(_NOTE_TYPES)} or other.")
+    title: Name | None = Field(None, description="Defaults to the start of the text.")
+    files: StringList = Field([], description="Paths it concerns.")
+    cwd: str = Field("", max_length=4096, description="The working directory.")
+
+
+@operation("POST /agent/observe", effect="write", status=201, tools=["agent_observe"])
+def agent_observe(call: Call, request: NoteInput) -> Body:
+    """Log a step of your work in the session's history: a result, an error or a thought. Use it
+    when no hook records your work. For what should outlast the session, use memory_save."""
+    kind, importance = _NOTE_TYPES.get(request.type.lower(), ("other", 5))
+    with call.write():
+        session = call.workspace.store.records.get(Session, request.session_id)
+        project = _project(call, request.project, session, request.cwd)
+        if capturable(call, project, {}) is None:
+            return ok(ignored=True, sessionId=request.session_id)
+        observation = Observation(
+            id=new_id("obs", call.now),
+            session_id=request.session_id,
+            project=project,
+            timestamp=call.now,
+            type=kind,
+            title=one_line(request.title or request.text, 120),
+            narrative=request.text,
+            files=request.files,
+            importance=importance,
+            cwd=request.cwd or None,
+            hook_type=events.TOOL_USE,
+        )
+        session = session or new_session(call, request.session_id, project, call.now)
+        return ok(observationId=_add_live(call, session, observation, request.agent_id).id)

@@ -1,0 +1,1 @@
+"""What came of a tool call: a failure and its cause, or a commit."""

@@ -1,0 +1,181 @@
+"""Gives every project one name, whatever folder, clone or spelling a client knows it by."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from pydantic import Field
+
+from agentmemory.common.project_identity import (
+    UNKNOWN_PROJECT,
+    ProjectIdentity,
+    folder_name,
+    is_path,
+    normalize_path,
+    normalize_remote,
+)
+from agentmemory.common.text import digest
+from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
+from agentmemory.core.inputs import Input
+from agentmemory.core.operations import INPUT_FILTERS
+from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Entry, Record, Timestamp
+from agentmemory.store.sqlite.indexing import Change
+
+# Throw-away clones, as in CI, would add a folder each for ever.
+_MAX_ROOTS = 50
+
+
+class Project(Record):
+    """What is known of a project besides its records. A bare name needs none."""
+
+    kind = "project"
+    namespace = "mem:projects"
+    shared = True
+
+    name: str
+    created_at: Timestamp
+    # Names it had before a rename or a merge. Clients that still send one reach this project.
+    aliases: list[str] = Field(default_factory=list)
+    roots: list[str] = Field(default_factory=list)
+    remotes: list[str] = Field(default_factory=list)
+    capture: bool = True
+    excluded_paths: list[str] = Field(default_factory=list)
+
+    def entry(self) -> Entry:
+        # No project here: forgetting a project's records must not switch its capture back on.
+        names = (f"project-name:{name}" for name in (self.name, *self.aliases))
+        places = (f"project-place:{place}" for place in (*self.roots, *self.remotes))
+        return Entry(time=self.created_at, tags=[*names, *places])
+
+
+def new_project(call: Call, name: str) -> Project:
+    return Project(id=f"prj_{digest(name)}", name=name, created_at=call.now)
+
+
+class _ProjectsByName(Service):
+    """Nearly every request looks its project up, and projects seldom change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._renew()
+        workspace.store.listeners.append(self._note)
+
+    def read(self, name: str) -> Project | None:
+        return self.workspace.store.records.first(Project, Query(tags=[f"project-name:{name}"]))
+
+    def _renew(self) -> None:
+        # A new cache, not a cleared one: a look-up under way would put its old answer back.
+        self.cached = lru_cache(1024)(self.read)
+
+    def _note(self, changes: Sequence[Change]) -> None:
+        if _touch_a_project(changes):
+            self._renew()
+
+
+def _touch_a_project(changes: Sequence[Change]) -> bool:
+    return any(change.record.kind == Project.kind for change in changes)
+
+
+def find_project(call: Call, name: str) -> Project | None:
+    projects = call.workspace.service(_ProjectsByName)
+    if _touch_a_project(call.workspace.store.uncommitted):
+        return projects.read(name)
+    return projects.cached(name)
+
+
+def has_records(call: Call, name: str) -> bool:
+    query = Query(project=name, include_global=False, states=ALL_STATES, order="stored", limit=1)
+    return bool(call.workspace.store.records.seqs(Record, query))
+
+
+def canonical_name(call: Call, name: str) -> str:
+    """The present name for one that a client sent, which may be an old name or a full path."""
+    if project := find_project(call, name):
+        return project.name
+    # Records already kept under a path stay reachable by it.
+    if not is_path(name) or has_records(call, name):
+        return name
+    path = normalize_path(name)
+    if path != name:
+        return canonical_name(call, path)
+    return next((project.name for project in found_at(call, path)), path)
+
+
+def project_for(call: Call, name: str | None, cwd: str | None) -> str:
+    """The project of an event from a client that sends at most a name and a folder."""
+    if name:
+        return canonical_name(call, name)
+    known = found_at(call, normalize_path(cwd)) if cwd else []
+    return known[0].name if known else canonical_name(call, folder_name(cwd or ""))
+
+
+def resolve_project(call: Call, identity: ProjectIdentity, *, register: bool = True) -> str:
+    """The name for a folder that our own client identified. A new one is kept if `register`."""
+    if identity.root is None or identity.name == UNKNOWN_PROJECT:
+        return canonical_name(call, identity.name)
+    root, remote = normalize_path(identity.root), identity.remote
+    remote = normalize_remote(remote) if remote else None
+    project = _project_at(call, identity.name, root, remote)
+    if register and _with_place(project, root, remote) != project:
+        with call.write(durable=False) as transaction:
+            # Again, under the lock: two new repositories may be after the same name.
+            project = _project_at(call, identity.name, root, remote)
+            transaction.put(_with_place(project, root, remote), minor=True)
+    return project.name
+
+
+def capturable(call: Call, project: str, data: Mapping[str, Any]) -> dict[str, Any] | None:
+    """An event's data with excluded paths withheld, or None when capture is off."""
+    known = find_project(call, project)
+    if known and not known.capture:
+        return None
+    own = known.excluded_paths if known else []
+    return withhold_excluded(data, [*excluded_paths(call.settings.exclude_paths), *own])
+
+
+def found_at(call: Call, place: str) -> list[Project]:
+    return call.workspace.store.records.find(Project, Query(tags=[f"project-place:{place}"]))
+
+
+def _project_at(call: Call, name: str, root: str, remote: str | None) -> Project:
+    """The project known at this remote or folder, else one under the first free name."""
+    if remote and (clones := found_at(call, remote)):
+        return clones[0]
+    for project in found_at(call, root):
+        # A repository may move to another owner, but /workspace may hold a different one each day.
+        repositories = {folder_name(url) for url in project.remotes}
+        if not remote or not repositories or folder_name(remote) in repositories:
+            return project
+    holders = (
+        find_project(call, free) or new_project(call, free) for free in _names(name, remote or root)
+    )
+    return next(project for project in holders if not (project.roots or project.remotes))
+
+
+def _names(name: str, place: str) -> Iterator[str]:
+    """`api`, then `acme-api` after the remote's owner or the parent folder, then `acme-api-2`."""
+    yield name
+    owner, repository = ["", *re.split("/+", place)][-2:]
+    qualified = f"{owner.rstrip(':')}-{repository}".lstrip("-")
+    yield qualified
+    yield from (f"{qualified}-{number}" for number in itertools.count(2))
+
+
+def _with_place(project: Project, root: str, remote: str | None) -> Project:
+    roots = project.roots if root in project.roots else [*project.roots[1 - _MAX_ROOTS :], root]
+    remotes = dict.fromkeys(filter(None, [*project.remotes, remote]))
+    return project.changed(roots=roots, remotes=list(remotes))
+
+
+def _use_present_name(call: Call, request: Input) -> None:
+    fields = vars(request)
+    # With a folder, the name is only a proposal, which `resolve_project` settles.
+    if isinstance(name := fields.get("project"), str) and name and not fields.get("project_root"):
+        fields["project"] = canonical_name(call, name)
+
+
+INPUT_FILTERS.append(_use_present_name)

@@ -1,0 +1,184 @@
+"""A session's life: it starts, ends after each turn, reopens, and closes itself when idle."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from pydantic import Field
+
+from agentmemory.capture.projects.names import capturable, project_for
+from agentmemory.capture.records import Observation, Session, Summary, summary_id
+from agentmemory.common.errors import ConflictError
+from agentmemory.common.text import one_line
+from agentmemory.core.context import HOOK_OUTPUT_LIMIT, ContextInput, context
+from agentmemory.core.forgetting import AFTER_FORGET
+from agentmemory.core.inputs import Input, Name, OptionalText, ProjectInput
+from agentmemory.core.jobs import job
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Record, State
+
+
+def plausible(call: Call, moment: datetime) -> datetime:
+    """A client's wrong clock must not keep a session open, and the latest, for years."""
+    return moment if moment < call.now + timedelta(days=1) else call.now
+
+
+def new_session(call: Call, session_id: str, project: str | None, at: datetime) -> Session:
+    started = plausible(call, at)
+    return Session(
+        id=session_id,
+        project=project,
+        started_at=started,
+        agent_id=call.agent_id,
+        # Storing the session again removes its tombstone.
+        forgotten_until=call.workspace.store.records.forgotten_at(Session, session_id),
+    )
+
+
+def save_session(call: Call, session: Session, *, announce: bool = True) -> Session:
+    """A session changes at every turn, so its earlier versions are not worth keeping."""
+    with call.write(durable=False) as transaction:
+        session = transaction.put(session, minor=not announce)
+        if announce:
+            transaction.drop_versions(session)
+    return session
+
+
+def own_session(call: Call, session_id: str) -> Session | None:
+    """The stored session, which must not be that of an agent the caller is isolated from."""
+    session = call.records.get(Session, session_id)
+    if session is None and call.workspace.store.records.get(Session, session_id):
+        raise ConflictError(f"sessionId {session_id!r} belongs to another agent. Choose another.")
+    return session
+
+
+def start_session(
+    call: Call,
+    session_id: str,
+    project: str,
+    cwd: str = "",
+    source: str | None = None,
+    at: datetime | None = None,
+    *,
+    title: str | None = None,
+    model: str | None = None,
+) -> Session:
+    """Create or reopen a session. A repeat only fills in what was missing."""
+    with call.write(durable=False):
+        known = own_session(call, session_id)
+        session = known or new_session(call, session_id, project, at or call.now)
+        session = session.changed(
+            status="active",
+            ended_at=None,
+            updated_at=max(session.last_active, plausible(call, at or call.now)),
+            project=session.project or project,
+            cwd=session.cwd or cwd,
+            source=session.source or source,
+            model=model or session.model,
+            summary=session.summary or title,
+            first_prompt=session.first_prompt or title,
+        )
+        return session if capturable(call, project, {}) is None else save_session(call, session)
+
+
+def end_session(call: Call, session_id: str, at: datetime | None = None) -> None:
+    """Close a session and ask for its summary. An unknown one has nothing to close."""
+    with call.write(durable=False) as transaction:
+        if session := call.records.get(Session, session_id):
+            ended = max(plausible(call, at or call.now), session.last_active)
+            save_session(call, session.changed(status="completed", ended_at=ended))
+            transaction.enqueue("summarize_session", session_id)
+
+
+def recount_session(call: Call, session_id: str) -> None:
+    """Bring a session's counts and summary up to date after observations came or went."""
+    records = call.workspace.store.records
+    with call.write() as transaction:
+        if session := records.get(Session, session_id):
+            total, archived = (
+                records.count(Observation, Query(session_id=session_id, states=states))
+                for states in (ALL_STATES, [State.ARCHIVED])
+            )
+            counted = session.changed(
+                observation_count=total,
+                archived_count=archived or None,
+                captured_count=max(session.captured_count or session.observation_count, total),
+            )
+            save_session(call, counted)
+            transaction.enqueue("summarize_session", session_id)
+
+
+def _after_forgetting(call: Call, forgotten: Sequence[Record]) -> None:
+    observations = [each for each in forgotten if isinstance(each, Observation)]
+    for observation in observations:
+        if observation.user_prompt:
+            _drop_title_quoting(call, observation.session_id, observation.user_prompt)
+    for session_id in {each.session_id for each in observations}:
+        recount_session(call, session_id)
+
+
+def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:
+    """Some clients send the start of the first prompt as the session's title."""
+    session = call.records.get(Session, session_id)
+    title = session and session.summary
+    if session and title and one_line(prompt, 400).startswith(title.rstrip("….")):
+        first = None if session.first_prompt == title else session.first_prompt
+        with call.write() as transaction:
+            save_session(call, session.changed(summary=None, first_prompt=first))
+            summary = call.records.get(Summary, summary_id(session_id))
+            if summary and not summary.written:
+                transaction.delete(summary, tombstone=False)
+
+
+AFTER_FORGET.append(_after_forgetting)
+
+
+@job(every=timedelta(minutes=5))
+def close_idle_sessions(call: Call, _key: str) -> None:
+    """Agents crash, and some have no event for the end of a session."""
+    cutoff = call.now - timedelta(minutes=call.settings.session_idle_minutes)
+    for listed in call.records.stream(Session, Query(statuses=["active"], before=cutoff)):
+        with call.write(durable=False):
+            session = call.records.get(Session, listed.id)
+            if session and session.last_active <= cutoff:
+                end_session(call, session.id, session.last_active)
+
+
+class StartInput(ProjectInput):
+    session_id: Name = Field(description="The client's own id for the session.")
+    cwd: str = Field("", max_length=4096, description="The working directory.")
+    title: OptionalText | None = Field(None, description="What the session is about.")
+    source: Name | None = Field(None, description="The coding agent, such as `claude-code`.")
+    model: Name | None = Field(None, description="The model that the agent runs.")
+
+
+@operation("POST /session/start", effect="write")
+def session_start(call: Call, request: StartInput) -> Body:
+    """Start a session, and get the context for it. Repeating this resets nothing."""
+    session = start_session(
+        call,
+        request.session_id,
+        project_for(call, request.project, request.cwd),
+        request.cwd,
+        request.source,
+        title=one_line(request.title or "", 200) or None,
+        model=request.model,
+    )
+    wanted = ContextInput(
+        project=request.project or session.project,
+        session_id=session.id,
+        max_chars=HOOK_OUTPUT_LIMIT,
+    )
+    return ok(session=session.public(), context=context(call, wanted)["context"])
+
+
+class SessionInput(Input):
+    session_id: Name = Field(description="The session's id.")
+
+
+@operation("POST /session/end", effect="write")
+def session_end(call: Call, request: SessionInput) -> Body:
+    """End a session and summarise it. It may be sent after every turn: new work reopens it."""
+    end_session(call, request.session_id)
+    return ok()

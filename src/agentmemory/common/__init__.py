@@ -1,0 +1,1 @@
+"""What every other package may use. Standard library only, since the hook imports it."""

@@ -1,0 +1,93 @@
+"""The data folder and its `.env` file. Standard library only: the hook reads them too."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentmemory.common.errors import InvalidInputError, SettingsError
+from agentmemory.common.files import read_text
+
+DATABASE_NAME = "agentmemory.db"
+DEFAULT_URL = "http://localhost:3111"
+DEFAULT_TENANT = "default"
+# A running server writes its URL here, for clients that share its data folder.
+SERVER_ADDRESS_NAME = "server.url"
+SERVER_PID_NAME = "server.pid"
+
+# Lower case only, because folder names ignore case on macOS and Windows.
+_TENANT_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}")
+
+_SECOND_NAMES = {"III_REST_PORT": "PORT", "GEMINI_API_KEY": "GOOGLE_API_KEY"}
+_ENV_LINE = re.compile(
+    r"""(?:export\s+)?(?P<name>[A-Za-z_]\w*)\s*=\s*
+    (?: "(?P<double>.*?)"\s*(?:\#.*)? | '(?P<single>.*?)'\s*(?:\#.*)? | (?!["'])(?P<bare>.*) )""",
+    re.VERBOSE,
+)
+_TRAILING_COMMENT = re.compile(r"\s#")
+
+
+def data_home(variables: Mapping[str, str] = os.environ) -> Path:
+    return Path(variables.get("AGENTMEMORY_HOME") or "~/.agentmemory").expanduser().absolute()
+
+
+def database_path(home: Path, tenant: str = DEFAULT_TENANT) -> Path:
+    if not _TENANT_NAME.fullmatch(tenant):
+        raise InvalidInputError(
+            "tenant: use up to 64 lower-case letters, digits, hyphens and underscores."
+        )
+    folder = home if tenant == DEFAULT_TENANT else home / "tenants" / tenant
+    return folder / DATABASE_NAME
+
+
+def stored_tenants(home: Path) -> list[str]:
+    """Name the tenants that have a database, the default one first."""
+    others = sorted(path.parent.name for path in home.glob(f"tenants/*/{DATABASE_NAME}"))
+    names = [DEFAULT_TENANT, *filter(_TENANT_NAME.fullmatch, others)]
+    return [name for name in names if database_path(home, name).exists()]
+
+
+def running_server_url(home: Path) -> str | None:
+    try:
+        return (home / SERVER_ADDRESS_NAME).read_text(encoding="utf-8").strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    """Parse `NAME=value` lines. Quotes are removed; nothing inside a value is expanded."""
+    if not path.is_file():
+        return {}
+    values = {}
+    for number, raw_line in enumerate(read_text(path).split("\n"), start=1):
+        line = raw_line.strip()
+        if not line or line.startswith("#"):
+            continue
+        match = _ENV_LINE.fullmatch(line)
+        if match is None:
+            # The line itself stays out of the message: it may hold a key.
+            raise SettingsError(f"{path}, line {number}: write NAME=value, and close any quote.")
+        if match["bare"] is None:
+            values[match["name"]] = match["double"] or match["single"] or ""
+        else:
+            values[match["name"]] = _TRAILING_COMMENT.split(line.partition("=")[2])[0].strip()
+    return values
+
+
+def environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """Return every setting that is set; the process environment wins over `.env`.
+
+    A blank value counts as unset, and so does a `${NAME}` that an MCP host failed to expand.
+    """
+    saved, given = (
+        {
+            name: value
+            for name, value in layer.items()
+            if value.strip() and not (value.startswith("${") and value.endswith("}"))
+        }
+        for layer in (read_env_file(data_home(variables) / ".env"), variables)
+    )
+    for preferred, other in _SECOND_NAMES.items():
+        if other in given:
+            saved.pop(preferred, None)
+    return saved | given

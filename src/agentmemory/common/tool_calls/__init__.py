@@ -1,0 +1,1 @@
+"""Reading a tool call, the same way for every agent: its command, paths and output."""

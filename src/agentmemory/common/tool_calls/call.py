@@ -1,0 +1,220 @@
+"""One view of a tool call, whichever agent made it and however its hook spelled it."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.core.inputs import well_formed
+
+
+class ToolKind(StrEnum):
+    """Each value is the type that the observation gets."""
+
+    COMMAND = "command_run"
+    READ = "file_read"
+    WRITE = "file_write"
+    EDIT = "file_edit"
+    SEARCH = "search"
+    WEB = "web_fetch"
+    SUBAGENT = "subagent"
+    PLAN = "task"
+    CHAT = "conversation"
+    OTHER = "other"
+
+
+# Matched in order against the name in lower snake case.
+_KINDS = (
+    (ToolKind.CHAT, r"^conversation$"),
+    (ToolKind.PLAN, r"todos?|update_plan|plan_mode|task_(?:create|update|list|get|boundary)"),
+    (ToolKind.OTHER, r"(?:task|bash|terminal)_(?:output|stop)|write_stdin|command_status|kill"),
+    (ToolKind.WEB, r"fetch|webfetch|websearch|https?|web|url"),
+    (ToolKind.SEARCH, r"grep|search|glob|find|ls|list_(?:dir|directory|files)"),
+    (ToolKind.COMMAND, r"bash|shell|powershell|exec|execute|run|terminal|command"),
+    (ToolKind.EDIT, r"edit|multiedit|update|patch|replace"),
+    (ToolKind.WRITE, r"write|create"),
+    (ToolKind.READ, r"read|view"),
+    (ToolKind.SUBAGENT, r"task|agent|subagent"),
+)
+_FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
+_COMMAND_KEYS = ("command", "cmd", "commandline")
+_PATH_KEYS = ("filepath", "absolutepath", "targetfile", "notebookpath", "path", "file", "paths")
+_SUBJECT_KEYS = ("pattern", "query", "url", "description", "subject", "skill", "prompt", "dirpath")
+_NEW_TEXT_KEYS = ("newstring", "newstr", "newtext", "replacementcontent", "content", "codecontent")
+_OLD_TEXT_KEYS = ("oldstring", "oldstr", "oldtext", "targetcontent")
+_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "text", "content", "result", "file")
+
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
+_STRING_FIELD = re.compile(r'"(\w{1,40})":\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)')
+_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_EXIT_CODE = re.compile(
+    r"(?im)^\W*(?:exit code:?|(?:the )?(?:process|command) (?:exited|failed) with (?:exit )?code:?)"
+    r" (-?\d{1,10})\b"
+)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    kind: ToolKind
+    arguments: Mapping[str, Any]
+    """Keyed in lower case without underscores, so `file_path` and `filePath` are one key."""
+    command: str
+    paths: tuple[str, ...]
+    output: str
+    exit_code: int | None
+    reported_error: bool
+
+    @property
+    def subject(self) -> str:
+        """What the call was about: its command, file, pattern or address."""
+        if self.kind in _FILE_KINDS:
+            return ", ".join(self.paths)
+        return self.command or _first(self.arguments, (*_SUBJECT_KEYS, "directorypath", "input"))
+
+    @property
+    def patch(self) -> str:
+        """The text of an edit that came as a patch."""
+        text = _patch_text(self.arguments)
+        return text if _PATCHED_FILE.search(text) else ""
+
+    @property
+    def replacements(self) -> list[tuple[str, str]]:
+        """The old and new text of each change in an edit or a write."""
+        if self.kind not in (ToolKind.EDIT, ToolKind.WRITE):
+            return []
+        several = self.arguments.get("edits") or self.arguments.get("replacementchunks")
+        changes = several if isinstance(several, list) else [self.arguments]
+        keyed = (_plain_keys(change) for change in changes if isinstance(change, dict))
+        pairs = ((_first(each, _OLD_TEXT_KEYS), _first(each, _NEW_TEXT_KEYS)) for each in keyed)
+        return [pair for pair in pairs if any(pair)]
+
+    @property
+    def added_lines(self) -> list[str]:
+        """The lines that an edit or a write brought in."""
+        added = [line[1:].strip() for line in self.patch.splitlines() if line.startswith("+")]
+        for before, after in self.replacements:
+            old = {line.strip().rstrip(",") for line in before.splitlines()}
+            new = map(str.strip, after.splitlines())
+            added += [line for line in new if line and line.rstrip(",") not in old]
+        return added
+
+
+def read_tool_call(name: str, tool_input: object, tool_output: object, failed: bool) -> ToolCall:
+    given = _unpacked(tool_input)
+    if not isinstance(given, dict):
+        given = {"input": as_text(given)}
+    arguments = _plain_keys(given)
+    kind = _kind_of(name)
+    command = _command(arguments) if kind is ToolKind.COMMAND else ""
+    paths = _paths(arguments)
+    if command.startswith("apply_patch"):
+        kind, command = ToolKind.EDIT, ""
+    if (kind in _FILE_KINDS and not paths) or (kind is ToolKind.COMMAND and not command):
+        kind = ToolKind.OTHER  # Such as `create_issue` or `run_query` from an MCP server.
+    result = tool_output if kind is ToolKind.READ else _unpacked(tool_output)
+    output = _output_text(result)
+    if "\x1b" in output:
+        output = _ANSI.sub("", output)
+    fields = result if isinstance(result, dict) else {}
+    flagged = any(fields.get(key) for key in ("error", "is_error", "isError"))
+    return ToolCall(
+        name=name,
+        kind=kind,
+        arguments=arguments,
+        command=command,
+        paths=paths,
+        output=output,
+        exit_code=_exit_code(fields, output) if kind in (ToolKind.COMMAND, ToolKind.EDIT) else None,
+        # A command that prints `{"error": ...}` has not itself failed.
+        reported_error=failed or (flagged and isinstance(tool_output, dict)),
+    )
+
+
+def as_text(value: object) -> str:
+    """Every string and number in a JSON value, one a line."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(as_text, value)))
+    return "" if value is None or isinstance(value, bool) else str(value)
+
+
+@lru_cache(maxsize=512)
+def _kind_of(name: str) -> ToolKind:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z]+", "_", name.rpartition("__")[2]).lower()
+    for kind, pattern in _KINDS:
+        if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words):
+            return kind
+    return ToolKind.OTHER
+
+
+def _unpacked(value: object) -> object:
+    """Several hooks send JSON as text, and cut it short when it is long."""
+    if not (isinstance(value, str) and value.startswith('{"')):
+        return value
+    try:
+        return well_formed(json.loads(value))
+    except (ValueError, RecursionError, InvalidInputError):
+        fields = _STRING_FIELD.findall(value)
+        found = {key: json.loads(f'"{text}"', strict=False) for key, text in fields}
+        return well_formed(found) or value
+
+
+def _plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("_", "").lower(): value for key, value in given.items()}
+
+
+def _patch_text(arguments: Mapping[str, Any]) -> str:
+    return as_text([arguments[key] for key in ("input", "patch", "command") if key in arguments])
+
+
+def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    return next((v for key in keys if isinstance(v := arguments.get(key), str) and v), "")
+
+
+def _command(arguments: Mapping[str, Any]) -> str:
+    argv = arguments.get("command")
+    if isinstance(argv, list):
+        words = [str(word) for word in argv]
+        through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
+        return words[2] if through_shell else shlex.join(words)
+    return _first(arguments, (*_COMMAND_KEYS, "input")).strip()
+
+
+def _paths(arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    patch = _patch_text(arguments)
+    paths = _PATCHED_FILE.findall(patch) if "*** " in patch else []
+    for key in filter(arguments.__contains__, _PATH_KEYS):
+        value = arguments[key]
+        listed = value if isinstance(value, list) else [value]
+        paths += [path.strip('"') for path in listed if isinstance(path, str) and path]
+    return tuple(dict.fromkeys(paths))
+
+
+def _output_text(result: object) -> str:
+    if isinstance(result, list):
+        return "\n".join(filter(None, map(_output_text, result)))
+    if not isinstance(result, dict):
+        return as_text(result)
+    if result.get("type") == "image":
+        return ""
+    known = [result[key] for key in (*_OUTPUT_KEYS, "error") if key in result]
+    return _output_text(known) if known else as_text(result)
+
+
+def _exit_code(fields: Mapping[str, Any], output: str) -> int | None:
+    for holder in (fields, fields.get("metadata")) if fields else ():
+        for key in ("exit_code", "exitCode", "returncode", "exit"):
+            if isinstance(holder, Mapping) and type(code := holder.get(key)) is int:
+                return code
+    # Codex and Claude Code state it before the output, Gemini CLI after.
+    if "code" not in (output[:200] + output[-120:]).lower():
+        return None
+    stated = _EXIT_CODE.search(output[:200]) or _EXIT_CODE.search(output[-120:])
+    return int(stated[1]) if stated else None

@@ -1,0 +1,1 @@
+"""The files, symbols and topics that records name, and how they are linked."""

@@ -1,0 +1,91 @@
+"""One page on an entity: what is true of it, what was, what mentions it and what it is near."""
+
+from pydantic import AliasChoices, Field
+
+from agentmemory.capture.records import Observation
+from agentmemory.common.text import one_line
+from agentmemory.core.inputs import Name, ProjectInput
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import Derived
+from agentmemory.knowledge.entities.graph import Graph, naming_records
+from agentmemory.knowledge.facts.records import DISTINCT, Fact
+from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.memories.staleness import EDITS, caveats, stale_marks
+from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag
+from agentmemory.search.text.analyzer import shared_analyzer
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
+from agentmemory.store.sqlite import keywords
+
+_PER_PART = 12
+_LATEST_EDITS = 5
+
+
+class BriefInput(ProjectInput):
+    entity: Name = Field(
+        validation_alias=AliasChoices("entity", "name"),
+        description="A file, symbol, package, person or topic.",
+    )
+
+
+@operation("GET /brief", effect="read", tools=["memory_brief"], tool_list="all")
+def brief(call: Call, request: BriefInput) -> Body:
+    """Get one page on a file, symbol, package, person or topic: its facts and their history,
+    the records that mention it, and what it is linked to. Use it before working on one."""
+    records = naming_records(call, request.project, request.entity)
+    graph = Graph(call, records)
+    key = graph.resolve(request.entity)
+    entity = graph.entities.get(key) or Entity(name=request.entity)
+    about = Query(
+        project=request.project,
+        tags=[entity_tag(request.entity)],
+        statuses=[DISTINCT],
+        states=ALL_STATES,
+        limit=4 * _PER_PART,
+    )
+    facts = call.records.find(Fact, about)
+    linking = [record for record in records if not isinstance(record, Fact)]
+    backlinks = {each.id: each for each in (*linking, *_unlinked_mentions(call, request))}
+    edited = Query(
+        project=request.project,
+        tags=[f"file:{entity.name}"],
+        types=EDITS,
+        states=SEARCHABLE,
+        limit=_LATEST_EDITS,
+    )
+    return ok(
+        entity=entity,
+        facts=[fact.public() for fact in facts if fact.holds_at(call.now)],
+        history=[fact.public() for fact in facts if not fact.holds_at(call.now)][:_PER_PART],
+        backlinks=_backlinks(call, list(backlinks.values())[:_PER_PART]),
+        totalBacklinks=len(backlinks),
+        related=[graph.node(neighbour) for neighbour in graph.neighbours(key)[:_PER_PART]],
+        edits=[
+            {"id": each.id, "title": each.title, "timestamp": each.to_json()["timestamp"]}
+            for each in call.records.find(Observation, edited)
+        ],
+    )
+
+
+def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]:
+    """Most people write a name without brackets."""
+    terms = shared_analyzer(call.settings.language).query_terms(request.entity)
+    scope = Query(project=request.project, states=SEARCHABLE)
+    found: list[Memory | Lesson] = []
+    for kind in (Memory, Lesson):
+        seqs = keywords.match(call.records, kind, terms, scope, 4 * _PER_PART)
+        found += call.records.find(kind, Query(seqs=list(seqs), states=SEARCHABLE))
+    return [each for each in found if entity_key(request.entity) in entity_key(each.content)]
+
+
+def _backlinks(call: Call, records: list[Memory | Lesson | Derived]) -> list[Body]:
+    marks = stale_marks(call, records)
+    links = []
+    for record in records:
+        text = one_line(record.text if isinstance(record, Derived) else record.content, 400)
+        if isinstance(record, Memory):
+            text += caveats(record, marks.get(record.id))
+        fields = record.model_dump(mode="json", include={"id", "created_at"})
+        links.append({**fields, "kind": record.kind, "text": text})
+    return links

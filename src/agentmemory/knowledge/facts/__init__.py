@@ -1,0 +1,1 @@
+"""Facts: a subject, a predicate and a value that holds for a time."""

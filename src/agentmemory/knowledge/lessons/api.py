@@ -1,0 +1,239 @@
+"""Lessons: advice whose confidence grows when it is repeated and fades when it is not."""
+
+import hashlib
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Self
+
+from pydantic import AliasChoices, Field
+
+from agentmemory.common.text import digest, one_line, shorten
+from agentmemory.core.budget import Item, Section, bullet
+from agentmemory.core.context import ContextInput, context_section
+from agentmemory.core.forgetting import erase
+from agentmemory.core.inputs import (
+    Fraction,
+    Input,
+    Limit,
+    Name,
+    OptionalText,
+    ProjectInput,
+    QueryText,
+    StringList,
+    Text,
+)
+from agentmemory.core.jobs import job
+from agentmemory.core.operations import Body, Reply, ok, operation
+from agentmemory.core.paging import PageInput, page
+from agentmemory.core.workspace import Call
+from agentmemory.search.text.analyzer import shared_analyzer
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Document, Entry, Record, State, Timestamp
+from agentmemory.store.sqlite import keywords
+
+_LOWEST_CONFIDENCE = 0.05
+_FADED = 0.1
+_OWN_PROJECT_BOOST = 1.5
+_IN_CONTEXT = 10
+
+
+class Lesson(Record):
+    kind = "lesson"
+    namespace = "mem:lessons"
+    shared = True
+
+    content: str
+    context: str = ""
+    confidence: float = 0.5
+    reinforcements: int = 0
+    source: str = "manual"
+    source_ids: list[str] = Field(default_factory=list)
+    project: str | None = None
+    tags: list[str] = Field(default_factory=list)
+    created_at: Timestamp
+    updated_at: Timestamp
+    last_reinforced_at: Timestamp | None = None
+    last_decayed_at: Timestamp | None = None
+    decay_rate: float = 0.05
+    # Faded out of lists, search and context. Saving or strengthening it brings it back.
+    deleted: bool | None = None
+
+    def entry(self) -> Entry:
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            type=self.source,
+            rank=self.confidence,
+            state=State.RETIRED if self.deleted else State.CURRENT,
+            tags=[f"lesson:{_fingerprint(self.content)}"],
+            sources=self.source_ids,
+        )
+
+    def document(self) -> Document:
+        text = f"{self.content}\n{self.context}".strip()
+        return Document(title=one_line(self.content, 80), text=text, concepts=self.tags)
+
+    def strengthened(self, now: datetime) -> Self:
+        confidence = self.confidence + 0.1 * (1 - self.confidence)
+        return self.changed(
+            confidence=round(confidence, 6),
+            reinforcements=self.reinforcements + 1,
+            last_reinforced_at=now,
+            last_decayed_at=None,
+            updated_at=now,
+            deleted=None,
+        )
+
+    def decayed(self, now: datetime) -> Self | None:
+        """Return None until a week has passed since it last changed."""
+        since = self.last_decayed_at or self.last_reinforced_at or self.created_at
+        weeks = (now - since) / timedelta(weeks=1)
+        if weeks < 1 or self.confidence <= _LOWEST_CONFIDENCE:
+            return None
+        confidence = round(max(_LOWEST_CONFIDENCE, self.confidence - self.decay_rate * weeks), 3)
+        faded = confidence <= _FADED and not self.reinforcements
+        return self.changed(
+            confidence=confidence, last_decayed_at=now, updated_at=now, deleted=faded or None
+        )
+
+
+def _fingerprint(content: str) -> str:
+    return hashlib.sha256(content.strip().lower().encode()).hexdigest()[:16]
+
+
+class SaveLessonInput(ProjectInput):
+    content: Text = Field(description="The lesson, as one rule of thumb.")
+    context: OptionalText = Field("", description="When it applies, or how it was learned.")
+    confidence: Fraction = 0.5
+    tags: StringList = Field([])
+
+
+@operation(
+    "POST /lessons", effect="write", status=201, tools=["memory_lesson_save"], tool_list="core"
+)
+def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
+    """Save a lesson: what worked or what to avoid. Use it after a mistake or a correction from
+    the user. Saving the same lesson again strengthens it; unused lessons fade."""
+    fingerprint, place = _fingerprint(request.content), (request.project, call.private_owner)
+    with call.write() as transaction:
+        same_text = Query(tags=[f"lesson:{fingerprint}"], states=ALL_STATES)
+        twins = call.workspace.store.records.find(Lesson, same_text)
+        if known := next((each for each in twins if (each.project, each.agent_id) == place), None):
+            known = known.strengthened(call.now).changed(
+                context=known.context or request.context,
+                tags=list(dict.fromkeys(known.tags + request.tags)),
+            )
+            return Reply(ok(action="strengthened", lesson=transaction.put(known)))
+        # Clients know the id as a hash of the text. A twin elsewhere needs an id of its own.
+        candidates = (fingerprint, digest(fingerprint, *place), digest(fingerprint, str(call.now)))
+        taken = {twin.id for twin in twins}
+        lesson = Lesson(
+            id=next(f"lsn_{each}" for each in candidates if f"lsn_{each}" not in taken),
+            content=request.content.strip(),
+            context=request.context,
+            confidence=request.confidence,
+            project=request.project,
+            agent_id=call.private_owner,
+            tags=request.tags,
+            created_at=call.now,
+            updated_at=call.now,
+        )
+        return Reply(ok(action="created", lesson=transaction.put(lesson)), 201)
+
+
+class LessonsInput(PageInput):
+    source: Name | None = Field(None, description="manual, crystal or consolidation.")
+    min_confidence: Fraction = 0
+    include_faded: bool = Field(False, description="Also list lessons that decayed away.")
+
+
+@operation("GET /lessons", effect="read", tools=["memory_lessons"])
+def lesson_list(call: Call, request: LessonsInput) -> Body:
+    """List lessons, most trusted first. Use it to review what has been learned in a project."""
+    query = Query(
+        types=[request.source] if request.source else None,
+        min_rank=request.min_confidence,
+        states=ALL_STATES if request.include_faded else [State.CURRENT],
+        order="highest",
+    )
+    return page(call, "lessons", Lesson, request, query)
+
+
+class SearchLessonsInput(ProjectInput):
+    query: QueryText = Field(description="What you are about to do, in a few words.")
+    min_confidence: Fraction = _FADED
+    limit: Limit = 10
+
+
+@operation(
+    "POST /lessons/search", effect="read", tools=["memory_lesson_recall", "memory_lesson_search"]
+)
+def lesson_search(call: Call, request: SearchLessonsInput) -> Body:
+    """Search lessons. Use it before a task that may have gone wrong before."""
+    found = search_lessons(
+        call, request.query, request.project, request.min_confidence, request.limit
+    )
+    return ok(lessons=[{**lesson.to_json(), "score": score} for lesson, score in found])
+
+
+def search_lessons(
+    call: Call, text: str, project: str | None, min_confidence: float = _FADED, limit: int = 10
+) -> list[tuple[Lesson, float]]:
+    """Score by confidence and relevance, less about 1% for each day since it was confirmed."""
+    scope = Query(project=project, min_rank=min_confidence)
+    if not call.records.seqs(Lesson, replace(scope, limit=1)):
+        return []
+    terms = shared_analyzer(call.settings.language).query_terms(text)
+    relevance = keywords.match(call.records, Lesson, terms, scope, max(limit, 100))
+    best = max(relevance.values(), default=1)
+    scored = []
+    for seq, lesson in call.records.numbered(Lesson, Query(seqs=list(relevance))).items():
+        days = max((call.now - (lesson.last_reinforced_at or lesson.created_at)).days, 0)
+        score = lesson.confidence * relevance[seq] / best / (1 + 0.01 * days)
+        scored.append((lesson, round(score, 4)))
+    return sorted(scored, key=lambda pair: -pair[1])[:limit]
+
+
+class LessonInput(Input):
+    lesson_id: Name = Field(validation_alias=AliasChoices("lessonId", "id"))
+
+
+@operation("POST /lessons/strengthen", effect="write")
+def lesson_strengthen(call: Call, request: LessonInput) -> Body:
+    """Raise a lesson's confidence by a tenth of what it lacks, and restart its decay."""
+    with call.write() as transaction:
+        lesson = call.records.require(Lesson, request.lesson_id)
+        return ok(lesson=transaction.put(lesson.strengthened(call.now)))
+
+
+@operation("POST /lessons/delete", effect="delete", tools=["memory_lesson_delete"], tool_list="all")
+def lesson_delete(call: Call, request: LessonInput) -> Body:
+    """Delete a lesson for good. Use it when one turns out to be wrong."""
+    return ok(deleted=len(erase(call, [call.records.require(Lesson, request.lesson_id)]).named))
+
+
+@job(every=timedelta(days=1))
+def lesson_decay(call: Call, key: str) -> None:
+    with call.write() as transaction:
+        for lesson in call.records.stream(Lesson):
+            if decayed := lesson.decayed(call.now):
+                transaction.put(decayed)
+
+
+@context_section(order=40)
+def _lessons(call: Call, request: ContextInput) -> Section:
+    query = Query(project=request.project, order="highest", limit=5 * _IN_CONTEXT)
+    lessons = sorted(
+        call.records.find(Lesson, query),
+        key=lambda lesson: -lesson.confidence * (_OWN_PROJECT_BOOST if lesson.project else 1),
+    )
+    items = []
+    for lesson in lessons[:_IN_CONTEXT]:
+        confirmed = lesson.last_reinforced_at or lesson.created_at
+        note = f" (confidence {lesson.confidence:.0%}, {confirmed:%Y-%m-%d}) [{lesson.id}]"
+        text = lesson.content + (f" Context: {lesson.context}" if lesson.context else "")
+        full, brief = bullet(shorten(text, 400)), bullet(shorten(lesson.content, 160))
+        items.append(Item(lesson.id, full + note, brief + note, gist=lesson.content))
+    return Section(
+        "Lessons", items, share=0.15, more=call.records.count(Lesson, query) - len(items)
+    )

@@ -1,0 +1,1 @@
+"""Memories: what someone saved on purpose."""

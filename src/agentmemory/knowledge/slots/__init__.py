@@ -1,0 +1,1 @@
+"""Slots: labelled notes of limited size."""

@@ -1,0 +1,1 @@
+"""The note that a session starts with."""

@@ -1,0 +1,1 @@
+"""The server's side of the hook: what an agent is told at each event."""

@@ -1,0 +1,131 @@
+"""The server's side of `agentmemory-hook`: one request records an event and gets its answer."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from pydantic import Field
+
+from agentmemory.agents import autostart
+from agentmemory.agents.payloads import SESSION_END, SESSION_START
+from agentmemory.agents.spool import Spool
+from agentmemory.capture.ingest.append import record_event
+from agentmemory.capture.ingest.prepare import ObserveInput
+from agentmemory.capture.projects.names import found_at, project_for, resolve_project
+from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.sessions.lifecycle import end_session, start_session
+from agentmemory.common import events
+from agentmemory.common.errors import ConflictError, InvalidInputError, StorageError
+from agentmemory.common.project_identity import ProjectIdentity, normalize_path
+from agentmemory.common.tool_calls.call import as_text
+from agentmemory.core.inputs import Name
+from agentmemory.core.jobs import Worker, job
+from agentmemory.core.operations import OPERATIONS, Body, ok, operation
+from agentmemory.core.workspace import Call, Service
+from agentmemory.recall.hook.briefing import Briefing
+from agentmemory.server.health import Problem, Section, health_section
+
+
+class HookInput(ObserveInput):
+    project_root: Name | None = Field(
+        None, description="The main checkout's path. With it, `project` is the folder's name."
+    )
+    project_remote: Name | None = Field(None, description="The URL of the project's git remote.")
+    context_limit: int = Field(
+        0, ge=0, description="How many characters the agent accepts in reply to this event."
+    )
+    probe: bool = Field(False, description="Record the event, undo that, and answer with its id.")
+
+
+class _UndoProbeError(Exception):
+    pass
+
+
+@operation("POST /hook", effect="write")
+def hook(call: Call, request: HookInput) -> Body:
+    """Record an event as `/observe` does, or a `session_start` or `session_end`, and get in
+    `context` what the agent should be told now. It is usually empty."""
+    if request.probe:
+        return ok(context=_probe(call, request))
+    request.project = project = _project_of(call, request)
+    briefing = Briefing(call, request.session_id, project, request.source, request.context_limit)
+    return ok(context=_handle(call, request, briefing), project=project)
+
+
+def _handle(call: Call, event: HookInput, briefing: Briefing) -> str:
+    if event.hook_type == SESSION_START:
+        start_session(
+            call, event.session_id, briefing.project, event.cwd, event.source, event.timestamp
+        )
+        return briefing.on_start(after_compaction=event.data.get("source") in ("compact", "clear"))
+    if event.hook_type == SESSION_END:
+        end_session(call, event.session_id, event.timestamp)
+        return ""
+    recorded = record_event(call, event)
+    observation = recorded if isinstance(recorded, Observation) else None
+    if event.hook_type == events.PROMPT and recorded != "deduplicated":
+        prompt = events.typed_text(as_text(event.data.get("prompt")))
+        return briefing.on_prompt(prompt, observation.id if observation else None)
+    return briefing.on_tool_call(observation) if observation else ""
+
+
+def _project_of(call: Call, event: HookInput) -> str:
+    if not (event.project and event.project_root):
+        return project_for(call, event.project, event.cwd)
+    if not event.project_remote and not found_at(call, normalize_path(event.project_root)):
+        # Outside git nothing marks a project's top, so it is where the session began.
+        session = call.records.get(Session, event.session_id)
+        top = normalize_path(session.cwd) + "/" if session and session.cwd else None
+        if session and session.project and top and normalize_path(event.cwd).startswith(top):
+            return session.project
+    identity = ProjectIdentity(event.project, event.project_root, event.project_remote)
+    return resolve_project(call, identity)
+
+
+def _probe(call: Call, event: HookInput) -> str:
+    event.project = f"probe-{event.session_id}"
+    with suppress(_UndoProbeError), call.write(durable=False):
+        recorded = record_event(call, event)
+        stored = isinstance(recorded, Observation) and call.records.get(Observation, recorded.id)
+        raise _UndoProbeError
+    return event.session_id if stored else ""
+
+
+@job(every=timedelta(minutes=1))
+def take_spooled_events(call: Call, _key: str) -> None:
+    """Hooks also bring what waited, but the last events of a day have no hook after them."""
+    spool = Spool(call.settings.home, call.workspace.tenant)
+    fault = None
+    for path, event in spool.events():
+        if call.workspace.service(Worker).stopping.is_set():
+            return
+        try:
+            OPERATIONS[hook.__name__].run(call.workspace, event)
+        except (InvalidInputError, ConflictError) as error:
+            spool.reject(path, f"The server rejected an event. {error}")
+        except StorageError:
+            raise
+        except Exception as error:
+            fault = error  # One event that trips the server must not hold up the rest.
+        else:
+            path.unlink(missing_ok=True)
+    if fault:
+        raise fault
+
+
+class HookIntake(Service):
+    def start(self) -> None:
+        workspace = self.workspace
+        autostart.note_started(workspace.settings.home)
+        if Spool(workspace.settings.home, workspace.tenant).state().waiting:
+            with workspace.system_call(take_spooled_events.__name__).write() as transaction:
+                transaction.enqueue(take_spooled_events.__name__)
+
+
+@health_section("spool")
+def _spool(call: Call) -> Section:
+    state = Spool(call.settings.home, call.workspace.tenant).state()
+    data = {"waiting": state.waiting, "dropped": state.dropped}
+    if not state.dropped:
+        return Section(data)
+    message = f"The hook could not keep {state.dropped} events."
+    return Section(data, [Problem(message, "`agentmemory doctor` says why.", "notice")])

@@ -1,0 +1,115 @@
+"""The record of what agents were told, why, and at what cost."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal, Self
+
+from pydantic import Field
+
+from agentmemory.core.forgetting import AFTER_FORGET
+from agentmemory.core.inputs import Name
+from agentmemory.core.jobs import job
+from agentmemory.core.operations import Body, operation
+from agentmemory.core.paging import PageInput, page
+from agentmemory.core.workspace import Call
+from agentmemory.server.health import Section, health_section
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Entry, Record, State, Timestamp
+
+Moment = Literal["session_start", "compaction", "prompt", "failure"]
+CONTEXT_MOMENTS = ("session_start", "compaction")
+
+_KEPT_FOR = timedelta(days=30)
+_HEALTH_DAYS = 7
+_BATCH = 200
+
+
+class Injection(Record):
+    kind = "injection"
+    namespace = "mem:injections"
+
+    session_id: str
+    project: str
+    created_at: Timestamp
+    moment: Moment
+    reason: str
+    source: str | None = None
+    # None once something that it may quote has been forgotten.
+    text: str | None = None
+    tokens: int = 0
+    record_ids: list[str] = Field(default_factory=list)
+    # The prompt or failure that it answered.
+    observation_id: str | None = None
+    # Context that could not be given at its moment, and waits for the session's next prompt.
+    owed: bool | None = None
+
+    def entry(self) -> Entry:
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            session_id=self.session_id,
+            type=self.moment,
+            status="quoting" if self.text else None,
+            state=State.ARCHIVED if self.owed else State.CURRENT,
+            tags=[f"tokens:{self.tokens}"],
+            sources=self.record_ids,
+        )
+
+    def without_sources(self, forgotten: frozenset[str]) -> Self:
+        return self.changed(
+            text=None, record_ids=[i for i in self.record_ids if i not in forgotten]
+        )
+
+
+class InjectionsInput(PageInput):
+    session_id: Name | None = Field(None, description="Only what this session was told.")
+    moment: Moment | None = Field(None, description="Only what was injected at this moment.")
+
+
+@operation("GET /injections", effect="read", filters_by_agent=True)
+def list_injections(call: Call, request: InjectionsInput) -> Body:
+    """List what the hook told agents in the last 30 days, newest first, with reason and cost."""
+    moments = [request.moment] if request.moment else None
+    query = Query(session_id=request.session_id, types=moments)
+    return page(call, "injections", Injection, request, query)
+
+
+@health_section("injections")
+def _recent_cost(call: Call) -> Section:
+    recent = Query(after=call.now - timedelta(days=_HEALTH_DAYS))
+    moments = call.records.groups(Injection, "type", recent)
+    sizes = call.records.tag_counts(Injection, "tokens:", recent)
+    return Section(
+        {
+            "days": _HEALTH_DAYS,
+            "count": sum(group.count for group in moments),
+            "tokens": sum(int(size.name) * size.count for size in sizes),
+            "byMoment": {group.name: group.count for group in moments},
+        }
+    )
+
+
+@job(every=timedelta(hours=6))
+def drop_old_injections(call: Call, _key: str) -> None:
+    old = Query(before=call.now - _KEPT_FOR, states=ALL_STATES, limit=_BATCH)
+    while injections := call.records.find(Injection, old):
+        with call.write(durable=False) as transaction:
+            for injection in injections:
+                transaction.delete(injection, tombstone=False)
+
+
+def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
+    """A summary or a slot may have quoted a forgotten observation without naming it, and an
+    insight may have quoted a memory or a lesson that it no longer cites."""
+    observed = {each.entry().project for each in forgotten if each.kind == "observation"}
+    noted = {each.entry().project for each in forgotten if each.kind in ("memory", "lesson")}
+    with call.write() as transaction:
+        for project in observed | noted:
+            for injection in call.records.stream(
+                Injection, Query(project=project, statuses=["quoting"])
+            ):
+                if project in observed or any(i.startswith("ins_") for i in injection.record_ids):
+                    transaction.put(injection.changed(text=None), minor=True)
+
+
+AFTER_FORGET.append(_drop_quotes)

@@ -1,0 +1,69 @@
+"""Text as unit vectors, from whichever provider is set."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agentmemory.common.errors import UnavailableError
+
+Vectors = NDArray[np.float32]
+
+DOCUMENT_TIMEOUT_SECONDS = 60
+# A search waits this long for a remote model, and then answers from keywords.
+QUERY_TIMEOUT_SECONDS = 2
+# Statuses with which a provider may be refusing one text, not all of them.
+REFUSAL_STATUSES = (400, 413, 422)
+
+_PROBE_QUERY = "how deep to plant spring bulbs"
+_PROBE_DOCUMENTS = (
+    "The migration adds an index to the orders table.",
+    "TypeError: cannot read properties of undefined",
+    "Release builds are signed in the deploy pipeline.",
+)
+
+
+class RefusedTextError(UnavailableError):
+    """The provider called the request bad, which may be down to one of its texts."""
+
+
+class Provider(Protocol):
+    name: str
+    batch_size: int
+
+    def embed(self, texts: Sequence[str], *, as_query: bool) -> Sequence[Sequence[float]]:
+        """Return a vector for each text, or raise UnavailableError."""
+
+
+class Embedder:
+    """A provider that has answered at least once, so that its vectors' size is known."""
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.dimensions = 0
+        probes = self.documents(_PROBE_DOCUMENTS)
+        self.dimensions = probes.shape[1]
+        self.model = f"{provider.name}@{self.dimensions}"
+        # Near 0 for MiniLM but far higher for other models, so the relevance floor starts from it.
+        cosines = probes @ self.query(_PROBE_QUERY)
+        self.unrelated_cosine = float(np.clip(cosines.mean(), 0, 0.9))
+
+    def documents(self, texts: Sequence[str]) -> Vectors:
+        return self._unit_vectors(self.provider.embed(texts, as_query=False), len(texts))
+
+    def query(self, text: str) -> Vectors:
+        return np.asarray(self._unit_vectors(self.provider.embed([text], as_query=True), 1)[0])
+
+    def _unit_vectors(self, answer: Sequence[Sequence[float]], count: int) -> Vectors:
+        sizes = {len(vector) for vector in answer}
+        if len(answer) != count or len(sizes) != 1 or self.dimensions not in {0, *sizes}:
+            raise UnavailableError(
+                f"{self.provider.name} gave {len(answer)} vectors of sizes {sorted(sizes)} for "
+                f"{count} texts. If its model changed, restart the server."
+            )
+        vectors = np.array(answer, np.float32)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not (np.isfinite(lengths) & (lengths > 0)).all():
+            raise RefusedTextError(f"{self.provider.name} gave an empty or invalid vector.")
+        return np.asarray(vectors / lengths)

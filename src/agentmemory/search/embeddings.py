@@ -1,0 +1,198 @@
+"""Embeds records in the background and queries on demand. Any failure leaves keyword search."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+from agentmemory.common.errors import UnavailableError
+from agentmemory.common.redaction import redact
+from agentmemory.core.jobs import Worker, job
+from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.search.embedder import Embedder, Provider, RefusedTextError, Vectors
+from agentmemory.search.index.vectors import pack
+from agentmemory.search.live_index import LiveIndex
+from agentmemory.server.health import Problem, Section, health_section
+from agentmemory.settings import Settings
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Record
+from agentmemory.store.sqlite import vectors
+from agentmemory.store.sqlite.indexing import Change
+
+log = logging.getLogger(__name__)
+
+_EMBEDDED_CHARACTERS = 2000
+# After a failed query, searches skip the provider for this long.
+_REST_SECONDS = 30
+# Embedding waits for a gap in the writes, but not for ever.
+_QUIET_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 2
+_NEVER_GIVE_UP = 1_000_000
+
+
+def _open_provider(settings: Settings) -> Provider:
+    # Each is imported only when chosen: together they would add seconds to every start.
+    model, gemini_key = settings.embedding_model, settings.gemini_api_key
+    if settings.embeddings == "openai":
+        from agentmemory.providers import openai
+
+        if not (settings.openai_api_key or settings.openai_base_url):
+            raise UnavailableError("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local endpoint.")
+        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
+        return openai.OpenAIEmbeddings(model or openai.DEFAULT_MODEL, key, settings.openai_base_url)
+    if settings.embeddings == "gemini" or (settings.embeddings == "auto" and gemini_key):
+        if not gemini_key:
+            raise UnavailableError("Set GEMINI_API_KEY, or choose other embeddings.")
+        from agentmemory.providers import gemini
+
+        return gemini.GeminiEmbeddings(
+            model or gemini.DEFAULT_MODEL, gemini_key.get_secret_value(), settings.gemini_base_url
+        )
+    from agentmemory.providers import local
+
+    return local.load_local_model(model or local.DEFAULT_MODEL)
+
+
+class Embeddings(Service):
+    """One job row stands for the whole backlog, since a row for each record would slow capture."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.enabled = workspace.settings.embeddings != "off"
+        self.embedder: Embedder | None = None
+        self.last_error: str | None = None
+        self.refused: set[int] = set()
+        self._queued = False
+        self._last_write = self._resting_until = 0.0
+        if self.enabled:
+            workspace.store.listeners.append(self._note)
+            self._queue()
+
+    @property
+    def is_ready(self) -> bool:
+        return self.embedder is not None and time.monotonic() >= self._resting_until
+
+    def query_vector(self, text: str) -> Vectors | None:
+        if self.embedder is None or not self.is_ready:
+            return None
+        try:
+            vector = self.embedder.query(redact(text)[:_EMBEDDED_CHARACTERS])
+        except UnavailableError as error:
+            self.last_error = redact(str(error))
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            log.warning("Searching by keywords alone for now: %s", self.last_error)
+            return None
+        if self._resting_until:
+            self.last_error, self._resting_until = None, 0
+        return vector
+
+    def embed_backlog(self) -> None:
+        live, stopping = self.workspace.service(LiveIndex), self.workspace.service(Worker).stopping
+        try:
+            embedder = self.embedder or self._connect()
+            while seqs := self._next_batch(embedder):
+                if stopping.is_set():
+                    return
+                self._embed(embedder, seqs)
+                live.refresh(seqs)
+                self.last_error = None
+                self._wait_for_quiet()
+        except UnavailableError as error:
+            self.last_error = redact(str(error))
+            raise
+        self._queued = False
+        if self._next_batch(embedder):  # Written since the last look.
+            self._queue()
+
+    def _connect(self) -> Embedder:
+        embedder = Embedder(_open_provider(self.workspace.settings))
+        self.workspace.service(LiveIndex).use_model(embedder.model, embedder.dimensions)
+        self.embedder, self.last_error = embedder, None
+        return embedder
+
+    def _next_batch(self, embedder: Embedder) -> list[int]:
+        size = embedder.provider.batch_size
+        waiting = self.workspace.service(LiveIndex).without_vectors(size + len(self.refused))
+        return [seq for seq in waiting if seq not in self.refused][:size]
+
+    def _embed(self, embedder: Embedder, seqs: Sequence[int]) -> None:
+        texts = self._texts(seqs)
+        # Indexed but unreadable, such as a kind from a newer release.
+        self.refused.update(set(seqs) - texts.keys())
+        if not texts:
+            return
+        try:
+            made = embedder.documents(list(texts.values()))
+        except RefusedTextError as error:
+            Embedder(embedder.provider)  # Raises if the provider refuses every text.
+            if len(texts) == 1:
+                log.warning("One record stays without a vector: %s", redact(str(error)))
+                self.refused.update(texts)
+            else:
+                self._embed(embedder, seqs[: len(seqs) // 2])
+                self._embed(embedder, seqs[len(seqs) // 2 :])
+            return
+        database = self.workspace.store.database
+        with database.writing():
+            # A record may have been edited or forgotten while the model ran.
+            now = self._texts(seqs)
+            pairs = zip(texts, made, strict=True)
+            packed = {seq: pack(vector) for seq, vector in pairs if now.get(seq) == texts[seq]}
+            vectors.write(database, embedder.model, packed)
+
+    def _texts(self, seqs: Sequence[int]) -> dict[int, str]:
+        records = self.workspace.store.records.numbered(Record, Query(seqs=seqs, states=ALL_STATES))
+        documents = {seq: record.document() for seq, record in records.items()}
+        return {
+            seq: each.full_text()[:_EMBEDDED_CHARACTERS] for seq, each in documents.items() if each
+        }
+
+    def _wait_for_quiet(self) -> None:
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while time.monotonic() < min(self._last_write + _QUIET_SECONDS, deadline):
+            time.sleep(_QUIET_SECONDS)
+
+    def _note(self, changes: Sequence[Change]) -> None:
+        if any(change.terms for change in changes):
+            self._last_write = time.monotonic()
+            if not self._queued:
+                self._queue()
+
+    def _queue(self) -> None:
+        self._queued = True
+        with self.workspace.store.write("embed_records", "system", durable=False) as transaction:
+            transaction.enqueue("embed_records")
+
+
+@job(lane="embedding", attempts=_NEVER_GIVE_UP)
+def embed_records(call: Call, key: str) -> None:
+    embeddings = call.workspace.service(Embeddings)
+    if embeddings.enabled:
+        embeddings.embed_backlog()
+
+
+@health_section("search")
+def _search_health(call: Call) -> Section:
+    embeddings, live = call.workspace.service(Embeddings), call.workspace.service(LiveIndex)
+    records, embedded = live.counts()
+    data = {
+        "mode": "hybrid" if embeddings.is_ready else "keyword",
+        "embeddings": call.settings.embeddings,
+        "model": embeddings.embedder.model if embeddings.embedder else None,
+        "warm": live.is_warm,
+        "records": records,
+        "embedded": embedded,
+        "lastError": embeddings.last_error,
+    }
+    problems = []
+    if embeddings.last_error:
+        message = (
+            f"Embeddings are unavailable, so search relies on keywords. {embeddings.last_error}"
+        )
+        remedy = (
+            "The server keeps trying. Check the network, the key and AGENTMEMORY_EMBEDDING_MODEL, "
+            "or set AGENTMEMORY_EMBEDDINGS=off."
+        )
+        problems.append(Problem(message, remedy))
+    if refused := len(embeddings.refused):
+        message = f"The embedding model refused {refused} records."
+        problems.append(Problem(message, "Keyword search still finds them.", "notice"))
+    return Section(data, problems)

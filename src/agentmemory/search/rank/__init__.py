@@ -1,0 +1,1 @@
+"""Scoring the indexed records against a query."""

@@ -1,0 +1,125 @@
+"""BM25 over the rows in scope, with credit for misspellings and abbreviations."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from agentmemory.search.index.arrays import Mask, Rows, Scores
+from agentmemory.search.index.lexicon import is_word
+from agentmemory.search.index.search_index import SearchIndex
+from agentmemory.search.rank.question import Question
+from agentmemory.search.text import english
+
+_K1 = 1.4
+_B = 0.9
+_REPEAT_EXPONENT = 0.7
+# What a match earns when it is not the word that was asked for.
+_CORRECTION = 0.8
+_LONGER_FORM = 0.5
+_SHORTER_FORM = 0.45
+# Longer queries have words to spare, and gain only noise from variants.
+_MOST_TERMS_WITH_VARIANTS = 16
+_MOST_TERMS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class _Form:
+    """An indexed term that stands for one of the query's terms."""
+
+    term: str
+    slot: int
+    credit: float
+    idf: float
+    rows: Rows
+    counts: Scores
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """For each query term (first axis) and candidate (second axis), how the two match."""
+
+    credit: Scores
+    # IDF times credit, and the term's count in the candidate.
+    weight: Scores
+    counts: Scores
+
+
+class KeywordScores:
+    """Statistics come from the scope alone, so other projects and agents never sway a rank."""
+
+    def __init__(self, index: SearchIndex, question: Question, scope: Mask) -> None:
+        self._index = index
+        self.records = int(np.count_nonzero(scope))
+        self._mean_length = float(index["length"] @ scope) / self.records
+        self.terms = list(question.terms)[:_MOST_TERMS]
+        self._forms = self._find_forms(question, scope)
+        # How much of the query each term is: rare and absent terms count in full.
+        self.importance = np.ones(len(self.terms), np.float32)
+        for form in self._forms:
+            if form.credit == 1:
+                self.importance[form.slot] = min(max(form.idf / self._idf(1), 0.25), 1)
+
+    @property
+    def matched_terms(self) -> dict[str, float]:
+        return {form.term: form.idf * form.credit for form in self._forms}
+
+    def rough_scores(self) -> Scores:
+        """A score for every row, to choose candidates by. Variants of a term may add up here."""
+        scores = np.zeros(self._index.size, np.float32)
+        damping = self._damping(self._index["length"], _B)
+        for form in self._forms:
+            saturation = form.counts / (form.counts + damping[form.rows])
+            scores[form.rows] += form.idf * form.credit * saturation
+        return scores
+
+    def matches(self, candidates: Rows) -> Matches:
+        is_candidate = np.zeros(self._index.size, np.bool_)
+        is_candidate[candidates] = True
+        credit, weight, counts = np.zeros((3, len(self.terms), len(candidates)), np.float32)
+        # The form with the most credit comes last, and overwrites the others.
+        for form in sorted(self._forms, key=lambda form: (form.credit, form.idf)):
+            found = np.flatnonzero(is_candidate[form.rows])
+            cells = form.slot, candidates.searchsorted(form.rows[found])
+            credit[cells], weight[cells] = form.credit, form.idf * form.credit
+            counts[cells] = form.counts[found]
+        return Matches(credit, weight, counts)
+
+    def by_term(self, matches: Matches, candidates: Rows, length_penalty: float = _B) -> Scores:
+        damping = self._damping(self._index["length"][candidates], length_penalty)
+        return matches.weight * matches.counts / (matches.counts + damping)
+
+    def _damping(self, lengths: Scores, length_penalty: float) -> Scores:
+        return lengths * (_K1 * length_penalty / self._mean_length) + _K1 * (1 - length_penalty)
+
+    def _idf(self, holders: int) -> float:
+        return math.log(1 + (self.records - holders + 0.5) / (holders + 0.5))
+
+    def _find_forms(self, question: Question, scope: Mask) -> list[_Form]:
+        found = self._index.postings.lookup(self.terms, scope)
+        credits = [{term: 1.0} for term in self.terms]
+        if len(self.terms) <= _MOST_TERMS_WITH_VARIANTS:
+            for term, forms in zip(self.terms, credits, strict=True):
+                forms |= self._variants(question, term, is_known=term in found)
+            variants = {name for forms in credits for name in forms}.difference(self.terms)
+            found |= self._index.postings.lookup(list(variants), scope)
+        result = []
+        for slot, (term, forms) in enumerate(zip(self.terms, credits, strict=True)):
+            own_holders = len(found[term][0]) if term in found else 0
+            repeats = question.terms[term] ** _REPEAT_EXPONENT
+            for name in forms.keys() & found.keys():
+                # A rare variant of a common word is no better a clue than the word.
+                idf = self._idf(max(len(found[name][0]), own_holders)) * repeats
+                result.append(_Form(name, slot, forms[name], idf, *found[name]))
+        return result
+
+    def _variants(self, question: Question, term: str, *, is_known: bool) -> dict[str, float]:
+        if not is_word(term):
+            return {}
+        lexicon = self._index.lexicon
+        credits = dict.fromkeys(lexicon.shorter_forms(term), _SHORTER_FORM)
+        credits |= dict.fromkeys(lexicon.longer_forms(term), _LONGER_FORM)
+        if not is_known:
+            corrections = lexicon.corrections(question.spellings[term], question.analyzer.stem)
+            credits |= dict.fromkeys(corrections, _CORRECTION)
+        return {name: credit for name, credit in credits.items() if name not in english.STOP_WORDS}

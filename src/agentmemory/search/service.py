@@ -1,0 +1,224 @@
+"""Finding records by what they say. Every feature that searches comes through `find`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from agentmemory.common.clock import to_millis
+from agentmemory.core.workspace import Call
+from agentmemory.knowledge.facts.records import Fact
+from agentmemory.search.embeddings import Embeddings
+from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
+from agentmemory.search.live_index import LiveIndex
+from agentmemory.search.rank.question import Question, read_question
+from agentmemory.search.rank.ranking import Ranking, rank
+from agentmemory.search.text.analyzer import Analyzer, shared_analyzer
+from agentmemory.search.text.passages import best_passage
+from agentmemory.store.as_of import PastReader
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
+from agentmemory.store.record import Document, Record
+from agentmemory.store.sqlite import keywords
+from agentmemory.store.sqlite.keywords import Keywords
+
+EVERYTHING = Query(states=SEARCHABLE)
+
+# Records read beyond the limit, since weights reorder them and near copies drop out.
+_SPARE = 6
+_FTS_CANDIDATES = 300
+_FTS_TERMS = 32
+_NEAR_COPY = 0.9
+
+
+@dataclass(slots=True)
+class Hit:
+    record: Record
+    document: Document
+    # From the index, since working out a record's entry again costs more than ranking it.
+    line: Keywords
+    score: float
+    # What each signal added to the score, before the record's own weight.
+    signals: dict[str, float]
+    weight: float
+    # How many copies and near copies this hit stands for.
+    repeats: int
+    terms: dict[str, float]
+    analyzer: Analyzer
+
+    def passage(self) -> str:
+        return best_passage(self.document.text or self.document.title, self.terms, self.analyzer)
+
+
+_Found = tuple[Ranking, dict[int, Record], list[Keywords]]
+
+
+def find(
+    call: Call,
+    text: str,
+    scope: Query = EVERYTHING,
+    *,
+    kinds: Sequence[type[Record]] = (),
+    limit: int = 10,
+    strict: bool = False,
+    as_of: datetime | None = None,
+) -> list[Hit]:
+    """Return the best records in scope that the caller may see, best first.
+
+    kinds: the kinds to search; by default all.
+    strict: keep only what is surely relevant, as text injected unasked must be.
+    as_of: search the records as they stood at that moment.
+    """
+    with call.workspace.service(LiveIndex).ahead_of_loading():
+        question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
+        return _Search(call, text, question, scope, kinds, strict).hits(limit, as_of)
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    call: Call
+    text: str
+    question: Question
+    scope: Query
+    kinds: Sequence[type[Record]]
+    strict: bool
+
+    def hits(self, limit: int, as_of: datetime | None) -> list[Hit]:
+        count = limit + _SPARE
+        while True:
+            ranking, records, lines = self.in_the_past(as_of, count) if as_of else self.now(count)
+            hits = _hits(ranking, records, lines, self.question.analyzer, as_of or self.call.now)
+            hits = _without_near_copies(hits)
+            if len(hits) >= limit or len(ranking.seqs) < count or count > 20 * limit:
+                return hits[:limit]
+            count *= 4
+
+    def now(self, count: int) -> _Found:
+        live = self.call.workspace.service(LiveIndex)
+        # The index holds committed records only, and a transaction must not wait for a model.
+        if live.is_warm and not self.call.workspace.store.database.in_transaction:
+            ranking = self._from_memory(live, count)
+        else:
+            ranking = self._among(self._from_fts(count), count)
+        in_scope = replace(self.scope, seqs=ranking.seqs, order="stored", limit=None, offset=0)
+        reader = self.call.records
+        return (
+            ranking,
+            reader.numbered(Record, in_scope),
+            keywords.read(reader.database, ranking.seqs),
+        )
+
+    def in_the_past(self, moment: datetime, count: int) -> _Found:
+        """Earlier versions have no index, so likely ones are gathered and ranked by keywords."""
+        reader = self.call.records
+        past = PastReader(reader, moment)
+        end = moment + timedelta(milliseconds=1)
+        existing = replace(self.scope, states=ALL_STATES, before=min(self.scope.before or end, end))
+        _, likely, _ = replace(self, scope=existing).now(max(count, _FTS_CANDIDATES))
+        ids = [record.id for record in likely.values()]
+        ids += [record.id for record in reader.replaced_between(Record, moment, self.call.now)]
+        known = past.numbered(Record, replace(self.scope, ids=ids))
+        # A fact has dates of its own, whenever it was recorded.
+        records = {seq: each for seq, each in known.items() if not isinstance(each, Fact)}
+        records |= {
+            seq: each
+            for seq, each in likely.items()
+            if isinstance(each, Fact) and each.holds_at(moment)
+        }
+        analyze = self.question.analyzer.index_terms
+        candidates = [
+            keywords.keywords_of(record, seq, terms)
+            for seq, record in sorted(records.items())
+            if (document := record.document()) and (terms := analyze(document.full_text()))
+        ]
+        return replace(self, scope=existing)._among(candidates, count), records, candidates
+
+    def _from_memory(self, live: LiveIndex, count: int) -> Ranking:
+        embeddings, question = self.call.workspace.service(Embeddings), self.question
+        if (vector := embeddings.query_vector(self.text)) is not None and embeddings.embedder:
+            unrelated = embeddings.embedder.unrelated_cosine
+            question = replace(question, vector=vector, unrelated_cosine=unrelated)
+        scope = self.scope
+        # The index has no columns for these rarer filters.
+        rarer = (scope.ids, scope.seqs, scope.tags, scope.statuses, scope.min_rank)
+        narrowed = any(value is not None for value in rarer)
+        seqs = self.call.records.seqs(Record, replace(scope, limit=None)) if narrowed else None
+        with live.current() as index:
+            return self._rank(index, question, count, seqs)
+
+    def _from_fts(self, count: int) -> list[Keywords]:
+        reader, terms = self.call.records, list(self.question.terms)[:_FTS_TERMS]
+        seqs: set[int] = set()
+        for kind in self.kinds or [Record]:
+            seqs.update(
+                keywords.match(reader, kind, terms, self.scope, max(count, _FTS_CANDIDATES))
+            )
+        return keywords.read(reader.database, sorted(seqs))
+
+    def _among(self, candidates: Sequence[Keywords], count: int) -> Ranking:
+        index = SearchIndex()
+        index.put(candidates)
+        return self._rank(index, self.question, count)
+
+    def _rank(
+        self, index: SearchIndex, question: Question, count: int, seqs: list[int] | None = None
+    ) -> Ranking:
+        kinds = [kind.kind for kind in self.kinds]
+        rows = index.select(kinds, self.scope, self.call.records.agent_ids)
+        if seqs is not None:
+            rows &= np.isin(index["seq"], seqs)
+        fusion = self.call.settings.fusion
+        return rank(index, question, rows, count, fusion=fusion, strict=self.strict)
+
+
+def _hits(
+    ranking: Ranking,
+    records: dict[int, Record],
+    lines: list[Keywords],
+    analyzer: Analyzer,
+    now: datetime,
+) -> list[Hit]:
+    signals = {name: values.tolist() for name, values in ranking.signals.items()}
+    current = {line.seq: line for line in lines if (line.expires_at or math.inf) > to_millis(now)}
+    hits = []
+    for place, seq in enumerate(ranking.seqs):
+        record, line = records.get(seq), current.get(seq)
+        if record is None or line is None or (document := record.document()) is None:
+            continue
+        weight = record.weight(now)
+        own = {name: values[place] for name, values in signals.items() if values[place] > 0}
+        score, repeats = ranking.scores[place] * weight, ranking.repeats[place]
+        hits.append(
+            Hit(record, document, line, score, own, weight, repeats, ranking.terms, analyzer)
+        )
+    if any(hit.weight != 1 for hit in hits):
+        hits.sort(key=lambda hit: -hit.score)
+    return hits
+
+
+def _without_near_copies(hits: list[Hit]) -> list[Hit]:
+    """Fold a captured record into a better hit that says nearly the same.
+
+    Saved records never fold: two that differ in one word may be a conflict worth seeing.
+    """
+    kept: list[tuple[Hit, set[str]]] = []
+    for hit in hits:
+        words = set(hit.line.terms.split())
+        original = None
+        if hit.record.kind == CAPTURED_KIND:
+            original = next((each for each, its in kept if _same(hit, words, each, its)), None)
+        if original:
+            original.repeats += 1 + hit.repeats
+        else:
+            kept.append((hit, words))
+    return [hit for hit, _ in kept]
+
+
+def _same(hit: Hit, words: set[str], other: Hit, other_words: set[str]) -> bool:
+    shared = len(words & other_words)
+    if shared <= _NEAR_COPY * (len(words) + len(other_words) - shared):
+        return False
+    # The same command failing and then passing is two findings.
+    alike = other.record.kind != CAPTURED_KIND or hit.line.type == other.line.type
+    return alike and hit.line.project == other.line.project

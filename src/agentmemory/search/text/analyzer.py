@@ -1,0 +1,140 @@
+"""Turns text into search terms, the same way for records and for queries."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+from typing import Literal
+
+from agentmemory.search.text import english
+
+Language = Literal[
+    "arabic", "danish", "dutch", "english", "finnish", "french", "german", "hungarian", "italian",
+    "norwegian", "portuguese", "romanian", "russian", "spanish", "swedish",
+]  # fmt: skip
+
+# Longer runs are encoded data. They are cut, not dropped, so that a pasted digest is found.
+MAX_TERM_LENGTH = 64
+# Indexed after a word that ends a question, and never searched for: ranking reads it.
+QUESTION_MARK = "?"
+_MAX_CACHED_LENGTH = 200
+_CACHE_SIZE = 30_000
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
+    "\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+)
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_STANDALONE = re.compile(f"([{_UNSPACED}]+|[{_EMOJI}])")
+# \w leaves out the vowel signs of Indic scripts, which would cut their words apart.
+_LETTERS = r"[\w\u0900-\u0963\u0966-\u0dff]+"
+_NAME = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*(?:(?:\+\+|#)(?!\w))?")
+_COMPOUND = re.compile(rf"{_NAME.pattern}(?:[./:@-]{{1,3}}{_NAME.pattern})*")
+_WORD_BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_ACCENTS = re.compile(
+    "(?<=[A-Za-z\u0370-\u03ff\u0415\u0435])[\u0300-\u036f]+|[\u0591-\u05bd\u064b-\u0652]"
+)
+_PLAIN_LETTERS = str.maketrans("đĐłŁøØıİ’", "dDlLoOiI'")
+
+
+class Analyzer:
+    """Stems words, folds accents, and keeps identifiers and paths both whole and split.
+
+    Terms hold no whitespace and no double quote. Stop words are indexed and left out of queries,
+    so a query made only of them still finds its literal matches.
+    """
+
+    def __init__(self, language: Language = "english") -> None:
+        self.language = language
+        self._stop_words = english.STOP_WORDS if language == "english" else frozenset()
+        self._base_forms = english.BASE_FORMS if language == "english" else {}
+        self.stem = lru_cache(_CACHE_SIZE)(self._stem)
+        self._cached_terms = lru_cache(_CACHE_SIZE)(self._chunk_terms)
+
+    def index_terms(self, text: str) -> list[str]:
+        """Every term of a record, in order and with repeats."""
+        chunks = text.split()
+        if max(map(len, chunks), default=0) <= _MAX_CACHED_LENGTH:
+            return list(chain.from_iterable(map(self._cached_terms, chunks)))
+        return list(chain.from_iterable(map(self._terms_of_any_chunk, chunks)))
+
+    def query_terms(self, text: str) -> list[str]:
+        """The distinct terms worth searching for, in order."""
+        return list(dict.fromkeys(self.stem(word) for word in self.query_words(text)))
+
+    def query_words(self, text: str) -> list[str]:
+        """The words behind `query_terms`: not yet stemmed, and with repeats."""
+        words = list(_words(text, single_characters=False))
+        return [word for word in words if word not in self._stop_words] or words
+
+    def _terms_of_any_chunk(self, chunk: str) -> tuple[str, ...]:
+        if len(chunk) > _MAX_CACHED_LENGTH:
+            return self._chunk_terms(chunk)
+        return self._cached_terms(chunk)
+
+    def _chunk_terms(self, chunk: str) -> tuple[str, ...]:
+        terms = tuple(map(self.stem, _words(chunk, single_characters=True)))
+        return (*terms, QUESTION_MARK) if terms and chunk.endswith(("?", "？")) else terms
+
+    def _stem(self, word: str) -> str:
+        if len(word) < 3 or not word.isalpha():
+            return word
+        return self._snowball(self._base_forms.get(word, word)) or word
+
+    @cached_property
+    def _snowball(self) -> Callable[[str], str]:
+        # Importing nltk takes about half a second, so it stays off the start-up path.
+        from nltk.stem.snowball import SnowballStemmer
+
+        stem: Callable[[str], str] = SnowballStemmer(self.language).stem
+        return stem
+
+
+@cache
+def shared_analyzer(language: Language) -> Analyzer:
+    """One analyzer for the whole process, so that its caches are filled and paid for once."""
+    return Analyzer(language)
+
+
+def _words(text: str, *, single_characters: bool) -> Iterator[str]:
+    if text.isascii():
+        yield from _spaced_words(text)
+        return
+    for position, piece in enumerate(_STANDALONE.split(_fold(text))):
+        if position % 2 == 0:
+            yield from _spaced_words(piece)
+            continue
+        yield from (piece[start : start + 2] for start in range(len(piece) - 1))
+        if single_characters or len(piece) == 1:
+            yield from piece
+
+
+def _fold(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", text.translate(_PLAIN_LETTERS))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+
+
+def _spaced_words(text: str) -> Iterator[str]:
+    for compound in _COMPOUND.findall(text.replace("\\", "/")):
+        names = _NAME.findall(compound)
+        if len(names) > 1:
+            if len(compound) <= MAX_TERM_LENGTH:
+                yield compound.casefold()
+            folder, _, file_name = compound.rpartition("/")
+            if folder and not _NAME.fullmatch(file_name):
+                yield file_name.casefold()[:MAX_TERM_LENGTH]
+        for name in names:
+            yield from _name_words(name.removesuffix("'s"))
+
+
+def _name_words(name: str) -> Iterator[str]:
+    """The name without underscores, so that snake and camel case meet, and then its parts."""
+    whole = name.replace("_", "").casefold()
+    if whole:
+        yield whole[:MAX_TERM_LENGTH]
+    if whole != name and len(name) <= 2 * MAX_TERM_LENGTH:
+        parts = [part for part in _WORD_BOUNDARY.split(name) if part]
+        if len(parts) > 1:
+            yield from (part.casefold()[:MAX_TERM_LENGTH] for part in parts)

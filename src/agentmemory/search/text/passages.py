@@ -1,0 +1,38 @@
+"""Picks the part of a long record that answers the query."""
+
+import re
+from collections.abc import Mapping
+
+from rank_bm25 import BM25Plus
+
+from agentmemory.search.text.analyzer import Analyzer
+
+PASSAGE_LENGTH = 240
+# Half a passage at most, ending with a line or sentence if it can, else with a word.
+_HALF = PASSAGE_LENGTH // 2 - 1
+_PIECE = re.compile(
+    rf"\S.{{0,{_HALF - 1}}}\Z|\S.{{30,{_HALF - 1}}}(?:(?<=[.!?。])(?=\s)|(?=\n))"
+    rf"|\S.{{30,{_HALF - 1}}}(?=\s)|\S.{{0,{_HALF - 1}}}",
+    re.DOTALL,
+)
+_SEARCHED_CHARACTERS = 40_000
+
+
+def best_passage(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> str:
+    """Return a short run of the text on one line, with an ellipsis at each end that was cut."""
+    if len(text) <= PASSAGE_LENGTH:
+        return " ".join(text.split())
+    pieces = _PIECE.findall(text[:_SEARCHED_CHARACTERS].rstrip())
+    matched = [[term for term in analyzer.index_terms(each) if term in terms] for each in pieces]
+    # A passage is two pieces, and starts at one that matches.
+    starts = [at for at, found in enumerate(matched) if found] or [0]
+    start = starts[0]
+    if len(starts) > 1:
+        windows = [[term for found in matched[at : at + 2] for term in found] for at in starts]
+        # A few passages say little about which words are rare, so the index supplies the IDF.
+        scorer = BM25Plus(windows, b=0)
+        scorer.idf = {term: terms[term] for term in scorer.idf}
+        start = starts[int(scorer.get_scores(list(scorer.idf)).argmax())]
+    start = max(min(start, len(pieces) - 2), 0)
+    passage = " ".join(" ".join(pieces[start : start + 2]).split())
+    return ("…" if start else "") + passage + ("…" if start + 2 < len(pieces) else "")

@@ -1,0 +1,1 @@
+"""The running server: its tenants, its lock, and the HTTP and MCP surfaces."""

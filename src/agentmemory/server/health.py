@@ -1,0 +1,149 @@
+"""Health and diagnosis. Each feature adds its own section."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from agentmemory import __version__
+from agentmemory.common.errors import StorageError
+from agentmemory.core.inputs import Input, StringList
+from agentmemory.core.operations import Body, Reply, ok, operation
+from agentmemory.core.workspace import Call
+
+Severity = Literal["notice", "degraded", "critical"]
+
+_STARTED = time.monotonic()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+    remedy: str
+    severity: Severity = "degraded"
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    data: Body
+    problems: list[Problem] = field(default_factory=list)
+
+
+Probe = Callable[[Call], Section]
+P = TypeVar("P", bound=Probe)
+SECTIONS: dict[str, Probe] = {}
+
+
+def health_section(name: str) -> Callable[[P], P]:
+    """Add `name` to the health reply. Clients poll it, so a probe must be quick."""
+
+    def register(probe: P) -> P:
+        SECTIONS[name] = probe
+        return probe
+
+    return register
+
+
+@health_section("jobs")
+def _jobs(call: Call) -> Section:
+    counts = call.workspace.store.jobs.counts(call.now)
+    data = {
+        "pending": counts.pending,
+        "retrying": counts.retrying,
+        "failed": counts.failed,
+        "lastError": counts.last_error,
+    }
+    if not counts.last_error:
+        return Section(data)
+    message = f"{counts.failed} jobs failed and {counts.retrying} will retry. {counts.last_error}"
+    return Section(data, [Problem(message, "Fix the cause. A restart retries failed jobs.")])
+
+
+def _storage(call: Call) -> Section:
+    database = call.workspace.store.database
+    data = {"path": str(database.path), "bytes": database.size(), "tenant": call.workspace.tenant}
+    if not call.workspace.tenant:  # The stand-in for a tenant that does not exist.
+        data |= {"path": "none yet", "bytes": 0}
+    if database.failure is None:
+        return Section(data)
+    return Section(
+        data, [Problem(database.failure, "Writes fail until this is fixed.", "critical")]
+    )
+
+
+def probe_all(call: Call) -> dict[str, Section]:
+    sections = {}
+    for name, probe in SECTIONS.items():
+        try:
+            sections[name] = probe(call)
+        except StorageError as error:
+            sections[name] = Section({}, [Problem(str(error), "See the storage section.")])
+    # Last, so that it reports a failure that another probe ran into.
+    return {**sections, "storage": _storage(call)}
+
+
+def liveness(port: int) -> Body:
+    return {
+        "status": "ok",
+        "service": "agentmemory",
+        "viewerPort": port,
+        "viewerSkipped": False,
+        "streamsPort": port,
+    }
+
+
+@operation("GET /health", effect="read")
+def health(call: Call, request: Input) -> Reply:
+    """Report whether the server works: storage, jobs, search mode, capture and backup."""
+    sections = probe_all(call)
+    problems = [
+        {"section": name, "severity": item.severity, "message": item.message, "remedy": item.remedy}
+        for name, section in sections.items()
+        for item in section.problems
+    ]
+    severities = {problem["severity"] for problem in problems}
+    status = next((level for level in ("critical", "degraded") if level in severities), "healthy")
+    critical = status == "critical"
+    body = {
+        **liveness(call.settings.port),
+        "status": status,
+        "version": __version__,
+        # Some clients stop capturing unless this says healthy, so only storage can change it.
+        "health": {
+            "status": "critical" if critical else "healthy",
+            "uptimeSeconds": round(time.monotonic() - _STARTED),
+        },
+        "database": "sqlite",
+        "databaseStatus": "failing" if critical else "connected",
+        "problems": problems,
+        **{name: section.data for name, section in sections.items()},
+    }
+    return Reply(body, 503 if critical else 200)
+
+
+class DiagnoseInput(Input):
+    categories: StringList | None = Field(None, description="Check only these sections.")
+
+
+@operation("POST /diagnostics", effect="read", tools=["memory_diagnose"])
+def diagnose(call: Call, request: DiagnoseInput) -> Body:
+    """Check every part of the memory server. Use it when saving or recall seems not to work;
+    each finding names its remedy."""
+    checks: list[Body] = []
+    for name, section in probe_all(call).items():
+        if request.categories and name not in request.categories:
+            continue
+        check = {"name": name, "category": name, "fixable": False, "details": section.data}
+        checks += [
+            {
+                **check,
+                "status": "fail" if problem.severity == "critical" else "warn",
+                "message": f"{problem.message} {problem.remedy}",
+            }
+            for problem in section.problems
+        ] or [{**check, "status": "pass", "message": "No problems."}]
+    statuses = [check["status"] for check in checks]
+    summary = {status: statuses.count(status) for status in ("pass", "warn", "fail")}
+    return ok(checks=checks, summary={**summary, "fixable": 0})

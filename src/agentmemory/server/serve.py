@@ -1,0 +1,114 @@
+"""Runs the server in the foreground until it is told to stop."""
+
+import errno
+import gc
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from flask import Flask
+from werkzeug.serving import make_server
+
+from agentmemory.common.allocator import share_one_heap
+from agentmemory.common.errors import SettingsError
+from agentmemory.common.files import write_atomically
+from agentmemory.common.home import SERVER_ADDRESS_NAME, SERVER_PID_NAME
+from agentmemory.common.redaction import redact
+from agentmemory.server.lock import data_lock
+from agentmemory.server.tenants import Tenants
+from agentmemory.server.web.app import create_app
+from agentmemory.server.web.routes.stream import end_streams
+from agentmemory.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_API_THREADS = 16
+# Long enough for a one-off command, or a server that is stopping, to let go.
+_LOCK_WAIT_SECONDS = 3
+
+
+class _RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def serve(settings: Settings) -> None:
+    share_one_heap()
+    _refuse_open_access(settings)
+    _start_logging(settings)
+    with data_lock(settings.home, _LOCK_WAIT_SECONDS), _listen(settings) as listener:
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        with closing(Tenants(settings)) as tenants:
+            app = create_app(tenants)
+            # Start-up objects live for ever, and the collector need not walk them again.
+            gc.freeze()
+            # A writer gives up the interpreter at each SQL step. By default a busy thread could
+            # keep it waiting 5 ms each time, with the write lock held.
+            sys.setswitchinterval(0.001)
+            tenants.start()
+            url = _local_url(settings)
+            write_atomically(settings.home / SERVER_PID_NAME, str(os.getpid()))
+            write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
+            log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
+            on_stop = partial(end_streams, app)
+            if sys.platform == "win32":
+                run_werkzeug(app, listener, on_stop)
+            else:
+                from agentmemory.server.web.gunicorn_worker import run_gunicorn
+
+                run_gunicorn(app, listener, _API_THREADS + settings.max_streams, on_stop)
+
+
+def run_werkzeug(app: Flask, listener: socket.socket, on_stop: Callable[[], None]) -> None:
+    host, port = listener.getsockname()[:2]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Returns on Ctrl+C.
+    make_server(host, port, app, threaded=True, fd=listener.fileno()).serve_forever()
+    on_stop()
+
+
+def _refuse_open_access(settings: Settings) -> None:
+    try:
+        is_loopback = ipaddress.ip_address(settings.host).is_loopback
+    except ValueError:
+        is_loopback = settings.host == "localhost"
+    if not (is_loopback or settings.secret or settings.allow_open):
+        raise SettingsError(
+            f"Listening on {settings.host} needs AGENTMEMORY_SECRET. "
+            "To serve without one, set AGENTMEMORY_ALLOW_OPEN=true."
+        )
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {settings.port} is in use. Stop what uses it, or pass --port."
+        else:
+            message = f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}."
+        raise SettingsError(message) from error
+    # Set at once: a client that connects during start-up inherits it, or waits 40 ms a reply.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _local_url(settings: Settings) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+
+
+def _start_logging(settings: Settings) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("agentmemory").setLevel(settings.log_level.upper())
+    # Werkzeug's access log would show the token in a stream's URL.
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)

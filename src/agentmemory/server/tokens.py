@@ -1,0 +1,106 @@
+"""Per-tenant access tokens. The default tenant's database keeps their hashes."""
+
+import hashlib
+import hmac
+import secrets
+
+from pydantic import Field
+
+from agentmemory.common.errors import InvalidInputError, UnauthorizedError
+from agentmemory.common.home import DEFAULT_TENANT, database_path, stored_tenants
+from agentmemory.core.inputs import Input, Name
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.store.reader import Reader
+from agentmemory.store.record import Entry, Record, Timestamp
+
+_PREFIX = "amt_"
+
+
+class Token(Record):
+    kind = "token"
+    namespace = "mem:tokens"
+    shared = True
+    portable = False
+
+    digest: str
+    tenant: str
+    read_only: bool
+    label: str | None = None
+    created_at: Timestamp
+
+    def entry(self) -> Entry:
+        return Entry(time=self.created_at)
+
+    def public(self) -> Body:
+        return self.model_dump(mode="json", exclude={"digest"}, exclude_none=True)
+
+
+def _identify(value: str) -> tuple[str, str]:
+    """A token is 192 random bits, so a fast hash is as safe as a slow one."""
+    digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()
+    return f"tok_{digest[:12]}", digest
+
+
+def find_token(records: Reader, credential: str | None) -> Token | None:
+    """Return None if the credential is no token at all; refuse one that was revoked."""
+    if not credential or not credential.startswith(_PREFIX):
+        return None
+    token_id, digest = _identify(credential)
+    token = records.get(Token, token_id)
+    if token is None or not hmac.compare_digest(token.digest, digest):
+        raise UnauthorizedError("unauthorized", hint="This token is unknown or was revoked.")
+    return token
+
+
+def _require_default_tenant(call: Call) -> None:
+    if call.workspace.tenant != DEFAULT_TENANT:
+        raise InvalidInputError("Manage tokens without choosing a tenant for the request.")
+
+
+class CreateTokenInput(Input):
+    tenant: Name = Field(DEFAULT_TENANT, description="The only tenant the token can use.")
+    read_only: bool = Field(False, description="Refuse every write.")
+    label: Name | None = Field(None, description="A note on who holds it.")
+
+
+@operation("POST /tokens", effect="write", status=201, admin=True)
+def token_create(call: Call, request: CreateTokenInput) -> Body:
+    """Create a token for one tenant. Its value is shown once and stored only as a hash."""
+    _require_default_tenant(call)
+    database_path(call.settings.home, request.tenant)  # Checks the name.
+    value = _PREFIX + secrets.token_hex(24)
+    token_id, digest = _identify(value)
+    token = Token(
+        id=token_id,
+        digest=digest,
+        tenant=request.tenant,
+        read_only=request.read_only,
+        label=request.label,
+        created_at=call.now,
+    )
+    with call.write() as transaction:
+        transaction.put(token)
+    return ok(**token.public(), token=value)
+
+
+@operation("GET /tokens", effect="read", admin=True)
+def token_list(call: Call, request: Input) -> Body:
+    """List tokens, without their values, and the tenants that hold data."""
+    _require_default_tenant(call)
+    tokens = [token.public() for token in call.records.find(Token)]
+    return ok(tokens=tokens, tenants=stored_tenants(call.settings.home))
+
+
+class RevokeTokenInput(Input):
+    id: Name = Field(description="The token's id, or its value.")
+
+
+@operation("POST /tokens/revoke", effect="delete", admin=True)
+def token_revoke(call: Call, request: RevokeTokenInput) -> Body:
+    """Revoke a token. It stops working at once, on open streams too."""
+    _require_default_tenant(call)
+    token_id = _identify(request.id)[0] if request.id.startswith(_PREFIX) else request.id
+    with call.write() as transaction:
+        transaction.delete(call.records.require(Token, token_id))
+    return ok(id=token_id)

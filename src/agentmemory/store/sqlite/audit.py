@@ -1,0 +1,64 @@
+"""The audit log: who wrote what and when. It holds ids, never content."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from agentmemory.common.clock import from_millis, to_millis
+from agentmemory.store.sqlite.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    number: int
+    time: datetime
+    agent_id: str
+    operation: str
+    target_ids: list[str]
+
+
+def append(
+    connection: sqlite3.Connection, now: datetime, agent: str, operation: str, ids: Sequence[str]
+) -> None:
+    connection.execute(
+        "INSERT INTO audit_log (ts, agent_id, message) VALUES (?, ?, ?)",
+        (to_millis(now), agent, f"{operation} {json.dumps(ids)}"),
+    )
+
+
+class AuditLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def write_count(self) -> int:
+        """A number that grows with every commit that changes a record, and with nothing else."""
+        rows = self._database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'audit_log'")
+        return int(rows[0][0]) if rows else 0
+
+    def page(
+        self, *, operation: str | None, agent_id: str | None, limit: int, offset: int
+    ) -> list[AuditEntry]:
+        rows = self._database.rows(
+            "SELECT id, ts, agent_id, message FROM audit_log"
+            " WHERE (?1 IS NULL OR substr(message, 1, length(?1) + 2) = ?1 || ' [')"
+            " AND (?2 IS NULL OR agent_id = ?2) ORDER BY id DESC LIMIT ?3 OFFSET ?4",
+            (operation, agent_id, limit, offset),
+        )
+        return [
+            AuditEntry(number, from_millis(millis), agent, *_parse(message))
+            for number, millis, agent, message in rows
+        ]
+
+    def drop_before(self, moment: datetime) -> int:
+        with self._database.writing() as connection:
+            sql = "DELETE FROM audit_log WHERE ts < ?"
+            return connection.execute(sql, (to_millis(moment),)).rowcount
+
+
+def _parse(message: str) -> tuple[str, list[str]]:
+    operation, _, ids = message.partition(" ")
+    if ids.startswith('["') and ids.endswith('"]'):
+        return operation, json.loads(ids)
+    return message, []  # A line of free text, from a database that another server wrote.

@@ -1,0 +1,143 @@
+"""Connections to one SQLite file: a single writer behind a lock, and a pool of readers."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from agentmemory.common.errors import StorageError
+
+_IDLE_READERS = 8
+_BUSY_SECONDS = 30
+_REMEDIES = {
+    "SQLITE_FULL": "Free some disk space, then try again.",
+    "SQLITE_IOERR": "Check the disk's free space and health, then try again.",
+    "SQLITE_CORRUPT": "The file is damaged: move it aside and run `agentmemory restore`.",
+    "SQLITE_NOTADB": "The file is damaged: move it aside and run `agentmemory restore`.",
+    "SQLITE_READONLY": "Make the file and its folder writable.",
+    "SQLITE_CANTOPEN": "Check that the folder exists and is writable.",
+    "SQLITE_BUSY": "Another program is holding the file; close it.",
+}
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # The last storage failure. A later commit clears it, unless the file is damaged.
+        self.failure: str | None = None
+        self._damaged = False
+        self.write_lock = threading.RLock()
+        self._writing_thread: int | None = None
+        self._durable = False
+        self._readers: list[sqlite3.Connection] = []
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not path.exists():
+                path.touch(mode=0o600)
+            path.chmod(0o600)
+        except OSError as error:
+            raise StorageError(f"Cannot open {path}: {error.strerror}.") from error
+        with self.translated_errors():
+            self._writer = self._connect()
+            try:
+                self._writer.execute("PRAGMA journal_mode = WAL")
+                self._writer.execute("PRAGMA synchronous = NORMAL")
+                # Freed pages are zeroed, so that forgotten text leaves the file.
+                self._writer.execute("PRAGMA secure_delete = ON")
+                # Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
+                self._writer.execute("PRAGMA wal_autocheckpoint = 4000")
+                self._writer.execute("PRAGMA journal_size_limit = 33554432")
+            except sqlite3.Error:
+                self._writer.close()
+                raise
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+    @contextmanager
+    def translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            if name not in _REMEDIES:
+                raise
+            self._damaged |= name in _DAMAGE
+            self.failure = f"Cannot use {self.path}: {error}. {_REMEDIES[name]}"
+            raise StorageError(self.failure) from error
+
+    @property
+    def in_transaction(self) -> bool:
+        """Whether the calling thread is the one writing."""
+        return self._writing_thread == threading.get_ident()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Lend a connection. Inside a transaction it is the writer's, which sees its changes."""
+        if self.in_transaction:
+            yield self._writer
+            return
+        with self.translated_errors():
+            try:
+                connection = self._readers.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                if len(self._readers) < _IDLE_READERS:
+                    self._readers.append(connection)
+                else:
+                    connection.close()
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        if self.in_transaction:
+            return self._writer.execute(sql, parameters).fetchall()
+        with self.reading() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[sqlite3.Connection]:
+        """Hold the writer with no transaction open, as VACUUM and checkpoints need."""
+        with self.write_lock, self.translated_errors():
+            yield self._writer
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """Run a transaction, or join the one this thread has open. `durable` waits for fsync."""
+        if self.in_transaction:
+            yield self._writer
+            return
+        writer = self._writer
+        with self.write_lock, self.translated_errors():
+            if durable != self._durable:
+                writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable = durable
+            changes_before = writer.total_changes
+            writer.execute("BEGIN IMMEDIATE")
+            self._writing_thread = threading.get_ident()
+            try:
+                yield writer
+                writer.execute("COMMIT")
+            finally:
+                self._writing_thread = None
+                if writer.in_transaction:
+                    writer.execute("ROLLBACK")
+            if writer.total_changes != changes_before and not self._damaged:
+                self.failure = None
+
+    def size(self) -> int:
+        """Bytes on disk, with the write-ahead log."""
+        parts = (self.path, self.path.with_name(self.path.name + "-wal"))
+        return sum(part.stat().st_size for part in parts if part.exists())
+
+    def close(self) -> None:
+        with self.write_lock:
+            while self._readers:
+                self._readers.pop().close()
+            self._writer.close()

@@ -1,0 +1,117 @@
+"""Keeps the catalog, tags, keywords and vectors in step with one record."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agentmemory.common.clock import to_millis
+from agentmemory.store.query import EVERY_AGENT, GLOBAL, UNOWNED, source_tag
+from agentmemory.store.record import Entry, Record
+
+Analyze = Callable[[str], list[str]]
+
+_NAMES = (
+    *("scope", "key", "project", "agent_id", "session_id", "type", "status"),
+    *("rank", "state", "time", "expires_at"),
+)
+_COLUMNS = ", ".join(_NAMES)
+_MARKS = ", ".join("?" * len(_NAMES))
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One record written or deleted, as listeners hear of it after the commit."""
+
+    seq: int
+    record: Record
+    entry: Entry
+    created: bool = False
+    deleted: bool = False
+    # A counter or the like, not worth an earlier version or a live frame.
+    minor: bool = False
+    # The record's keywords when they changed (empty if it left search), else None.
+    terms: list[str] | None = None
+
+
+def owner_of(record: Record) -> str:
+    """The catalog's agent_id for a record."""
+    return record.agent_id or (EVERY_AGENT if record.shared else UNOWNED)
+
+
+def locate(connection: sqlite3.Connection, record: Record) -> tuple[int, tuple[object, ...]] | None:
+    """Return the seq and catalog line of the stored record with this one's id."""
+    row = connection.execute(
+        f"SELECT seq, {_COLUMNS} FROM catalog WHERE id = ? AND kind = ?", (record.id, record.kind)
+    ).fetchone()
+    return None if row is None else (row[0], row[1:])
+
+
+def index(
+    connection: sqlite3.Connection,
+    record: Record,
+    located: tuple[int, tuple[object, ...]] | None,
+    analyze: Analyze,
+    *,
+    minor: bool = False,
+) -> Change:
+    entry = record.entry()
+    line = (
+        *record.address(),
+        entry.project or GLOBAL,
+        owner_of(record),
+        entry.session_id,
+        entry.type,
+        entry.status,
+        entry.rank,
+        int(entry.state),
+        to_millis(entry.time),
+        entry.expires_at and to_millis(entry.expires_at),
+    )
+    created = located is None
+    if located is None:
+        sql = f"INSERT INTO catalog (kind, id, {_COLUMNS}) VALUES (?, ?, {_MARKS})"
+        seq = connection.execute(sql, (record.kind, record.id, *line)).lastrowid or 0
+    else:
+        seq, old_line = located
+        # Naming only what differs spares SQLite from rewriting every index.
+        columns = zip(_NAMES, line, old_line, strict=True)
+        if differing := {name: new for name, new, old in columns if new != old}:
+            sql = f"UPDATE catalog SET {' = ?, '.join(differing)} = ? WHERE seq = ?"
+            connection.execute(sql, (*differing.values(), seq))
+    _write_tags(connection, seq, entry, created=created)
+    if type(record).document is Record.document:
+        return Change(seq, record, entry, created, minor=minor)
+    document = record.document()
+    terms = analyze(document.full_text()) if document else []
+    rewritten = _write_keywords(connection, seq, " ".join(terms), created=created)
+    return Change(seq, record, entry, created, minor=minor, terms=terms if rewritten else None)
+
+
+def unindex(connection: sqlite3.Connection, seq: int) -> None:
+    for table in ("catalog", "tags", "vectors"):
+        connection.execute(f"DELETE FROM {table} WHERE seq = ?", (seq,))
+    connection.execute("DELETE FROM keywords WHERE rowid = ?", (seq,))
+
+
+def _write_tags(connection: sqlite3.Connection, seq: int, entry: Entry, *, created: bool) -> None:
+    tags = {*entry.tags, *map(source_tag, entry.sources)}
+    old: set[str] = set()
+    if not created:
+        old = {tag for (tag,) in connection.execute("SELECT tag FROM tags WHERE seq = ?", (seq,))}
+    for tag in old - tags:
+        connection.execute("DELETE FROM tags WHERE tag = ? AND seq = ?", (tag, seq))
+    for tag in tags - old:
+        connection.execute("INSERT INTO tags VALUES (?, ?)", (tag, seq))
+
+
+def _write_keywords(connection: sqlite3.Connection, seq: int, terms: str, *, created: bool) -> bool:
+    """Return whether they changed. If so the old vector goes too: it describes other text."""
+    if not created:
+        old = connection.execute("SELECT terms FROM keywords WHERE rowid = ?", (seq,)).fetchone()
+        if (old[0] if old else "") == terms:
+            return False
+        connection.execute("DELETE FROM keywords WHERE rowid = ?", (seq,))
+        connection.execute("DELETE FROM vectors WHERE seq = ?", (seq,))
+    if terms:
+        connection.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (seq, terms))
+    return True

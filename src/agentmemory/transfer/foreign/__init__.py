@@ -1,0 +1,1 @@
+"""One reader for each other memory tool's data."""

@@ -1,0 +1,133 @@
+"""Turning what the Node server, its bridge and the Python port stored into our records."""
+
+from typing import Any, NamedTuple, TypeVar
+
+from agentmemory.capture.projects.names import canonical_name
+from agentmemory.capture.records import Observation, Session
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.project_identity import UNKNOWN_PROJECT
+from agentmemory.common.text import digest, one_line
+from agentmemory.core.inputs import parse
+from agentmemory.core.workspace import Call
+from agentmemory.knowledge.memories.records import Memory, Relation
+from agentmemory.knowledge.slots.records import Slot
+from agentmemory.store.record import Record, kind_of_scope
+from agentmemory.transfer.format import collection_name
+
+R = TypeVar("R", bound=Record)
+Fields = dict[str, Any]
+
+_TWIN_SUFFIX = ":raw"
+_GLOBAL_SLOT_SCOPES = ("mem:slots:global", "mem:global-slots")
+_TIME_FIELDS = ("createdAt", "startedAt", "timestamp", "linkedAt", "updatedAt", "endedAt")
+_TITLE_LENGTH = 80
+
+
+class Item(NamedTuple):
+    """A would-be record, and where it was found."""
+
+    place: str
+    value: Any
+    scope: str = ""
+    key: str = ""
+
+    @property
+    def is_raw_twin(self) -> bool:
+        """The port may keep an observation's input and output in a second row."""
+        own_id = self.value.get("id") if isinstance(self.value, dict) else None
+        return self.key.endswith(_TWIN_SUFFIX) or str(own_id).endswith(_TWIN_SUFFIX)
+
+    @property
+    def is_dated(self) -> bool:
+        return isinstance(self.value, dict) and any(map(self.value.get, _TIME_FIELDS))
+
+
+def collection_of_scope(scope: str) -> str | None:
+    kind = Slot if scope in _GLOBAL_SLOT_SCOPES else kind_of_scope(scope)
+    return collection_name(kind.namespace) if kind and kind.portable else None
+
+
+def is_rebuildable(name: str) -> bool:
+    """Indexes and profiles are worked out from the records, so leaving them loses nothing."""
+    return name in ("profiles", "mem:profiles") or name.startswith("mem:index:")
+
+
+def read_foreign(call: Call, kind: type[Record], item: Item) -> Record:
+    """Fill in what other servers leave out. Fields that we do not know are kept."""
+    if not isinstance(item.value, dict):
+        raise InvalidInputError("must be a JSON object.")
+    fields = {name: value for name, value in item.value.items() if value is not None}
+    for name in ("id", "project", "agentId", *_TIME_FIELDS, "forgetAfter"):
+        if fields.get(name) == "":
+            del fields[name]
+    if item.key:
+        fields.setdefault("id", item.key)
+    _fill_times(call, kind, fields)
+    if complete := _COMPLETIONS.get(kind):
+        complete(call, item, fields)
+    if isinstance(fields.get("project"), str):
+        fields["project"] = canonical_name(call, fields["project"])
+    if call.private_owner:
+        fields.setdefault("agentId", call.private_owner)
+    record = parse(kind, fields)
+    return record.placed(record.project, record.agent_id) if isinstance(record, Slot) else record
+
+
+def with_twin(observation: R, twin: R) -> R:
+    return observation.model_validate({**twin.to_json(), **observation.to_json()})
+
+
+def _fill_times(call: Call, kind: type[Record], fields: Fields) -> None:
+    known = next((fields[name] for name in _TIME_FIELDS if name in fields), call.now)
+    for field in kind.model_fields.values():
+        if field.alias in _TIME_FIELDS and field.is_required():
+            fields.setdefault(field.alias, known)
+
+
+def _complete_observation(call: Call, item: Item, fields: Fields) -> None:
+    if isinstance(fields.get("id"), str):
+        fields["id"] = fields["id"].removesuffix(_TWIN_SUFFIX)
+    if session_id := item.scope.removeprefix(Observation.namespace).removeprefix(":"):
+        fields.setdefault("sessionId", session_id)
+    session = call.workspace.store.records.get(Session, str(fields.get("sessionId")))
+    if session:
+        # Other servers keep the project only on the session.
+        inherited = {"project": session.project, "agentId": session.agent_id}
+        fields |= {name: value for name, value in inherited.items() if name not in fields and value}
+    else:
+        # With no project it would be global, and turn up in every project's search.
+        fields.setdefault("project", UNKNOWN_PROJECT)
+    # One that was never compressed has only what the hook sent.
+    names = ("userPrompt", "narrative", "toolName", "hookType")
+    fields.setdefault("title", one_line(_first_text(fields, names), _TITLE_LENGTH))
+
+
+def _complete_memory(call: Call, item: Item, fields: Fields) -> None:
+    fields.setdefault("title", one_line(_first_text(fields, ("content",)), _TITLE_LENGTH))
+
+
+def _complete_relation(call: Call, item: Item, fields: Fields) -> None:
+    ends = (str(fields.get(name)) for name in ("type", "sourceId", "targetId"))
+    fields.setdefault("id", f"rel_{digest(*ends)}")
+
+
+def _complete_slot(call: Call, item: Item, fields: Fields) -> None:
+    if item.key:
+        fields.setdefault("label", item.key)
+    fields.setdefault("id", "")  # Derived from the rest, once that is known to be valid.
+    if item.scope in _GLOBAL_SLOT_SCOPES:
+        fields["scope"] = "global"
+    elif project := item.scope.removeprefix(Slot.namespace).removeprefix(":"):
+        fields.setdefault("project", project)
+
+
+def _first_text(fields: Fields, names: tuple[str, ...]) -> str:
+    return next((str(fields[name]) for name in names if fields.get(name)), "")
+
+
+_COMPLETIONS = {
+    Observation: _complete_observation,
+    Memory: _complete_memory,
+    Relation: _complete_relation,
+    Slot: _complete_slot,
+}

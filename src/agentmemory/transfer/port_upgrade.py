@@ -1,0 +1,95 @@
+"""Converting a database of the Python port where it lies. The store has copied the file by now."""
+
+import json
+import logging
+from collections import Counter
+
+from pydantic import Field
+
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.redaction import redact, redact_json
+from agentmemory.core.inputs import parse, well_formed
+from agentmemory.core.workspace import Call, Workspace
+from agentmemory.store.record import Model, Timestamp
+from agentmemory.store.sqlite import foreign_rows
+from agentmemory.store.sqlite.audit import AuditEntry
+from agentmemory.store.sqlite.rebuild import scrub
+from agentmemory.store.transaction import Transaction
+from agentmemory.transfer.foreign.node import (
+    Item,
+    collection_of_scope,
+    is_rebuildable,
+    read_foreign,
+)
+from agentmemory.transfer.format import collections
+from agentmemory.transfer.merging import Incoming, merge
+
+log = logging.getLogger(__name__)
+
+_STAGE = "foreign_rows"
+_BATCH = 200
+
+
+class _PortAuditEntry(Model):
+    timestamp: Timestamp
+    operation: str = Field(pattern=r"^\S+$")
+    target_ids: list[str] | None = None
+    user_id: str | None = None
+
+
+def convert_foreign_rows(workspace: Workspace) -> None:
+    """Each row goes in the transaction that stores its record, so a crash only pauses this."""
+    store = workspace.store
+    stage = store.meta(_STAGE)
+    if stage == "converted":
+        return
+    numbers = foreign_rows.unconverted(store.database)
+    if numbers or stage:
+        log.info("Upgrading %d rows in %s.", len(numbers), store.database.path)
+        store.set_meta(_STAGE, "converting")
+        call = workspace.system_call("upgrade")
+        left: Counter[str] = Counter()
+        for start in range(0, len(numbers), _BATCH):
+            with call.write(durable=False) as transaction:
+                for number in numbers[start : start + _BATCH]:
+                    if reason := _convert(call, transaction, number):
+                        left[reason] += 1
+        foreign_rows.rewrite_audit_messages(store.database, redact)
+        scrub(store)  # Secrets that the old rows held must not stay in free pages.
+        for reason, count in left.items():
+            log.warning("%d rows stay in kv_store unused: %s", count, reason)
+    store.set_meta(_STAGE, "converted")
+
+
+def _convert(call: Call, transaction: Transaction, number: int) -> str | None:
+    """Return why a row could not be converted, if so. Such a row stays, with secrets masked."""
+    database = call.workspace.store.database
+    scope, key, text = foreign_rows.row_at(database, number)
+    if is_rebuildable(scope):
+        foreign_rows.remove_row(database, number)
+        return None
+    try:
+        value = redact_json(well_formed(json.loads(text)))
+    except (ValueError, RecursionError, InvalidInputError):
+        foreign_rows.rewrite_row(database, number, redact(str(text)))
+        return f"{scope}: not JSON."
+    try:
+        if scope == "mem:audit":
+            entry = parse(_PortAuditEntry, value)
+            agent, ids = entry.user_id or call.actor, entry.target_ids or []
+            foreign_rows.add_audit_entry(
+                database, AuditEntry(0, entry.timestamp, agent, entry.operation, ids)
+            )
+            foreign_rows.remove_row(database, number)
+            return None
+        collection = collection_of_scope(scope)
+        if collection is None:
+            raise InvalidInputError("this server has no such kind of record.")
+        item = Item(f"{scope}/{key}", value, scope, key)
+        record = read_foreign(call, collections()[collection], item)
+    except InvalidInputError as error:
+        foreign_rows.rewrite_row(database, number, json.dumps(value))
+        return f"{scope}: {error}"
+    foreign_rows.remove_row(database, number)
+    merge(call, transaction, Incoming(record, (), item.is_dated, item.is_raw_twin), "merge")
+    return None

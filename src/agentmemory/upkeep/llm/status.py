@@ -1,0 +1,66 @@
+"""Which LLM features are on, what they spend, and whether they work."""
+
+from agentmemory import __version__
+from agentmemory.core.inputs import Input
+from agentmemory.core.operations import Body, operation
+from agentmemory.core.workspace import Call
+from agentmemory.providers.base import choose_llm
+from agentmemory.server.health import Problem, Section, health_section
+from agentmemory.settings import Settings
+from agentmemory.upkeep.llm.gateway import spend_today
+
+# By setting: its variable, its label, and the tabs that it affects.
+_FLAGS = {
+    "auto_compress": ("AGENTMEMORY_AUTO_COMPRESS", "LLM compression", ["Timeline", "Sessions"]),
+    "consolidation_enabled": ("CONSOLIDATION_ENABLED", "LLM consolidation", ["Context"]),
+    "graph_extraction_enabled": ("GRAPH_EXTRACTION_ENABLED", "LLM graph extraction", ["Entities"]),
+}
+_SET_A_KEY = "Set ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL."
+
+
+@health_section("llm")
+def _llm(call: Call) -> Section:
+    choice, spend = choose_llm(call.settings), spend_today(call)
+    on = [flag[0] for name, flag in _FLAGS.items() if getattr(call.settings, name)]
+    data = {
+        "model": choice and choice.name,
+        "features": on,
+        "dailyTokens": call.settings.llm_daily_tokens,
+        **spend.to_json(),
+    }
+    problems = []
+    if on and choice is None:
+        problems.append(Problem(f"{on[0]} is on, but no LLM is set up.", _SET_A_KEY))
+    if on and spend.failures_in_a_row:
+        message = f"{spend.failures_in_a_row} LLM calls failed in a row. {spend.last_error}"
+        remedy = "Nothing is lost meanwhile. Check the key and AGENTMEMORY_LLM_MODEL."
+        problems.append(Problem(message, remedy))
+    if on and spend.cap_reached:
+        message = f"LLM work is paused for today, after {spend.tokens} tokens."
+        problems.append(Problem(message, "Raise AGENTMEMORY_LLM_DAILY_TOKENS, or wait.", "notice"))
+    return Section(data, problems)
+
+
+@operation("GET /config/flags", effect="read")
+def config_flags(call: Call, request: Input) -> Body:
+    """List the features that need an LLM, and whether each is on."""
+    flags = [
+        {
+            "key": variable,
+            "label": label,
+            "enabled": getattr(call.settings, name),
+            "default": False,
+            "affects": affects,
+            "needsLlm": True,
+            "description": Settings.model_fields[name].description,
+            "enableHow": f"Set {variable}=true and a provider's API key, then restart.",
+            "docsHref": "docs/llm.md",
+        }
+        for name, (variable, label, affects) in _FLAGS.items()
+    ]
+    return {
+        "version": __version__,
+        "provider": "llm" if choose_llm(call.settings) else "noop",
+        "embeddingProvider": "none" if call.settings.embeddings == "off" else "embeddings",
+        "flags": flags,
+    }

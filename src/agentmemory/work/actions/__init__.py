@@ -1,0 +1,1 @@
+"""Actions: work items, with their dependencies and leases."""

@@ -1,0 +1,135 @@
+"""Links between actions, and the blocking that follows from them."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import Field
+
+from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
+from agentmemory.core.forgetting import AFTER_FORGET
+from agentmemory.core.inputs import Input, Name
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import Query, source_tag
+from agentmemory.store.record import Record, new_id
+from agentmemory.work.actions.records import Action, ActionEdge, EdgeType
+
+
+def edges_of(
+    call: Call, action_ids: Iterable[str], edge_type: str | None = None
+) -> list[ActionEdge]:
+    """The edges that start or end at any of these actions."""
+    tags = [source_tag(action_id) for action_id in action_ids]
+    types = [edge_type] if edge_type else None
+    return call.records.find(ActionEdge, Query(tags=tags, types=types, order="oldest"))
+
+
+def blockers(call: Call, action_id: str) -> list[Action]:
+    """The actions that this one requires and that are not done. A cancelled one still blocks."""
+    required = call.records.find(Action, Query(ids=_required_by(call, {action_id})))
+    return [action for action in required if action.status != "done"]
+
+
+def settle(call: Call, action: Action) -> Action:
+    """Block or free an action after a change in what it requires."""
+    if not action.is_open:
+        return action
+    blocked = bool(blockers(call, action.id))
+    if blocked == (action.status == "blocked"):
+        return action
+    with call.write() as transaction:
+        status = "blocked" if blocked else "pending"
+        return transaction.put(action.changed(status=status, lease=None, updated_at=call.now))
+
+
+def dependants(call: Call, action_id: str) -> list[Action]:
+    edges = edges_of(call, [action_id], "requires")
+    ids = [edge.source_action_id for edge in edges if edge.target_action_id == action_id]
+    return call.records.find(Action, Query(ids=ids, order="oldest"))
+
+
+def add_edge(call: Call, source: Action, edge_type: EdgeType, target_id: str) -> ActionEdge:
+    """Link two actions. Linking them the same way again returns the first link."""
+    target = call.records.require(Action, target_id)
+    if source.id == target.id:
+        raise InvalidInputError("targetActionId: an action cannot be linked to itself.")
+    if existing := _find_edge(call, source.id, edge_type, target.id):
+        return existing
+    if edge_type == "requires" and _waits_for(call, target.id, source.id):
+        raise ConflictError(
+            f"{target.id} already waits for {source.id}, so this link would make a cycle "
+            "and neither could start. Remove the other link first."
+        )
+    with call.write() as transaction:
+        return transaction.put(
+            ActionEdge(
+                id=new_id("ae", call.now),
+                agent_id=source.agent_id,
+                type=edge_type,
+                source_action_id=source.id,
+                target_action_id=target.id,
+                created_at=call.now,
+            )
+        )
+
+
+class EdgeInput(Input):
+    source_action_id: Name = Field(description="The action that the link starts from.")
+    target_action_id: Name = Field(description="The action that it points to.")
+    type: EdgeType = Field(description="`requires` blocks the source until the target is done.")
+
+
+@operation("POST /actions/edges", effect="write", status=201)
+def action_link(call: Call, request: EdgeInput) -> Body:
+    """Link two actions. A `requires` link that would make a cycle is refused."""
+    with call.write():
+        source = call.records.require(Action, request.source_action_id)
+        edge = add_edge(call, source, request.type, request.target_action_id)
+        if edge.type == "requires" and blockers(call, source.id):
+            source = settle(call, source)
+        return ok(edge=edge, action=source)
+
+
+@operation("DELETE /actions/edges", effect="delete")
+def action_unlink(call: Call, request: EdgeInput) -> Body:
+    """Remove a link between two actions. An action that waited only for that one is freed."""
+    with call.write() as transaction:
+        source = call.records.require(Action, request.source_action_id)
+        edge = _find_edge(call, source.id, request.type, request.target_action_id)
+        if edge is None:
+            raise NotFoundError(
+                f"{source.id} has no {request.type} link to {request.target_action_id}. "
+                "GET /actions/get lists its links."
+            )
+        transaction.delete(edge)
+        return ok(action=settle(call, source) if edge.type == "requires" else source)
+
+
+def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
+    """An action must not wait for one that no longer exists."""
+    edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type == "requires"]
+    for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
+        settle(call, action)
+
+
+AFTER_FORGET.append(_free_dependants)
+
+
+def _find_edge(call: Call, source_id: str, edge_type: str, target_id: str) -> ActionEdge | None:
+    for edge in edges_of(call, [source_id], edge_type):
+        if (edge.source_action_id, edge.target_action_id) == (source_id, target_id):
+            return edge
+    return None
+
+
+def _required_by(call: Call, action_ids: set[str]) -> list[str]:
+    edges = edges_of(call, action_ids, "requires")
+    return [edge.target_action_id for edge in edges if edge.source_action_id in action_ids]
+
+
+def _waits_for(call: Call, action_id: str, other_id: str) -> bool:
+    seen: set[str] = set()
+    level = {action_id}
+    while level and other_id not in level:
+        seen |= level
+        level = set(_required_by(call, level)) - seen
+    return bool(level)

@@ -1,0 +1,1 @@
+"""Decisions: what was chosen, why, and what was turned down."""

@@ -1,0 +1,123 @@
+"""Decision records: what was chosen, why, and what was turned down."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+
+from agentmemory.common.errors import ConflictError
+from agentmemory.common.text import one_line
+from agentmemory.core.budget import Item, Section
+from agentmemory.core.context import ContextInput, context_section
+from agentmemory.core.inputs import MAX_BATCH, Name, ProjectInput, StringList, Text
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp, new_id
+from agentmemory.work.listing import SearchableInput, page_or_search
+
+_IN_CONTEXT = 10
+
+
+class Alternative(Model):
+    option: Text
+    reason: Text | None = Field(None, description="Why it was turned down.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        return {"option": data} if isinstance(data, str) else data
+
+    def __str__(self) -> str:
+        return f"{self.option} ({self.reason})" if self.reason else self.option
+
+
+class Decision(Record):
+    kind = "decision"
+    namespace = "mem:decisions"
+    shared = True
+
+    title: str
+    rationale: str
+    alternatives: list[Alternative] = Field(default_factory=list)
+    project: str | None = None
+    files: list[str] = Field(default_factory=list)
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+    def reasons(self) -> list[str]:
+        lines = [f"Why: {self.rationale}"]
+        if self.alternatives:
+            lines.append(f"Turned down: {'; '.join(map(str, self.alternatives))}")
+        return lines
+
+    def entry(self) -> Entry:
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            state=State.RETIRED if self.superseded_by else State.CURRENT,
+            tags=[f"file:{path}" for path in self.files],
+        )
+
+    def document(self) -> Document:
+        text = "\n".join([self.title, *self.reasons()])
+        return Document(title=one_line(self.title, 80), text=text, files=self.files, importance=7)
+
+
+class RecordInput(ProjectInput):
+    title: Name = Field(
+        validation_alias=AliasChoices("title", "decision"), description="What was decided."
+    )
+    rationale: Text = Field(description="Why.")
+    alternatives: Annotated[
+        list[Alternative], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
+    ] = Field([], max_length=MAX_BATCH, description="What else was considered.")
+    files: StringList = Field([], description="Paths it concerns.")
+    supersedes: Name | None = Field(None, description="The id of a decision that this reverses.")
+
+
+@operation("POST /decisions", effect="write", status=201)
+def decision_record(call: Call, request: RecordInput) -> Body:
+    """Record a decision with its rationale and the alternatives. One that it supersedes leaves
+    search and context, and stays in the list's history."""
+    decision = Decision(
+        id=new_id("dec", call.now),
+        agent_id=call.private_owner,
+        created_at=call.now,
+        updated_at=call.now,
+        **request.model_dump(exclude={"agent_id"}),
+    )
+    with call.write() as transaction:
+        if request.supersedes:
+            old = call.records.require(Decision, request.supersedes)
+            if old.superseded_by:
+                raise ConflictError(
+                    f"{old.id} was already replaced by {old.superseded_by}. Supersede that one."
+                )
+            transaction.put(old.changed(superseded_by=decision.id, updated_at=call.now))
+            decision = decision.changed(project=request.project or old.project)
+        return ok(decision=transaction.put(decision))
+
+
+class ListInput(SearchableInput):
+    include_superseded: bool = Field(False, description="Add decisions that were reversed.")
+
+
+@operation("GET /decisions", effect="read")
+def decision_list(call: Call, request: ListInput) -> Body:
+    """List decisions, newest first, or search them."""
+    query = Query(states=ALL_STATES) if request.include_superseded else Query()
+    return page_or_search(call, "decisions", Decision, request, query)
+
+
+@context_section(order=35)
+def _decisions(call: Call, request: ContextInput) -> Section:
+    query = Query(project=request.project, limit=_IN_CONTEXT)
+    items = []
+    for each in call.records.find(Decision, query):
+        brief = f"- {one_line(each.title, 200)} ({each.created_at:%Y-%m-%d}) [{each.id}]"
+        text = "\n  ".join([brief, *(one_line(line, 240) for line in each.reasons())])
+        items.append(Item(each.id, text, brief, gist=each.title))
+    more = call.records.count(Decision, query) - len(items)
+    return Section("Decisions", items, share=0.15, more=more)

@@ -1,0 +1,1 @@
+"""Passing work from one agent to another."""

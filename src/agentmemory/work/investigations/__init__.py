@@ -1,0 +1,1 @@
+"""Investigations: debugging by hypothesis and evidence."""

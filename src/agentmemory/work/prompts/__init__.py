@@ -1,0 +1,1 @@
+"""The ledger of a prompt that is being tuned."""
