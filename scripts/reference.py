@@ -13,7 +13,7 @@ from pydantic import AliasChoices
 from agentmemory.cli.main import cli
 from agentmemory.core.operations import OPERATIONS, Operation
 from agentmemory.core.schemas import input_schema
-from agentmemory.server.runtime import load_features
+from agentmemory.server.features import load_features
 from agentmemory.server.web.openapi import OTHER_ROUTES
 from agentmemory.settings import Settings
 

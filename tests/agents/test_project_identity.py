@@ -1,11 +1,7 @@
 import pytest
 
-from agentmemory.common.project_identity import (
-    ProjectIdentity,
-    identify_project,
-    normalize_path,
-    normalize_remote,
-)
+from agentmemory.common.paths import normalize_path
+from agentmemory.common.project_identity import ProjectIdentity, identify_project, normalize_remote
 from tests.support.git import git, make_repository
 
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import pytest
 
+from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup import service
-from agentmemory.agents.setup.agent import known_clients
 from agentmemory.agents.setup.entries import inspect, plan
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
@@ -30,7 +30,7 @@ def clients(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "home dir"))
     for name in ("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLINE_MCP_SETTINGS_PATH"):
         monkeypatch.delenv(name, raising=False)
-    return known_clients()
+    return known_agents()
 
 
 def apply(client, programs=PROGRAMS):
@@ -46,7 +46,7 @@ def read(path):
     return json.loads(path.read_bytes())
 
 
-@pytest.mark.parametrize("name", known_clients())
+@pytest.mark.parametrize("name", known_agents())
 def test_every_agent_installs_once_and_uninstalls(clients, name):
     client = clients[name]
     assert apply(client, None) == []

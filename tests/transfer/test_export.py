@@ -1,4 +1,4 @@
-from agentmemory.server.runtime import load_features
+from agentmemory.server.features import load_features
 from agentmemory.store.record import KINDS
 from agentmemory.transfer.format import collections
 

@@ -2,10 +2,12 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from agentmemory.cli.commands import restore as restore_command
+from agentmemory.cli.main import cli
 from agentmemory.common.clock import system_clock
-from agentmemory.common.errors import BusyError, ConflictError, NotFoundError, StorageError
-from agentmemory.transfer.backup import restore as restore_module
+from agentmemory.common.errors import ConflictError, NotFoundError, StorageError
 from agentmemory.transfer.backup.folder import FolderTarget
 from agentmemory.transfer.backup.restore import restore
 from agentmemory.transfer.backup.save import back_up
@@ -140,13 +142,14 @@ def test_a_folder_that_is_not_there_is_not_an_empty_backup(data_home, target):
         restore(data_home, target)
 
 
-def test_a_running_server_blocks_a_restore(server, target, monkeypatch):
+def test_a_running_server_blocks_a_restore(server, target, folder, monkeypatch):
     server.remember("live")
     back_up(server.home, target)
-    monkeypatch.setattr(restore_module, "_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(restore_command, "_LOCK_WAIT_SECONDS", 0)
 
-    with pytest.raises(BusyError, match="Stop it"):
-        restore(server.home, target, force=True)
+    result = CliRunner().invoke(cli, ["restore", str(folder), "--force"])
+    assert result.exit_code == 1
+    assert "Stop it" in result.output
 
 
 def test_health_notices_a_configured_backup_that_never_runs(make_api, folder):

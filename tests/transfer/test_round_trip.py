@@ -11,7 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
-from agentmemory.server.runtime import load_features
+from agentmemory.server.features import load_features
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
 from agentmemory.transfer.format import collections

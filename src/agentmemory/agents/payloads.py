@@ -7,6 +7,8 @@ from agentmemory.common.events import (
     COMPACTION,
     PROMPT,
     REPLY,
+    SESSION_END,
+    SESSION_START,
     TOOL_FAILURE,
     TOOL_USE,
     is_own_tool,
@@ -14,9 +16,6 @@ from agentmemory.common.events import (
 )
 
 Payload = Mapping[str, Any]
-
-SESSION_START = "session_start"
-SESSION_END = "session_end"
 
 
 class HookEvent(NamedTuple):

@@ -1,11 +1,17 @@
-"""Reads a session's observations for whatever is derived from them."""
+"""Reading stored observations: a session's in order, or a page of any."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
 
 from agentmemory.capture.records import Observation, Session
+from agentmemory.core.inputs import Limit, Name, Offset, ProjectInput, StringList
+from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.record import State
 
 
 def history(call: Call, session: Session, *, latest: int | None = None) -> Iterable[Observation]:
@@ -26,3 +32,49 @@ def all_stored(call: Call, observation_ids: Iterable[str]) -> bool:
     ids = list(set(observation_ids))
     query = Query(ids=ids, states=SEARCHABLE)
     return call.workspace.store.records.count(Observation, query) == len(ids)
+
+
+class ObservationsInput(ProjectInput):
+    session_id: Name | None = Field(
+        None, description="The session. Without one, the latest of every session come first."
+    )
+    limit: Limit | None = Field(None, description="Defaults to 1000 in a session, else 50.")
+    offset: Offset = 0
+    type: StringList | None = Field(None, description="Only these types, such as `error`.")
+    file: Name | None = Field(None, description="Only those that touched this path.")
+    min_importance: float | None = Field(None, description="From 1 to 10.")
+    include_archived: bool = Field(False, description="Add those moved aside by the session cap.")
+    order: Literal["oldest", "newest"] | None = Field(None, description="Which come first.")
+    format: Literal["full", "compact"] = Field(
+        "full", description="`compact` leaves out each tool's input and output."
+    )
+
+
+@operation(
+    "GET /observations",
+    effect="read",
+    tools=["memory_observations"],
+    tool_defaults={"format": "compact", "limit": 50},
+    filters_by_agent=True,
+)
+def observation_list(call: Call, request: ObservationsInput) -> Body:
+    """List what happened in a session, step by step. Use it when a session's summary is not
+    detailed enough; `type=error` or `minImportance=6` narrows it to what mattered."""
+    query = Query(
+        project=request.project,
+        session_id=request.session_id,
+        types=request.type or None,
+        tags=[f"file:{request.file}"] if request.file else None,
+        min_rank=request.min_importance,
+        states=SEARCHABLE if request.include_archived else [State.CURRENT],
+        order=request.order or ("oldest" if request.session_id else "newest"),
+        limit=request.limit or (1000 if request.session_id else 50),
+        offset=request.offset,
+    )
+    found = call.records.find(Observation, query)
+    return ok(
+        observations=found if request.format == "full" else [o.compressed_form() for o in found],
+        total=call.records.count(Observation, query),
+        limit=query.limit,
+        offset=query.offset,
+    )

@@ -6,8 +6,9 @@ from pydantic import Field, model_validator
 
 from agentmemory.common import events
 from agentmemory.common.clock import to_millis
-from agentmemory.common.json_values import head_and_tail
-from agentmemory.common.tool_calls.call import ToolCall, ToolKind, as_text, read_tool_call
+from agentmemory.common.json_values import as_text
+from agentmemory.common.text import head_and_tail
+from agentmemory.common.tool_calls.call import ToolCall, ToolKind, read_tool_call
 from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp
 
 SHORT_SHA = 7

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from agentmemory.agents import autostart
 from agentmemory.agents.hook import PROBE_VARIABLE
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.agent import Client
+from agentmemory.agents.setup.agent import Agent
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.spool import Spool
 from agentmemory.cli.connection import Connection
@@ -118,27 +118,27 @@ def check_spool(address: ServerAddress) -> Finding:
     return Finding("spool", "ok", "No events are waiting.")
 
 
-def check_agent(client: Client, server: Connection | None) -> Finding:
+def check_agent(agent: Agent, server: Connection | None) -> Finding:
     def finding(status: Status, message: str, remedy: str | None = None) -> Finding:
-        return Finding(client.name, status, message, remedy)
+        return Finding(agent.name, status, message, remedy)
 
-    set_up = f"Run `agentmemory setup {client.name}`."
+    set_up = f"Run `agentmemory setup {agent.name}`."
     try:
-        installed = entries.inspect(client)
+        installed = entries.inspect(agent)
     except (InvalidInputError, OSError) as error:
         return finding("warn", str(error), "Correct the file, or check its entries by hand.")
     command = installed.mcp_command
     if command and not shutil.which(command[0]):
         return finding("fail", f"Its MCP entry starts {command[0]}, which is gone.", set_up)
     if not installed.has_mcp_entry:
-        return finding("warn", f"{client.title} has no MCP entry for agentmemory.", set_up)
-    if client.hooks is None:
+        return finding("warn", f"{agent.title} has no MCP entry for agentmemory.", set_up)
+    if agent.hooks is None:
         return finding("ok", "MCP is set up. It has no hooks, so only what it saves is kept.")
-    host = client.hooks.host
+    host = agent.hooks.host
     if missing := [event for event in host.readers if event not in installed.hook_commands]:
         return finding("warn", f"Our hook is missing from {', '.join(missing)}.", set_up)
     if installed.has_node_hooks:
-        remedy = f"Remove them from {client.hooks.file}."
+        remedy = f"Remove them from {agent.hooks.file}."
         return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
     if server is None:
         return finding("ok", "MCP and hooks are set up.")
@@ -147,7 +147,7 @@ def check_agent(client: Client, server: Connection | None) -> Finding:
         return finding("fail", f"Its hook command does not work. {problem}", set_up)
     sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
     if not sessions:
-        remedy = client.next_step or f"Restart {client.title}, and give it a prompt."
+        remedy = agent.next_step or f"Restart {agent.title}, and give it a prompt."
         return finding("warn", "Its hook works, but nothing has been captured yet.", remedy)
     last = sessions[0].get("updatedAt") or sessions[0]["startedAt"]
     return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.")

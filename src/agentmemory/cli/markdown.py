@@ -9,7 +9,7 @@ from typing import Any
 
 from agentmemory.cli.common import counted, say
 from agentmemory.cli.connection import Connection, connect
-from agentmemory.cli.importers import ImportReport
+from agentmemory.cli.importing import ImportReport
 from agentmemory.common.clock import normalized, to_iso
 from agentmemory.common.errors import BusyError, ConflictError, InvalidInputError, UnavailableError
 from agentmemory.transfer.markdown.folder import Changes, VaultFolder, vault_files

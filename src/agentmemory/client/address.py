@@ -11,6 +11,7 @@ from agentmemory.common.errors import SettingsError, UnavailableError
 from agentmemory.common.home import (
     DEFAULT_TENANT,
     DEFAULT_URL,
+    HEADER_LINE,
     data_home,
     read_env_file,
     running_server_url,
@@ -19,7 +20,6 @@ from agentmemory.common.home import (
 if TYPE_CHECKING:
     from http.client import HTTPResponse
 
-HEADER_LINE = r"([A-Za-z0-9-]+): *([ -~]+)"
 
 _URL = r"(?i)(https?)://(\[[0-9a-f:]+\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)?"
 _LOOPBACK = {"localhost": ("127.0.0.1", "::1"), "127.0.0.1": ("127.0.0.1",), "[::1]": ("::1",)}

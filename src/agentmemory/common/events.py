@@ -78,3 +78,7 @@ def typed_text(prompt: str) -> str:
     """What the person typed; empty when the host made the turn up."""
     text = without_injected(prompt).strip()
     return "" if text.startswith(_MACHINE_MADE) else text
+
+
+SESSION_START = "session_start"
+SESSION_END = "session_end"

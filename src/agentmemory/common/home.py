@@ -91,3 +91,6 @@ def environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
         if other in given:
             saved.pop(preferred, None)
     return saved | given
+
+
+HEADER_LINE = r"([A-Za-z0-9-]+): *([ -~]+)"

@@ -1,14 +1,10 @@
-"""Shortens text, JSON and paths without losing what a reader looks for."""
+"""JSON values of any shape: checking them, shortening them and reading them as text."""
 
+import re
 from typing import Any
 
-
-def head_and_tail(text: str, limit: int) -> str:
-    """Output says what it is at the start and how it went at the end."""
-    if len(text) <= limit:
-        return text
-    half = max(limit // 2 - 20, 1)
-    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.text import head_and_tail
 
 
 def bounded(value: Any, limit: int) -> Any:
@@ -32,22 +28,37 @@ def bounded(value: Any, limit: int) -> Any:
     return [kept[key] for key, _ in items]
 
 
-def relative_path(path: str, folder: str) -> str:
-    """The path as the project knows it, so that worktrees and clones agree."""
-    slashed, root = path.replace("\\", "/"), folder.replace("\\", "/").rstrip("/") + "/"
-    if root != "/" and slashed.lower().startswith(root.lower()):
-        return slashed[len(root) :] or "."
-    return path.removeprefix("./")
-
-
-def listed(names: list[str], most: int) -> str:
-    rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
-
-
 def _size(value: object) -> int:
     if isinstance(value, dict):
         return sum(len(key) + _size(part) for key, part in value.items()) + 2
     if isinstance(value, list):
         return sum(map(_size, value)) + 2
     return len(value) + 2 if isinstance(value, str) else 8
+
+
+MAX_NESTING = 64
+
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def well_formed(value: Any, depth: int = 0) -> Any:
+    """Refuse runaway nesting, and mend the half characters that Node leaves when it cuts text."""
+    if isinstance(value, str):
+        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
+    if depth > MAX_NESTING:
+        raise InvalidInputError(f"The JSON is nested more than {MAX_NESTING} deep; flatten it.")
+    if isinstance(value, list):
+        return [well_formed(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {well_formed(key): well_formed(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def as_text(value: object) -> str:
+    """Every string and number in a JSON value, one a line."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(as_text, value)))
+    return "" if value is None or isinstance(value, bool) else str(value)

@@ -10,8 +10,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from agentmemory.common.paths import (
+    UNKNOWN_PROJECT,
+    folder_name,
+    is_path,
+    normalize_path,
+)
+
 OVERRIDE_VARIABLE = "AGENTMEMORY_PROJECT_NAME"
-UNKNOWN_PROJECT = "unknown"
 # Where a project is implied, as in a tool call or a command, this asks for none.
 EVERY_PROJECT = "*"
 
@@ -38,26 +44,6 @@ def identify_project(folder: str, environment: Mapping[str, str] | None = None) 
             return ProjectIdentity(folder_name(folder))
         folder = str(path)
     return ProjectIdentity(folder_name(folder), normalize_path(folder) if is_path(folder) else None)
-
-
-def folder_name(path: str) -> str:
-    return re.split(r"[\\/]", path.rstrip("\\/"))[-1].strip() or UNKNOWN_PROJECT
-
-
-def is_path(text: str) -> bool:
-    return text.startswith(("/", "\\\\")) or text[1:3] in (":/", ":\\")
-
-
-def normalize_path(text: str) -> str:
-    """One spelling for each folder. Text that is not an absolute path is returned as it is."""
-    windows = text.replace("\\", "/").removeprefix("//?/")
-    if re.match(r"/?[A-Za-z]:/", windows):
-        return re.sub("/+", "/", windows).strip("/").lower()
-    if text.startswith("\\\\"):
-        return windows.rstrip("/").lower()
-    if text.startswith("/"):
-        return text.rstrip("/") or "/"
-    return text
 
 
 def normalize_remote(url: str) -> str:

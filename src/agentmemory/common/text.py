@@ -26,3 +26,16 @@ def one_line(text: str, limit: int) -> str:
 def digest(*parts: str | None) -> str:
     """Sixteen hex digits that stand for these texts, for ids and tags."""
     return hashlib.sha256("\0".join(part or "" for part in parts).encode()).hexdigest()[:16]
+
+
+def head_and_tail(text: str, limit: int) -> str:
+    """Output says what it is at the start and how it went at the end."""
+    if len(text) <= limit:
+        return text
+    half = max(limit // 2 - 20, 1)
+    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+
+
+def listed(names: list[str], most: int) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")

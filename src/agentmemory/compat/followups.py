@@ -3,8 +3,9 @@
 import threading
 from datetime import datetime, timedelta
 
+from agentmemory.core.extension_points import before_operation
 from agentmemory.core.inputs import Input
-from agentmemory.core.operations import INPUT_FILTERS, Body, ok, operation
+from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call, Service, Workspace
 
 _WINDOW = timedelta(seconds=30)
@@ -26,12 +27,10 @@ class _Searches(Service):
             self._latest[agent] = now
 
 
+@before_operation
 def _count_search(call: Call, request: Input) -> None:
     if call.operation == "smart_search" and getattr(request, "query", None):
         call.workspace.service(_Searches).note(call.agent_id, call.now)
-
-
-INPUT_FILTERS.append(_count_search)
 
 
 @operation("GET /diagnostics/followup", effect="read")

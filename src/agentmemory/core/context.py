@@ -1,20 +1,15 @@
 """What the next session is told. Each feature offers its own section."""
 
 import html
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
-from pydantic import AliasChoices, Field
-
-from agentmemory.capture.records import Session
 from agentmemory.common.text import CHARACTERS_PER_TOKEN, count_tokens, one_line
 from agentmemory.core.budget import Fitted, Item, Section, fit
-from agentmemory.core.inputs import Name, ProjectInput
-from agentmemory.core.operations import Body, operation
+from agentmemory.core.extension_points import CONTEXT_SECTIONS
+from agentmemory.core.inputs import ContextInput
+from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
 from agentmemory.store.as_of import PastReader
-from agentmemory.store.record import Timestamp
 
 # Claude Code replaces longer hook output with a preview.
 HOOK_OUTPUT_LIMIT = 9_900
@@ -24,48 +19,8 @@ _CLOSING = "</agentmemory-context>"
 _FOOTNOTE = "\n({} more not shown; search memory to find them.)\n"
 
 
-class ContextInput(ProjectInput):
-    session_id: Name | None = Field(None, description="The current session, which is left out.")
-    budget: int | None = Field(
-        None,
-        ge=1,
-        le=1_000_000,
-        validation_alias=AliasChoices("budget", "tokenBudget", "token_budget"),
-        description="The most tokens to use. Defaults to TOKEN_BUDGET.",
-    )
-    max_chars: int | None = Field(None, ge=1, description="The host's own limit, if it has one.")
-    as_of: Timestamp | None = Field(None, description="Give the context as it was at this time.")
-
-
-Source = Callable[[Call, ContextInput], Section]
-S = TypeVar("S", bound=Source)
-_SOURCES: list[tuple[int, Source]] = []
-
-
-def context_section(order: int) -> Callable[[S], S]:
-    """Offer a section. Lower orders come first, and have first call on the budget."""
-
-    def register(source: S) -> S:
-        _SOURCES.append((order, source))
-        _SOURCES.sort(key=lambda pair: pair[0])
-        return source
-
-    return register
-
-
-@operation(
-    "POST /context",
-    effect="read",
-    tools=["memory_context"],
-    tool_list="core",
-    filters_by_agent=True,
-)
-def context(call: Call, request: ContextInput) -> Body:
-    """Get a handover note for a project: pinned notes, the last session, saved memories, lessons
-    and open work. Use it when you start work and were given no such note."""
-    if request.session_id and not request.project:
-        session = call.records.get(Session, request.session_id)
-        request.project = session.project if session else None
+def assemble_context(call: Call, request: ContextInput) -> Body:
+    """Gather every section and fit it to the budget. The reply also says what was left out."""
     if request.as_of:
         past = PastReader(call.records, request.as_of)
         call = replace(call, records=past, now=request.as_of, read_only=True)
@@ -74,7 +29,8 @@ def context(call: Call, request: ContextInput) -> Body:
     limit = min(limit, request.max_chars or limit)
     name = html.escape(one_line(request.project or "all projects", 100))
     opening = f'<agentmemory-context project="{name}">\n{_PREAMBLE}'
-    sections, repeats = _without_repeats([source(call, request) for _, source in _SOURCES])
+    offered = [CONTEXT_SECTIONS[order](call, request) for order in sorted(CONTEXT_SECTIONS)]
+    sections, repeats = _without_repeats(offered)
     room = limit - len(opening) - len(_CLOSING)
     fitted = fit(sections, room)
     footnote = ""

@@ -2,11 +2,12 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from agentmemory.common.errors import AgentMemoryError, BusyError
+from agentmemory.core.extension_points import after_forget
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query, source_tag
@@ -18,9 +19,6 @@ log = logging.getLogger(__name__)
 
 _SCRUB_AT_ONCE_BYTES = 64 * 2**20
 _SCRUB_DELAY = timedelta(seconds=20)
-
-# Each is told, inside the transaction, which records went, and clears any text it kept of them.
-AFTER_FORGET: list[Callable[[Call, Sequence[Record]], None]] = []
 
 
 @dataclass(slots=True)
@@ -74,7 +72,7 @@ def erase(call: Call, named: Iterable[Record]) -> Erasure:
         gone_ids = frozenset(each.id for each in gone)
         for record in erasure.trimmed:
             _trim(call, record, gone_ids)
-        for clear in AFTER_FORGET:
+        for clear in after_forget:
             clear(replace(call, records=store.records), gone)
         request_scrub(call)
     scrub_if_quick(call)

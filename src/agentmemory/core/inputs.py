@@ -1,7 +1,6 @@
 """Building blocks for operation inputs. Old spellings are settled here, not in handlers."""
 
 import json
-import re
 import string
 from typing import Annotated, Any, TypeVar
 
@@ -17,15 +16,12 @@ from pydantic import (
 )
 
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.store.record import Model
+from agentmemory.store.record import Model, Timestamp
 
-MAX_NESTING = 64
 MAX_BATCH = 1000
 MAX_NAME = 1024
 MAX_TEXT = 1_000_000
 MAX_QUERY = 10_000
-
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _not_blank(text: str) -> str:
@@ -120,19 +116,6 @@ def spellings(model: type[Model]) -> set[str]:
     return names
 
 
-def well_formed(value: Any, depth: int = 0) -> Any:
-    """Refuse runaway nesting, and mend the half characters that Node leaves when it cuts text."""
-    if isinstance(value, str):
-        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
-    if depth > MAX_NESTING:
-        raise InvalidInputError(f"The JSON is nested more than {MAX_NESTING} deep; flatten it.")
-    if isinstance(value, list):
-        return [well_formed(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {well_formed(key): well_formed(item, depth + 1) for key, item in value.items()}
-    return value
-
-
 def _is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip(string.whitespace)
 
@@ -143,3 +126,20 @@ def _describe(location: tuple[int | str, ...], message: str) -> str:
     if message == "Field required":
         return f"{field} is required: add it to the request"
     return f"{field}: {message[0].lower()}{message[1:]}" if field else message
+
+
+class SessionInput(Input):
+    session_id: Name = Field(description="The session's id.")
+
+
+class ContextInput(ProjectInput):
+    session_id: Name | None = Field(None, description="The current session, which is left out.")
+    budget: int | None = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        validation_alias=AliasChoices("budget", "tokenBudget", "token_budget"),
+        description="The most tokens to use. Defaults to TOKEN_BUDGET.",
+    )
+    max_chars: int | None = Field(None, ge=1, description="The host's own limit, if it has one.")
+    as_of: Timestamp | None = Field(None, description="Give the context as it was at this time.")

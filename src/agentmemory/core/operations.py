@@ -7,8 +7,10 @@ from typing import Any, Literal, TypeVar, get_type_hints
 
 from pydantic_core import to_json
 
+from agentmemory.common.json_values import well_formed
 from agentmemory.common.redaction import redact_json
-from agentmemory.core.inputs import Input, parse, well_formed
+from agentmemory.core.extension_points import before_operation
+from agentmemory.core.inputs import Input, parse
 from agentmemory.core.workspace import Call, Workspace
 from agentmemory.store.query import EVERY_AGENT, UNOWNED
 from agentmemory.store.reader import Reader
@@ -44,8 +46,6 @@ Handler = Callable[[Call, Any], Body | Reply | StreamedReply]
 H = TypeVar("H", bound=Handler)
 
 OPERATIONS: dict[str, "Operation"] = {}
-# Each may adjust a validated input before its handler runs.
-INPUT_FILTERS: list[Callable[[Call, Input], None]] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Operation:
     ) -> Reply | StreamedReply:
         request = self.validate(payload)
         call = self._call(workspace, request, read_only)
-        for adjust in INPUT_FILTERS:
+        for adjust in before_operation:
             adjust(call, request)
         result = self.handler(call, request)
         return Reply(result, self.status) if isinstance(result, dict) else result

@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 from pydantic import Field
 
 from agentmemory.common.text import one_line
+from agentmemory.core.workspace import Call
 from agentmemory.knowledge.mentions import Entity, entity_tags, mentioned
+from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp
 
 COUNTED = "counting"
@@ -168,3 +170,11 @@ class Extraction(Record):
             tags=entity_tags(self.named),
             sources=[self.memory_id],
         )
+
+
+def withdraw_insights(call: Call, memory_id: str) -> None:
+    """An insight repeats its sources, so it must not outlive one that is no longer true."""
+    with call.write() as transaction:
+        drawn = Query(tags=[source_tag(memory_id)], states=ALL_STATES)
+        for insight in call.workspace.store.records.find(Insight, drawn):
+            transaction.delete(insight, tombstone=False)

@@ -1,19 +1,14 @@
-"""What every LLM provider offers, and which one the settings choose."""
+"""What every provider of embeddings or text offers, and how one refuses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from pydantic import SecretStr
 
-from agentmemory.settings import Settings
+from agentmemory.common.errors import UnavailableError
 
-Provider = Literal["anthropic", "gemini", "openai"]
-
-_DEFAULT_MODELS: dict[Provider, str] = {
-    "anthropic": "claude-haiku-4-5",
-    "gemini": "gemini-3.5-flash-lite",
-    "openai": "gpt-5.4-mini",
-}
+LlmVendor = Literal["anthropic", "gemini", "openai"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +25,7 @@ class Llm(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class LlmChoice:
-    provider: Provider
+    provider: LlmVendor
     model: str
     key: SecretStr | None
     base_url: str | None
@@ -45,26 +40,20 @@ class LlmChoice:
         return self.key.get_secret_value() if self.key else ""
 
 
-def choose_llm(settings: Settings) -> LlmChoice | None:
-    offers: tuple[tuple[Provider, SecretStr | None, str | None], ...] = (
-        ("anthropic", settings.anthropic_api_key, settings.anthropic_base_url),
-        ("gemini", settings.gemini_api_key, settings.gemini_base_url),
-        ("openai", settings.openai_api_key, settings.openai_base_url),
-    )
-    for provider, key, url in offers:
-        # Ollama and its like need no key.
-        if settings.llm in ("auto", provider) and (key or (provider == "openai" and url)):
-            model = settings.llm_model or _DEFAULT_MODELS[provider]
-            return LlmChoice(provider, model, key, url, settings.llm_timeout)
-    return None
+DOCUMENT_TIMEOUT_SECONDS = 60
+# A search waits this long for a remote model, and then answers from keywords.
+QUERY_TIMEOUT_SECONDS = 2
+# Statuses with which a provider may be refusing one text, not all of them.
+REFUSAL_STATUSES = (400, 413, 422)
 
 
-def open_llm(choice: LlmChoice) -> Llm:
-    # Imported here, since Google's library takes a second to load.
-    if choice.provider == "gemini":
-        from agentmemory.providers.gemini_llm import GeminiLlm
+class RefusedTextError(UnavailableError):
+    """The provider called the request bad, which may be down to one of its texts."""
 
-        return GeminiLlm(choice)
-    from agentmemory.providers.http_chat import AnthropicLlm, OpenAILlm
 
-    return AnthropicLlm(choice) if choice.provider == "anthropic" else OpenAILlm(choice)
+class EmbeddingProvider(Protocol):
+    name: str
+    batch_size: int
+
+    def embed(self, texts: Sequence[str], *, as_query: bool) -> Sequence[Sequence[float]]:
+        """Return a vector for each text, or raise UnavailableError."""

@@ -1,18 +1,21 @@
-"""Embeddings from OpenAI, or from a compatible endpoint such as Ollama."""
+"""OpenAI, or a compatible endpoint such as Ollama: embeddings and text."""
 
 from collections.abc import Sequence
 
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from agentmemory.client.transport import is_loopback_url
 from agentmemory.common.errors import UnavailableError
-from agentmemory.search.embedder import (
+from agentmemory.providers.base import (
     DOCUMENT_TIMEOUT_SECONDS,
     QUERY_TIMEOUT_SECONDS,
     REFUSAL_STATUSES,
+    Completion,
+    LlmChoice,
     RefusedTextError,
 )
+from agentmemory.providers.http_chat import Usage, post_chat
 
 DEFAULT_MODEL = "text-embedding-3-small"
 _DEFAULT_URL = "https://api.openai.com/v1"
@@ -62,3 +65,37 @@ class OpenAIEmbeddings:
                 f"{self.name} answered with no embeddings. Check OPENAI_BASE_URL."
             ) from error
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
+
+
+class _Message(BaseModel):
+    content: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+
+
+class _OpenAIReply(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: Usage | None = None
+
+
+class OpenAILlm:
+    def __init__(self, choice: LlmChoice) -> None:
+        self._choice = choice
+
+    def complete(self, instructions: str, material: str, max_tokens: int) -> Completion:
+        base = (self._choice.base_url or _DEFAULT_URL).rstrip("/")
+        # OpenAI's newer models refuse the old field, and Ollama knows only that one.
+        openai_model = base == _DEFAULT_URL or self._choice.model.startswith(("gpt-5", "gpt-6"))
+        body = {
+            "max_completion_tokens" if openai_model else "max_tokens": max_tokens,
+            "response_format": {"type": "json_object"},
+            "messages": [
+                {"role": "system", "content": instructions},
+                {"role": "user", "content": material},
+            ],
+        }
+        reply = post_chat(self._choice, f"{base}/chat/completions", {}, body, _OpenAIReply)
+        tokens = reply.usage.total_tokens if reply.usage else 0
+        return Completion(reply.choices[0].message.content or "", tokens)

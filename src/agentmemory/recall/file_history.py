@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from agentmemory.capture.records import Observation, Session
-from agentmemory.common.json_values import relative_path
+from agentmemory.common.paths import relative_path
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import as_data
 from agentmemory.core.inputs import Name, ProjectInput, StringList

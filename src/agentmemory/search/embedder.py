@@ -1,20 +1,18 @@
 """Text as unit vectors, from whichever provider is set."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agentmemory.common.errors import UnavailableError
+from agentmemory.providers.base import (
+    EmbeddingProvider,
+    RefusedTextError,
+)
 
 Vectors = NDArray[np.float32]
 
-DOCUMENT_TIMEOUT_SECONDS = 60
-# A search waits this long for a remote model, and then answers from keywords.
-QUERY_TIMEOUT_SECONDS = 2
-# Statuses with which a provider may be refusing one text, not all of them.
-REFUSAL_STATUSES = (400, 413, 422)
 
 _PROBE_QUERY = "how deep to plant spring bulbs"
 _PROBE_DOCUMENTS = (
@@ -24,22 +22,10 @@ _PROBE_DOCUMENTS = (
 )
 
 
-class RefusedTextError(UnavailableError):
-    """The provider called the request bad, which may be down to one of its texts."""
-
-
-class Provider(Protocol):
-    name: str
-    batch_size: int
-
-    def embed(self, texts: Sequence[str], *, as_query: bool) -> Sequence[Sequence[float]]:
-        """Return a vector for each text, or raise UnavailableError."""
-
-
 class Embedder:
     """A provider that has answered at least once, so that its vectors' size is known."""
 
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: EmbeddingProvider) -> None:
         self.provider = provider
         self.dimensions = 0
         probes = self.documents(_PROBE_DOCUMENTS)

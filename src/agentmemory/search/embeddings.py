@@ -6,13 +6,15 @@ from collections.abc import Sequence
 
 from agentmemory.common.errors import UnavailableError
 from agentmemory.common.redaction import redact
+from agentmemory.core.extension_points import health_section
+from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.jobs import Worker, job
 from agentmemory.core.workspace import Call, Service, Workspace
-from agentmemory.search.embedder import Embedder, Provider, RefusedTextError, Vectors
+from agentmemory.providers.base import RefusedTextError
+from agentmemory.providers.choice import open_embeddings
+from agentmemory.search.embedder import Embedder, Vectors
 from agentmemory.search.index.vectors import pack
 from agentmemory.search.live_index import LiveIndex
-from agentmemory.server.health import Problem, Section, health_section
-from agentmemory.settings import Settings
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
 from agentmemory.store.sqlite import vectors
@@ -26,29 +28,6 @@ _REST_SECONDS = 30
 # Embedding waits for a gap in the writes, but not for ever.
 _QUIET_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 2
 _NEVER_GIVE_UP = 1_000_000
-
-
-def _open_provider(settings: Settings) -> Provider:
-    # Each is imported only when chosen: together they would add seconds to every start.
-    model, gemini_key = settings.embedding_model, settings.gemini_api_key
-    if settings.embeddings == "openai":
-        from agentmemory.providers import openai
-
-        if not (settings.openai_api_key or settings.openai_base_url):
-            raise UnavailableError("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local endpoint.")
-        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
-        return openai.OpenAIEmbeddings(model or openai.DEFAULT_MODEL, key, settings.openai_base_url)
-    if settings.embeddings == "gemini" or (settings.embeddings == "auto" and gemini_key):
-        if not gemini_key:
-            raise UnavailableError("Set GEMINI_API_KEY, or choose other embeddings.")
-        from agentmemory.providers import gemini
-
-        return gemini.GeminiEmbeddings(
-            model or gemini.DEFAULT_MODEL, gemini_key.get_secret_value(), settings.gemini_base_url
-        )
-    from agentmemory.providers import local
-
-    return local.load_local_model(model or local.DEFAULT_MODEL)
 
 
 class Embeddings(Service):
@@ -103,7 +82,7 @@ class Embeddings(Service):
             self._queue()
 
     def _connect(self) -> Embedder:
-        embedder = Embedder(_open_provider(self.workspace.settings))
+        embedder = Embedder(open_embeddings(self.workspace.settings))
         self.workspace.service(LiveIndex).use_model(embedder.model, embedder.dimensions)
         self.embedder, self.last_error = embedder, None
         return embedder
@@ -170,7 +149,7 @@ def embed_records(call: Call, key: str) -> None:
 
 
 @health_section("search")
-def _search_health(call: Call) -> Section:
+def _search_health(call: Call) -> HealthSection:
     embeddings, live = call.workspace.service(Embeddings), call.workspace.service(LiveIndex)
     records, embedded = live.counts()
     data = {
@@ -191,8 +170,8 @@ def _search_health(call: Call) -> Section:
             "The server keeps trying. Check the network, the key and AGENTMEMORY_EMBEDDING_MODEL, "
             "or set AGENTMEMORY_EMBEDDINGS=off."
         )
-        problems.append(Problem(message, remedy))
+        problems.append(HealthProblem(message, remedy))
     if refused := len(embeddings.refused):
         message = f"The embedding model refused {refused} records."
-        problems.append(Problem(message, "Keyword search still finds them.", "notice"))
-    return Section(data, problems)
+        problems.append(HealthProblem(message, "Keyword search still finds them.", "notice"))
+    return HealthSection(data, problems)

@@ -9,7 +9,6 @@ import numpy as np
 
 from agentmemory.common.clock import to_millis
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.facts.records import Fact
 from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
 from agentmemory.search.live_index import LiveIndex
@@ -119,13 +118,8 @@ class _Search:
         ids = [record.id for record in likely.values()]
         ids += [record.id for record in reader.replaced_between(Record, moment, self.call.now)]
         known = past.numbered(Record, replace(self.scope, ids=ids))
-        # A fact has dates of its own, whenever it was recorded.
-        records = {seq: each for seq, each in known.items() if not isinstance(each, Fact)}
-        records |= {
-            seq: each
-            for seq, each in likely.items()
-            if isinstance(each, Fact) and each.holds_at(moment)
-        }
+        records = {seq: each for seq, each in known.items() if each.holds_at(moment) is None}
+        records |= {seq: each for seq, each in likely.items() if each.holds_at(moment)}
         analyze = self.question.analyzer.index_terms
         candidates = [
             keywords.keywords_of(record, seq, terms)

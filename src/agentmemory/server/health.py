@@ -1,53 +1,22 @@
 """Health and diagnosis. Each feature adds its own section."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal, TypeVar
 
 from pydantic import Field
 
 from agentmemory import __version__
 from agentmemory.common.errors import StorageError
+from agentmemory.core.extension_points import HEALTH_SECTIONS, health_section
+from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.inputs import Input, StringList
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.workspace import Call
 
-Severity = Literal["notice", "degraded", "critical"]
-
 _STARTED = time.monotonic()
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
-    message: str
-    remedy: str
-    severity: Severity = "degraded"
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    data: Body
-    problems: list[Problem] = field(default_factory=list)
-
-
-Probe = Callable[[Call], Section]
-P = TypeVar("P", bound=Probe)
-SECTIONS: dict[str, Probe] = {}
-
-
-def health_section(name: str) -> Callable[[P], P]:
-    """Add `name` to the health reply. Clients poll it, so a probe must be quick."""
-
-    def register(probe: P) -> P:
-        SECTIONS[name] = probe
-        return probe
-
-    return register
-
-
 @health_section("jobs")
-def _jobs(call: Call) -> Section:
+def _jobs(call: Call) -> HealthSection:
     counts = call.workspace.store.jobs.counts(call.now)
     data = {
         "pending": counts.pending,
@@ -56,30 +25,34 @@ def _jobs(call: Call) -> Section:
         "lastError": counts.last_error,
     }
     if not counts.last_error:
-        return Section(data)
+        return HealthSection(data)
     message = f"{counts.failed} jobs failed and {counts.retrying} will retry. {counts.last_error}"
-    return Section(data, [Problem(message, "Fix the cause. A restart retries failed jobs.")])
+    return HealthSection(
+        data, [HealthProblem(message, "Fix the cause. A restart retries failed jobs.")]
+    )
 
 
-def _storage(call: Call) -> Section:
+def _storage(call: Call) -> HealthSection:
     database = call.workspace.store.database
     data = {"path": str(database.path), "bytes": database.size(), "tenant": call.workspace.tenant}
     if not call.workspace.tenant:  # The stand-in for a tenant that does not exist.
         data |= {"path": "none yet", "bytes": 0}
     if database.failure is None:
-        return Section(data)
-    return Section(
-        data, [Problem(database.failure, "Writes fail until this is fixed.", "critical")]
+        return HealthSection(data)
+    return HealthSection(
+        data, [HealthProblem(database.failure, "Writes fail until this is fixed.", "critical")]
     )
 
 
-def probe_all(call: Call) -> dict[str, Section]:
+def probe_all(call: Call) -> dict[str, HealthSection]:
     sections = {}
-    for name, probe in SECTIONS.items():
+    for name, probe in HEALTH_SECTIONS.items():
         try:
             sections[name] = probe(call)
         except StorageError as error:
-            sections[name] = Section({}, [Problem(str(error), "See the storage section.")])
+            sections[name] = HealthSection(
+                {}, [HealthProblem(str(error), "See the storage section.")]
+            )
     # Last, so that it reports a failure that another probe ran into.
     return {**sections, "storage": _storage(call)}
 

@@ -4,7 +4,7 @@ import re
 
 from pydantic import SecretStr, field_validator
 
-from agentmemory.client.address import HEADER_LINE
+from agentmemory.common.home import HEADER_LINE
 from agentmemory.settings.base import SettingsGroup, setting
 
 

@@ -2,8 +2,12 @@
 
 from typing import Literal
 
-from agentmemory.search.text.analyzer import Language
 from agentmemory.settings.base import SettingsGroup, setting
+
+Language = Literal[
+    "arabic", "danish", "dutch", "english", "finnish", "french", "german", "hungarian", "italian",
+    "norwegian", "portuguese", "romanian", "russian", "spanish", "swedish",
+]  # fmt: skip
 
 
 class SearchSettings(SettingsGroup):

@@ -124,6 +124,10 @@ class Record(Model):
         """A multiplier on this record's search score."""
         return 1.0
 
+    def holds_at(self, moment: datetime) -> bool | None:
+        """Whether it was true then, for a kind with dates of its own, such as a fact. Else None."""
+        return None
+
     def without_sources(self, forgotten: frozenset[str]) -> Self | None:
         """What remains once these of its sources are forgotten. By default nothing does."""
         return None

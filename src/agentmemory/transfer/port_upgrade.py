@@ -7,8 +7,9 @@ from collections import Counter
 from pydantic import Field
 
 from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.json_values import well_formed
 from agentmemory.common.redaction import redact, redact_json
-from agentmemory.core.inputs import parse, well_formed
+from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call, Workspace
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.store.sqlite import foreign_rows

@@ -13,8 +13,8 @@ from typing import IO, Any
 import ijson
 
 from agentmemory.common.errors import InvalidInputError, StorageError
+from agentmemory.common.json_values import well_formed
 from agentmemory.common.redaction import may_hold_secret, redact_json
-from agentmemory.core.inputs import well_formed
 from agentmemory.transfer.foreign.node import Item, collection_of_scope, is_rebuildable
 from agentmemory.transfer.format import (
     FORMAT_VERSION,

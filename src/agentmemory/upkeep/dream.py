@@ -15,14 +15,14 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.facts.api import settle_all_facts
-from agentmemory.knowledge.memories.contradictions import Pair, find_duplicates, wording
+from agentmemory.knowledge.memories.contradictions import Pair, compatible, find_duplicates, wording
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import advise_tier, revived
 from agentmemory.store.query import Query
 from agentmemory.store.record import Entry, Model, Record, Timestamp, new_id
 from agentmemory.upkeep.owners import by_owner
-from agentmemory.upkeep.review import compatible, conflicts_among, retired
+from agentmemory.upkeep.review import conflicts_among, retired
 from agentmemory.work.open_loops import find_open_loops
 
 _EXAMPLES = 10

@@ -8,15 +8,20 @@ from agentmemory.common.errors import ConflictError, InvalidInputError
 from agentmemory.core.inputs import Input, Limit, Name, ProjectInput, StringList
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import withdraw_insights
 from agentmemory.knowledge.memories.api import TrustInput, current_memory
-from agentmemory.knowledge.memories.contradictions import Pair, are_compatible, find_conflicts
+from agentmemory.knowledge.memories.contradictions import (
+    Pair,
+    are_compatible,
+    compatible,
+    find_conflicts,
+)
 from agentmemory.knowledge.memories.listing import shown
 from agentmemory.knowledge.memories.records import Memory, Relation
 from agentmemory.knowledge.memories.relations import link
 from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import advise_tier, revived
 from agentmemory.store.query import SEARCHABLE, Query
-from agentmemory.upkeep.consolidation.saving import withdraw_insights
 from agentmemory.upkeep.owners import by_owner
 
 _REVIEWED = 2000
@@ -96,11 +101,6 @@ def conflict_resolve(call: Call, request: ResolveInput) -> Body:
         link(call, "supersedes", winner, loser)
         withdraw_insights(call, loser.id)
     return ok(kept=[winner.id], retired=[loser.id])
-
-
-def compatible(memory: Memory, other_id: str) -> Memory:
-    others = dict.fromkeys([*(memory.compatible_with or []), other_id])
-    return memory.changed(compatible_with=list(others))
 
 
 def retired(call: Call, memory: Memory, kept: Memory) -> Memory:

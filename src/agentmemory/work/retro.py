@@ -17,7 +17,8 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record, Timestamp
 from agentmemory.work.actions.records import Action
-from agentmemory.work.decisions.api import Decision, decision_list, decision_record
+from agentmemory.work.decisions.api import decision_list, decision_record
+from agentmemory.work.decisions.records import Decision
 from agentmemory.work.investigations.records import Investigation
 from agentmemory.work.open_loops import find_open_loops, open_loops
 from agentmemory.work.verb_tool import verb_tool

@@ -5,6 +5,7 @@ from agentmemory.capture.observations import all_stored, history
 from agentmemory.capture.outcomes.episodes import Setback, SetbackTracker, distinct
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.text import digest
+from agentmemory.core.extension_points import after_failures_traced
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
@@ -24,6 +25,7 @@ def learn_fixes(call: Call, session_id: str) -> None:
         learn(call, tracker.setbacks)
 
 
+@after_failures_traced
 def learn(call: Call, setbacks: list[Setback]) -> None:
     with call.write(durable=False):
         for setback in setbacks:

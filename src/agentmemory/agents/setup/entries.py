@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agentmemory.agents.setup.agent import Client, HookSettings
+from agentmemory.agents.setup.agent import Agent, HookSettings
 from agentmemory.agents.setup.programs import Programs, is_our_hook
 from agentmemory.agents.setup.settings_file import SettingsFile
 
@@ -35,22 +35,22 @@ class Installed:
     has_node_hooks: bool
 
 
-def plan(client: Client, programs: Programs | None) -> list[SettingsFile]:
+def plan(agent: Agent, programs: Programs | None) -> list[SettingsFile]:
     """The files that must change, edited but not saved. With no `programs`, ours are removed.
 
     Every file is parsed before any is written, so a refusal leaves the agent as it was.
     """
-    files = _open_files(client)
-    _edit_mcp(files[0], client, programs)
-    if client.hooks:
-        _edit_hooks(files[-1], client.hooks, programs)
+    files = _open_files(agent)
+    _edit_mcp(files[0], agent, programs)
+    if agent.hooks:
+        _edit_hooks(files[-1], agent.hooks, programs)
     return [file for file in files if file.changed]
 
 
-def inspect(client: Client) -> Installed:
-    files = _open_files(client)
-    entry = files[0].table(client.mcp_key).get(SERVER_NAME)
-    handlers = list(_handlers(files[-1])) if client.hooks else []
+def inspect(agent: Agent) -> Installed:
+    files = _open_files(agent)
+    entry = files[0].table(agent.mcp_key).get(SERVER_NAME)
+    handlers = list(_handlers(files[-1])) if agent.hooks else []
     return Installed(
         mcp_command=_our_command(entry),
         has_mcp_entry=entry is not None,
@@ -61,12 +61,12 @@ def inspect(client: Client) -> Installed:
     )
 
 
-def mcp_entry(programs: Programs, client: Client | None = None) -> dict[str, Any]:
-    command = [*programs.cli, "mcp", *(client.mcp_arguments if client else ())]
-    if client and client.name == "opencode":
+def mcp_entry(programs: Programs, agent: Agent | None = None) -> dict[str, Any]:
+    command = [*programs.cli, "mcp", *(agent.mcp_arguments if agent else ())]
+    if agent and agent.name == "opencode":
         entry, variables_key = {"type": "local", "command": command}, "environment"
     else:
-        extras = client.mcp_extras if client else {}
+        extras = agent.mcp_extras if agent else {}
         entry, variables_key = {**extras, "command": command[0], "args": command[1:]}, "env"
     return {**entry, variables_key: programs.variables} if programs.variables else entry
 
@@ -76,23 +76,23 @@ def hook_entry(settings: HookSettings, programs: Programs) -> dict[str, Any]:
     return handler if settings.flat else {"hooks": [{"type": "command", **handler}]}
 
 
-def _open_files(client: Client) -> list[SettingsFile]:
-    paths = [client.mcp_file, *([client.hooks.file] if client.hooks else [])]
+def _open_files(agent: Agent) -> list[SettingsFile]:
+    paths = [agent.mcp_file, *([agent.hooks.file] if agent.hooks else [])]
     return [SettingsFile(path) for path in dict.fromkeys(paths)]
 
 
-def _edit_mcp(file: SettingsFile, client: Client, programs: Programs | None) -> None:
-    servers = file.table(client.mcp_key)
+def _edit_mcp(file: SettingsFile, agent: Agent, programs: Programs | None) -> None:
+    servers = file.table(agent.mcp_key)
     current = servers.get(SERVER_NAME)
     if programs is None:
         if _our_command(current) is None:
             return
         del servers[SERVER_NAME]
     elif isinstance(current, dict):
-        _update_entry(current, mcp_entry(programs, client))
+        _update_entry(current, mcp_entry(programs, agent))
     else:
-        servers[SERVER_NAME] = mcp_entry(programs, client)
-    file.put(client.mcp_key, servers)
+        servers[SERVER_NAME] = mcp_entry(programs, agent)
+    file.put(agent.mcp_key, servers)
 
 
 def _update_entry(current: dict[str, Any], wanted: dict[str, Any]) -> None:

@@ -13,10 +13,9 @@ from agentmemory.capture.importing.api import OUTCOMES
 from agentmemory.capture.ingest.prepare import KEPT_CHARACTERS, KEPT_OF_PROMPT
 from agentmemory.common.errors import ConflictError, InvalidInputError
 from agentmemory.common.events import PROMPT, Event
-from agentmemory.common.json_values import bounded
+from agentmemory.common.json_values import bounded, well_formed
 from agentmemory.common.project_identity import identify_project
 from agentmemory.common.redaction import redact_json
-from agentmemory.core.inputs import well_formed
 
 # Each batch is one transaction, which live hooks have to wait for.
 _BATCH_EVENTS = 100

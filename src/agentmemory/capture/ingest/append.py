@@ -3,47 +3,21 @@
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import AliasChoices, Field
-
 from agentmemory.capture.ingest.duplicates import Twins
 from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
 from agentmemory.capture.projects.names import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
 from agentmemory.capture.sessions.lifecycle import new_session, plausible, save_session
-from agentmemory.common import events
-from agentmemory.common.json_values import relative_path
+from agentmemory.common.paths import relative_path
 from agentmemory.common.text import digest, one_line
 from agentmemory.common.tool_calls import shell
-from agentmemory.core.inputs import Name, ProjectInput, StringList, Text
-from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import new_id
 
 _SUMMARY_EVERY = 200
-# The type that an agent gives its own note: the observation's type, and its importance.
-_NOTE_TYPES = {
-    "thought": ("other", 5),
-    "command": ("command_run", 5),
-    "tool": ("other", 5),
-    "error": ("error", 8),
-    "result": ("discovery", 6),
-    "discovery": ("discovery", 7),
-    "decision": ("decision", 8),
-    "conversation": ("conversation", 5),
-}
 
 Skipped = Literal["deduplicated", "ignored"]
-
-
-@operation("POST /observe", effect="write", status=201)
-def observe(call: Call, request: ObserveInput) -> Body:
-    """Record one event from an agent's hook. It can be searched as soon as this returns."""
-    recorded = record_event(call, request)
-    if isinstance(recorded, str):
-        return ok(**{recorded: True}, sessionId=request.session_id)
-    return ok(observationId=recorded.id)
 
 
 def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
@@ -51,7 +25,7 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     records = call.workspace.store.records
     with call.write(durable=False):
         session = records.get(Session, event.session_id)
-        project = _project(call, event.project, session, event.cwd)
+        project = project_of_event(call, event.project, session, event.cwd)
         if session and relative_path(event.cwd, session.cwd) != event.cwd:
             # Hooks follow the shell into subfolders, but a file keeps one name all session.
             event = event.model_copy(update={"cwd": session.cwd})
@@ -65,10 +39,10 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
         session = session or new_session(call, event.session_id, project, observation.timestamp)
         if isinstance(branch, str) and branch:
             session = session.changed(branch=branch[:200])
-        return _add_live(call, session, observation.changed(project=project), event.agent_id)
+        return add_live(call, session, observation.changed(project=project), event.agent_id)
 
 
-def _project(call: Call, named: str | None, session: Session | None, cwd: str) -> str:
+def project_of_event(call: Call, named: str | None, session: Session | None, cwd: str) -> str:
     return named or (session.project if session else None) or project_for(call, None, cwd)
 
 
@@ -112,7 +86,7 @@ def add_observation(call: Call, session: Session, observation: Observation) -> S
     return session
 
 
-def _add_live(
+def add_live(
     call: Call, session: Session, observation: Observation, named_agent: str | None
 ) -> Observation:
     owner = call.agent_id if named_agent else session.agent_id or call.agent_id
@@ -172,41 +146,3 @@ def _archive_excess(call: Call, session: Session, newest: Observation) -> Sessio
         for observation in [each for each in lowest if each.id != newest.id][:moving]:
             transaction.put(observation.changed(archived=True), minor=True)
     return session.changed(archived_count=session.observation_count - (cap + excess - moving))
-
-
-class NoteInput(ProjectInput):
-    session_id: Name = Field(description="The session. An unknown one is created.")
-    text: Text = Field(
-        validation_alias=AliasChoices("text", "content"), description="What happened."
-    )
-    type: Name = Field("other", description=f"One of {', '.join(_NOTE_TYPES)} or other.")
-    title: Name | None = Field(None, description="Defaults to the start of the text.")
-    files: StringList = Field([], description="Paths it concerns.")
-    cwd: str = Field("", max_length=4096, description="The working directory.")
-
-
-@operation("POST /agent/observe", effect="write", status=201, tools=["agent_observe"])
-def agent_observe(call: Call, request: NoteInput) -> Body:
-    """Log a step of your work in the session's history: a result, an error or a thought. Use it
-    when no hook records your work. For what should outlast the session, use memory_save."""
-    kind, importance = _NOTE_TYPES.get(request.type.lower(), ("other", 5))
-    with call.write():
-        session = call.workspace.store.records.get(Session, request.session_id)
-        project = _project(call, request.project, session, request.cwd)
-        if capturable(call, project, {}) is None:
-            return ok(ignored=True, sessionId=request.session_id)
-        observation = Observation(
-            id=new_id("obs", call.now),
-            session_id=request.session_id,
-            project=project,
-            timestamp=call.now,
-            type=kind,
-            title=one_line(request.title or request.text, 120),
-            narrative=request.text,
-            files=request.files,
-            importance=importance,
-            cwd=request.cwd or None,
-            hook_type=events.TOOL_USE,
-        )
-        session = session or new_session(call, request.session_id, project, call.now)
-        return ok(observationId=_add_live(call, session, observation, request.agent_id).id)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from agentmemory.capture.outcomes.commits import commits_made
 from agentmemory.capture.outcomes.failures import (
     Failure,
     find_failure,
@@ -14,14 +15,14 @@ from agentmemory.capture.outcomes.failures import (
     tally,
 )
 from agentmemory.common import events
-from agentmemory.common.json_values import head_and_tail, listed, relative_path
-from agentmemory.common.text import one_line
+from agentmemory.common.json_values import as_text
+from agentmemory.common.paths import relative_path
+from agentmemory.common.text import head_and_tail, listed, one_line
 from agentmemory.common.tool_calls import shell
-from agentmemory.common.tool_calls.call import ToolCall, ToolKind, as_text
+from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 
 _TITLE = 120
 _NARRATIVE = 400
-_COMMIT = re.compile(r"(?m)^\[([^\]\n]+?)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)")
 _FILE_VERBS = {ToolKind.READ: "Read", ToolKind.WRITE: "Wrote", ToolKind.EDIT: "Edited"}
 _IMPORTANCE = {
     ToolKind.READ: 2,
@@ -61,20 +62,6 @@ class Description:
     files: list[str] = field(default_factory=list)
     bookkeeping: bool = False
     """Kept for replay, but of no use to a search."""
-
-
-@dataclass(frozen=True)
-class MadeCommit:
-    branch: str
-    sha: str
-    subject: str
-
-
-def commits_made(call: ToolCall) -> list[MadeCommit]:
-    """Read from the line that git prints after each commit."""
-    if "commit" not in call.command:
-        return []
-    return [MadeCommit(*found) for found in _COMMIT.findall(call.output)]
 
 
 def message_text(hook_type: str, data: Mapping[str, Any]) -> str:

@@ -15,10 +15,10 @@ from agentmemory.capture.ingest.describe import (
 )
 from agentmemory.capture.records import Observation
 from agentmemory.common import events
-from agentmemory.common.json_values import bounded, head_and_tail
-from agentmemory.common.text import digest
+from agentmemory.common.json_values import as_text, bounded
+from agentmemory.common.text import digest, head_and_tail
 from agentmemory.common.tool_calls import shell
-from agentmemory.common.tool_calls.call import as_text, read_tool_call
+from agentmemory.common.tool_calls.call import read_tool_call
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.store.record import Timestamp, new_id
 

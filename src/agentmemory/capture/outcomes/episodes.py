@@ -7,8 +7,7 @@ from itertools import groupby
 
 from agentmemory.capture.outcomes.failures import Failure, find_failure, outcome_unknown
 from agentmemory.capture.records import Observation
-from agentmemory.common.json_values import listed
-from agentmemory.common.text import one_line
+from agentmemory.common.text import listed, one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 from agentmemory.store.record import Model

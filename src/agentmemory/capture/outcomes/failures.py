@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from agentmemory.common.json_values import head_and_tail
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import digest, head_and_tail, one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall
 

@@ -3,13 +3,12 @@
 from pydantic import Field
 
 from agentmemory.capture.projects.names import (
-    Project,
     canonical_name,
     find_project,
     has_records,
-    new_project,
     resolve_project,
 )
+from agentmemory.capture.projects.records import Project, new_project
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
 from agentmemory.common.project_identity import ProjectIdentity

@@ -6,54 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pydantic import Field
-
-from agentmemory.common.project_identity import (
-    UNKNOWN_PROJECT,
-    ProjectIdentity,
-    folder_name,
-    is_path,
-    normalize_path,
-    normalize_remote,
-)
-from agentmemory.common.text import digest
+from agentmemory.capture.projects.records import Project, new_project
+from agentmemory.common.paths import UNKNOWN_PROJECT, folder_name, is_path, normalize_path
+from agentmemory.common.project_identity import ProjectIdentity, normalize_remote
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
+from agentmemory.core.extension_points import before_operation
 from agentmemory.core.inputs import Input
-from agentmemory.core.operations import INPUT_FILTERS
 from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Entry, Record, Timestamp
+from agentmemory.store.record import Record
 from agentmemory.store.sqlite.indexing import Change
 
 # Throw-away clones, as in CI, would add a folder each for ever.
 _MAX_ROOTS = 50
-
-
-class Project(Record):
-    """What is known of a project besides its records. A bare name needs none."""
-
-    kind = "project"
-    namespace = "mem:projects"
-    shared = True
-
-    name: str
-    created_at: Timestamp
-    # Names it had before a rename or a merge. Clients that still send one reach this project.
-    aliases: list[str] = Field(default_factory=list)
-    roots: list[str] = Field(default_factory=list)
-    remotes: list[str] = Field(default_factory=list)
-    capture: bool = True
-    excluded_paths: list[str] = Field(default_factory=list)
-
-    def entry(self) -> Entry:
-        # No project here: forgetting a project's records must not switch its capture back on.
-        names = (f"project-name:{name}" for name in (self.name, *self.aliases))
-        places = (f"project-place:{place}" for place in (*self.roots, *self.remotes))
-        return Entry(time=self.created_at, tags=[*names, *places])
-
-
-def new_project(call: Call, name: str) -> Project:
-    return Project(id=f"prj_{digest(name)}", name=name, created_at=call.now)
 
 
 class _ProjectsByName(Service):
@@ -171,11 +136,9 @@ def _with_place(project: Project, root: str, remote: str | None) -> Project:
     return project.changed(roots=roots, remotes=list(remotes))
 
 
+@before_operation
 def _use_present_name(call: Call, request: Input) -> None:
     fields = vars(request)
     # With a folder, the name is only a proposal, which `resolve_project` settles.
     if isinstance(name := fields.get("project"), str) and name and not fields.get("project_root"):
         fields["project"] = canonical_name(call, name)
-
-
-INPUT_FILTERS.append(_use_present_name)

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from agentmemory.capture.ingest.describe import commits_made
+from agentmemory.capture.outcomes.commits import commits_made
 from agentmemory.capture.records import SHORT_SHA, Commit, Observation, Session
 from agentmemory.capture.sessions.api import with_summaries
 from agentmemory.capture.sessions.lifecycle import new_session, own_session, save_session

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from pydantic import Field
-
-from agentmemory.capture.projects.names import capturable, project_for
+from agentmemory.capture.projects.names import capturable
 from agentmemory.capture.records import Observation, Session, Summary, summary_id
 from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import one_line
-from agentmemory.core.context import HOOK_OUTPUT_LIMIT, ContextInput, context
-from agentmemory.core.forgetting import AFTER_FORGET
-from agentmemory.core.inputs import Input, Name, OptionalText, ProjectInput
+from agentmemory.core.extension_points import after_forget
 from agentmemory.core.jobs import job
-from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record, State
@@ -51,6 +46,11 @@ def own_session(call: Call, session_id: str) -> Session | None:
     if session is None and call.workspace.store.records.get(Session, session_id):
         raise ConflictError(f"sessionId {session_id!r} belongs to another agent. Choose another.")
     return session
+
+
+def project_of_session(call: Call, session_id: str | None) -> str | None:
+    session = call.records.get(Session, session_id) if session_id else None
+    return session.project if session else None
 
 
 def start_session(
@@ -109,6 +109,7 @@ def recount_session(call: Call, session_id: str) -> None:
             transaction.enqueue("summarize_session", session_id)
 
 
+@after_forget
 def _after_forgetting(call: Call, forgotten: Sequence[Record]) -> None:
     observations = [each for each in forgotten if isinstance(each, Observation)]
     for observation in observations:
@@ -131,9 +132,6 @@ def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:
                 transaction.delete(summary, tombstone=False)
 
 
-AFTER_FORGET.append(_after_forgetting)
-
-
 @job(every=timedelta(minutes=5))
 def close_idle_sessions(call: Call, _key: str) -> None:
     """Agents crash, and some have no event for the end of a session."""
@@ -143,42 +141,3 @@ def close_idle_sessions(call: Call, _key: str) -> None:
             session = call.records.get(Session, listed.id)
             if session and session.last_active <= cutoff:
                 end_session(call, session.id, session.last_active)
-
-
-class StartInput(ProjectInput):
-    session_id: Name = Field(description="The client's own id for the session.")
-    cwd: str = Field("", max_length=4096, description="The working directory.")
-    title: OptionalText | None = Field(None, description="What the session is about.")
-    source: Name | None = Field(None, description="The coding agent, such as `claude-code`.")
-    model: Name | None = Field(None, description="The model that the agent runs.")
-
-
-@operation("POST /session/start", effect="write")
-def session_start(call: Call, request: StartInput) -> Body:
-    """Start a session, and get the context for it. Repeating this resets nothing."""
-    session = start_session(
-        call,
-        request.session_id,
-        project_for(call, request.project, request.cwd),
-        request.cwd,
-        request.source,
-        title=one_line(request.title or "", 200) or None,
-        model=request.model,
-    )
-    wanted = ContextInput(
-        project=request.project or session.project,
-        session_id=session.id,
-        max_chars=HOOK_OUTPUT_LIMIT,
-    )
-    return ok(session=session.public(), context=context(call, wanted)["context"])
-
-
-class SessionInput(Input):
-    session_id: Name = Field(description="The session's id.")
-
-
-@operation("POST /session/end", effect="write")
-def session_end(call: Call, request: SessionInput) -> Body:
-    """End a session and summarise it. It may be sent after every turn: new work reopens it."""
-    end_session(call, request.session_id)
-    return ok()

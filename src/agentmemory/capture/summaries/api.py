@@ -1,14 +1,12 @@
 """Stores each session's summary, and keeps it in step with the session."""
 
-from collections.abc import Callable
-
-from agentmemory.advice.fixes.learning import learn
 from agentmemory.capture.observations import all_stored, history
 from agentmemory.capture.records import Session, Summary, summary_id
-from agentmemory.capture.sessions.lifecycle import SessionInput
 from agentmemory.capture.summaries.outline import Digest
 from agentmemory.capture.summaries.wording import full_lines, title_of
 from agentmemory.common.errors import InvalidInputError
+from agentmemory.core.extension_points import after_failures_traced, after_summary
+from agentmemory.core.inputs import SessionInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
@@ -16,9 +14,6 @@ from agentmemory.core.workspace import Call
 # A request may summarise this many observations in passing; a longer session waits for its job.
 _QUICK = 200
 _MOST_IN_NARRATIVE = 12
-
-# Each is called inside the transaction that stores a fresh summary.
-AFTER_SUMMARY: list[Callable[[Call, Summary], None]] = []
 
 
 @operation("POST /summarize", effect="write")
@@ -56,9 +51,10 @@ def refresh_summary(call: Call, session: Session) -> Summary | None:
             return None
         stored = records.get(Summary, summary_id(session.id))
         summary = _compose(session, digest, _written(stored))
-        learn(call, digest.tracker.setbacks)
+        for learn in after_failures_traced:
+            learn(call, digest.tracker.setbacks)
         summary = transaction.put(summary, minor=stored is not None)
-        for follow_up in AFTER_SUMMARY:
+        for follow_up in after_summary:
             follow_up(call, summary)
     return summary
 

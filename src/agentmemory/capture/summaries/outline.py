@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from agentmemory.capture.ingest.describe import commits_made
+from agentmemory.capture.outcomes.commits import commits_made
 from agentmemory.capture.outcomes.episodes import Setback, SetbackTracker, distinct, in_words
 from agentmemory.capture.outcomes.failures import outcome_unknown, tally
 from agentmemory.capture.records import Handover, Observation, Problem

@@ -5,8 +5,7 @@ from collections import Counter
 
 from agentmemory.capture.records import Handover, Problem, Summary
 from agentmemory.capture.summaries import closing_message as prose
-from agentmemory.common.json_values import listed
-from agentmemory.common.text import one_line
+from agentmemory.common.text import listed, one_line
 
 _TITLE = 100
 _COMMIT_KIND = re.compile(r"^\S+ (?:\w+(?:\([^)]*\))?!?: )?")

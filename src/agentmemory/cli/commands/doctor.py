@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import click
 
-from agentmemory.agents.setup.agent import known_clients
+from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.cli import checks
 from agentmemory.cli.checks import Finding
@@ -64,7 +64,7 @@ def _findings() -> Iterator[Finding]:
     yield mcp
     yield checks.check_hook(programs)
     yield checks.check_spool(address)
-    clients = [client for client in known_clients().values() if client.is_installed]
-    yield from (checks.check_agent(client, server if health else None) for client in clients)
-    if not clients:
+    agents = [agent for agent in known_agents().values() if agent.is_installed]
+    yield from (checks.check_agent(agent, server if health else None) for agent in agents)
+    if not agents:
         yield Finding("agents", "warn", "Found no coding agent.", "See `agentmemory setup --help`.")

@@ -12,12 +12,14 @@ from agentmemory.cli.common import (
     tenant_option,
 )
 from agentmemory.cli.connection import connect
-from agentmemory.cli.importers import ImportReport, ImportRequest, formats
+from agentmemory.cli.importers import exports, markdown, notes_folder, transcripts
 from agentmemory.cli.importers.transcripts import import_transcripts, local_history
+from agentmemory.cli.importing import ImportReport, ImportRequest
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.home import DATABASE_NAME
 
-_FORMATS = formats()
+# The first that detects a path gets it.
+_FORMATS = (exports.FORMAT, markdown.FORMAT, transcripts.FORMAT, notes_folder.FORMAT)
 _ACCEPTED = "PATH may be " + "; or ".join(each.description for each in _FORMATS) + "."
 
 

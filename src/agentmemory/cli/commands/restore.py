@@ -4,6 +4,8 @@ import click
 
 from agentmemory.cli.common import say, section, working
 
+_LOCK_WAIT_SECONDS = 3
+
 
 @section("Look after the data")
 @click.command("restore")
@@ -15,13 +17,15 @@ def command(folder: Path | None, force: bool) -> None:
     Run `agentmemory stop` first. Without FOLDER it reads AGENTMEMORY_DATASET_REPO or
     AGENTMEMORY_BACKUP_DIR. A tenant that has local data is left alone unless you pass --force.
     """
+    from agentmemory.server.lock import data_lock
     from agentmemory.settings import load_settings
     from agentmemory.transfer.backup.attempt import choose_target
     from agentmemory.transfer.backup.restore import restore
 
     settings = load_settings()
-    with working("Restoring"):
-        result = restore(settings.home, choose_target(settings, folder), force=force)
+    target = choose_target(settings, folder)
+    with working("Restoring"), data_lock(settings.home, _LOCK_WAIT_SECONDS):
+        result = restore(settings.home, target, force=force)
     # A configured target is empty at the first start. A named one that is empty is a mistake.
     if folder and not (result.restored or result.up_to_date):
         raise click.ClickException(f"{folder} holds no backup: it has no backup.json.")

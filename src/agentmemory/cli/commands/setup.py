@@ -6,8 +6,9 @@ import click
 import tomlkit
 
 from agentmemory.agents import autostart
+from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.agent import Client, known_clients
+from agentmemory.agents.setup.agent import Agent
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
@@ -29,8 +30,8 @@ _CONNECTION_VARIABLES = (
 
 
 @section("Get started")
-@click.command("setup", epilog=f"Agents: {', '.join(known_clients())}.")
-@click.argument("agents", nargs=-1, metavar="[AGENT]...")
+@click.command("setup", epilog=f"Agents: {', '.join(known_agents())}.")
+@click.argument("names", nargs=-1, metavar="[AGENT]...")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take our entries out again. The data stays.")
 @click.option("--print", "print_only", is_flag=True, help="Print settings to add by hand.")
@@ -43,35 +44,35 @@ _CONNECTION_VARIABLES = (
 @click.pass_context
 def command(
     context: click.Context,
-    agents: tuple[str, ...],
+    names: tuple[str, ...],
     dry_run: bool,
     remove: bool,
     print_only: bool,
     start: str | None,
 ) -> None:
     """Connect coding agents: those named, or all it finds."""
-    programs, clients = Programs.of_this_installation(), known_clients()
+    programs, agents = Programs.of_this_installation(), known_agents()
     if print_only:
-        _print_snippets(programs, [clients[name] for name in agents if name in clients])
+        _print_snippets(programs, [agents[name] for name in names if name in agents])
         return
-    if unknown := [name for name in agents if name not in clients]:
+    if unknown := [name for name in names if name not in agents]:
         raise click.UsageError(
-            f"Unknown agent {unknown[0]!r}. Choose from {', '.join(clients)}, or use --print."
+            f"Unknown agent {unknown[0]!r}. Choose from {', '.join(agents)}, or use --print."
         )
     if remove and start:
         raise click.UsageError("--start does not go with --remove.")
     address = None if remove else ServerAddress.from_environment(environment())
-    chosen = [clients[name] for name in dict.fromkeys(agents)] or [
-        client for client in clients.values() if client.is_installed
+    chosen = [agents[name] for name in dict.fromkeys(names)] or [
+        agent for agent in agents.values() if agent.is_installed
     ]
     if not chosen and not remove and not start:
         raise click.ClickException(
-            f"Found no coding agent. Name one of {', '.join(clients)}, or use --print."
+            f"Found no coding agent. Name one of {', '.join(agents)}, or use --print."
         )
-    done = [_set_up(client, None if remove else programs, dry_run) for client in chosen]
+    done = [_set_up(agent, None if remove else programs, dry_run) for agent in chosen]
     if address is None:
         say(f"Your memory stays in {data_home()}.")
-        if not agents:
+        if not names:
             _choose_start("manual", programs, dry_run)
     elif any(done) or not chosen:
         _keep_connection_settings(dry_run)
@@ -84,24 +85,24 @@ def command(
         context.exit(1)
 
 
-def _set_up(client: Client, programs: Programs | None, dry_run: bool) -> bool:
+def _set_up(agent: Agent, programs: Programs | None, dry_run: bool) -> bool:
     """One agent's unreadable file does not keep the others from being connected."""
     try:
-        files = entries.plan(client, programs)
+        files = entries.plan(agent, programs)
         if not files:
-            say(f"{client.title}: {'already connected' if programs else 'nothing to remove'}.")
+            say(f"{agent.title}: {'already connected' if programs else 'nothing to remove'}.")
         for file in files:
             if dry_run:
-                say(f"{client.title}: would change {file.path}")
+                say(f"{agent.title}: would change {file.path}")
             else:
                 backup = file.save()
                 kept = f" (earlier copy: {backup.name})" if backup else ""
-                say(f"{client.title}: changed {file.path}{kept}")
+                say(f"{agent.title}: changed {file.path}{kept}")
     except (InvalidInputError, OSError) as error:
-        click.echo(f"{client.title}: {error}", err=True)
+        click.echo(f"{agent.title}: {error}", err=True)
         return False
-    if files and programs and client.next_step:
-        say(f"  {client.next_step}")
+    if files and programs and agent.next_step:
+        say(f"  {agent.next_step}")
     return True
 
 
@@ -167,18 +168,18 @@ def _offer_import() -> None:
         say("\n".join([*report.lines, *(f"Could not import {each}" for each in report.failures)]))
 
 
-def _print_snippets(programs: Programs, clients: list[Client]) -> None:
-    for client in clients:
-        say(f"MCP server, in {client.mcp_file}:")
-        servers = {client.mcp_key: {entries.SERVER_NAME: entries.mcp_entry(programs, client)}}
-        is_toml = client.mcp_file.suffix == ".toml"
+def _print_snippets(programs: Programs, agents: list[Agent]) -> None:
+    for agent in agents:
+        say(f"MCP server, in {agent.mcp_file}:")
+        servers = {agent.mcp_key: {entries.SERVER_NAME: entries.mcp_entry(programs, agent)}}
+        is_toml = agent.mcp_file.suffix == ".toml"
         say(tomlkit.dumps(servers) if is_toml else json.dumps(servers, indent=2))
-        if client.hooks:
-            say(f"\nHooks, in {client.hooks.file}:")
-            entry = entries.hook_entry(client.hooks, programs)
-            hooks = {"hooks": {event: [entry] for event in client.hooks.host.readers}}
-            say(json.dumps({"version": 1, **hooks} if client.hooks.flat else hooks, indent=2))
-    if not clients:
+        if agent.hooks:
+            say(f"\nHooks, in {agent.hooks.file}:")
+            entry = entries.hook_entry(agent.hooks, programs)
+            hooks = {"hooks": {event: [entry] for event in agent.hooks.host.readers}}
+            say(json.dumps({"version": 1, **hooks} if agent.hooks.flat else hooks, indent=2))
+    if not agents:
         say("Add this to the agent's MCP settings:")
         say(
             json.dumps({"mcpServers": {entries.SERVER_NAME: entries.mcp_entry(programs)}}, indent=2)

@@ -14,7 +14,7 @@ import click
 
 from agentmemory.cli.common import working
 from agentmemory.cli.connection import Connection, LocalConnection
-from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
+from agentmemory.cli.importing import ImportFormat, ImportReport, ImportRequest
 from agentmemory.common.errors import InvalidInputError
 
 _CHUNK_BYTES = 65536
@@ -121,7 +121,6 @@ FORMAT = ImportFormat(
     "or the Python port's agentmemory.db",
     detect=_detect,
     run=_run,
-    order=20,
     options=[
         click.Option(
             ["--strategy"],

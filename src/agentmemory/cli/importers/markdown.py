@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
+from agentmemory.cli.importing import ImportFormat, ImportReport, ImportRequest
 from agentmemory.cli.scope import repository_project
 
 _SUFFIXES = (".md", ".markdown", ".mdc")
@@ -44,7 +44,6 @@ FORMAT = ImportFormat(
     "a Markdown file such as MEMORY.md, a Markdown vault, or a MemKraft or MemXCore folder",
     _detect,
     _run,
-    order=40,
     options=[
         click.Option(
             ["--encoding"],

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agentmemory.cli.importers import ImportFormat, ImportReport, ImportRequest
+from agentmemory.cli.importing import ImportFormat, ImportReport, ImportRequest
 from agentmemory.cli.scope import repository_project
 
 _NAMES = ("MEMORY.md", "CLAUDE.md", "AGENTS.md", "GEMINI.md")
@@ -29,5 +29,4 @@ FORMAT = ImportFormat(
     f"a folder that holds {', '.join(_NAMES[:-1])} or {_NAMES[-1]}",
     lambda path: bool(_files(path)),
     _run,
-    order=90,
 )

@@ -8,7 +8,7 @@ from agentmemory.agents.discovery import READERS, files_under, history_of, reade
 from agentmemory.agents.transcripts.lines import UnreadableTranscriptError
 from agentmemory.cli.common import counted
 from agentmemory.cli.connection import Connection
-from agentmemory.cli.importers import ImportFormat, ImportReport
+from agentmemory.cli.importing import ImportFormat, ImportReport
 from agentmemory.common.home import environment
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.core.inputs import well_formed
+from agentmemory.common.json_values import as_text, well_formed
 
 
 class ToolKind(StrEnum):
@@ -134,15 +134,6 @@ def read_tool_call(name: str, tool_input: object, tool_output: object, failed: b
         # A command that prints `{"error": ...}` has not itself failed.
         reported_error=failed or (flagged and isinstance(tool_output, dict)),
     )
-
-
-def as_text(value: object) -> str:
-    """Every string and number in a JSON value, one a line."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(as_text, value)))
-    return "" if value is None or isinstance(value, bool) else str(value)
 
 
 @lru_cache(maxsize=512)

@@ -10,7 +10,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.entities.graph import Graph, naming_records
 from agentmemory.knowledge.facts.records import DISTINCT, Fact
-from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.staleness import EDITS, caveats, stale_marks
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag

@@ -10,9 +10,8 @@ from agentmemory.common.clock import to_iso, to_millis
 from agentmemory.common.errors import InvalidInputError, NotFoundError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.forgetting import AFTER_FORGET
-from agentmemory.core.inputs import Limit, Name, ProjectInput
+from agentmemory.core.extension_points import after_forget, context_section
+from agentmemory.core.inputs import ContextInput, Limit, Name, ProjectInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.paging import PageInput, page
@@ -245,11 +244,9 @@ def _store(call: Call, statements: Sequence[Fact]) -> list[Fact]:
     return stored
 
 
+@after_forget
 def _close_gaps(call: Call, forgotten: Sequence[Record]) -> None:
     """Forgetting a value undoes its closing of the one before."""
     for fact in forgotten:
         if isinstance(fact, Fact):
             _store(call, _statements_like(call, fact))
-
-
-AFTER_FORGET.append(_close_gaps)

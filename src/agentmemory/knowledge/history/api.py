@@ -14,34 +14,21 @@ from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived, Insight, Procedural, Semantic
 from agentmemory.knowledge.facts.records import Fact
-from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.history.records import Snapshot
+from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.api import successor, supersede
+from agentmemory.knowledge.memories.contradictions import compatible
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.slots.api import save_slot
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.reader import R
-from agentmemory.store.record import Entry, Record, State, Timestamp
-from agentmemory.upkeep.review import compatible
+from agentmemory.store.record import Record, State, Timestamp
 
 Known = Memory | Lesson | Slot | Fact | Derived
 
 _COMPARED: tuple[type[Known], ...] = (Memory, Fact, Lesson, Slot, Semantic, Procedural, Insight)
 _MILLISECOND = timedelta(milliseconds=1)
-
-
-class Snapshot(Record):
-    """A name for a moment. It holds no data, since history already does."""
-
-    kind = "snapshot"
-    namespace = "mem:moments"
-    shared = True
-
-    name: str
-    created_at: Timestamp
-
-    def entry(self) -> Entry:
-        return Entry(time=self.created_at, type=self.name)
 
 
 class SnapshotInput(Input):

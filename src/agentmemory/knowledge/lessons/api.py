@@ -1,17 +1,16 @@
-"""Lessons: advice whose confidence grows when it is repeated and fades when it is not."""
+"""Saving, finding and fading lessons, and putting them in context."""
 
-import hashlib
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import Self
+from datetime import timedelta
 
 from pydantic import AliasChoices, Field
 
-from agentmemory.common.text import digest, one_line, shorten
+from agentmemory.common.text import digest, shorten
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
+from agentmemory.core.extension_points import context_section
 from agentmemory.core.forgetting import erase
 from agentmemory.core.inputs import (
+    ContextInput,
     Fraction,
     Input,
     Limit,
@@ -26,79 +25,14 @@ from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Document, Entry, Record, State, Timestamp
+from agentmemory.store.record import State
 from agentmemory.store.sqlite import keywords
 
-_LOWEST_CONFIDENCE = 0.05
-_FADED = 0.1
 _OWN_PROJECT_BOOST = 1.5
 _IN_CONTEXT = 10
-
-
-class Lesson(Record):
-    kind = "lesson"
-    namespace = "mem:lessons"
-    shared = True
-
-    content: str
-    context: str = ""
-    confidence: float = 0.5
-    reinforcements: int = 0
-    source: str = "manual"
-    source_ids: list[str] = Field(default_factory=list)
-    project: str | None = None
-    tags: list[str] = Field(default_factory=list)
-    created_at: Timestamp
-    updated_at: Timestamp
-    last_reinforced_at: Timestamp | None = None
-    last_decayed_at: Timestamp | None = None
-    decay_rate: float = 0.05
-    # Faded out of lists, search and context. Saving or strengthening it brings it back.
-    deleted: bool | None = None
-
-    def entry(self) -> Entry:
-        return Entry(
-            time=self.created_at,
-            project=self.project,
-            type=self.source,
-            rank=self.confidence,
-            state=State.RETIRED if self.deleted else State.CURRENT,
-            tags=[f"lesson:{_fingerprint(self.content)}"],
-            sources=self.source_ids,
-        )
-
-    def document(self) -> Document:
-        text = f"{self.content}\n{self.context}".strip()
-        return Document(title=one_line(self.content, 80), text=text, concepts=self.tags)
-
-    def strengthened(self, now: datetime) -> Self:
-        confidence = self.confidence + 0.1 * (1 - self.confidence)
-        return self.changed(
-            confidence=round(confidence, 6),
-            reinforcements=self.reinforcements + 1,
-            last_reinforced_at=now,
-            last_decayed_at=None,
-            updated_at=now,
-            deleted=None,
-        )
-
-    def decayed(self, now: datetime) -> Self | None:
-        """Return None until a week has passed since it last changed."""
-        since = self.last_decayed_at or self.last_reinforced_at or self.created_at
-        weeks = (now - since) / timedelta(weeks=1)
-        if weeks < 1 or self.confidence <= _LOWEST_CONFIDENCE:
-            return None
-        confidence = round(max(_LOWEST_CONFIDENCE, self.confidence - self.decay_rate * weeks), 3)
-        faded = confidence <= _FADED and not self.reinforcements
-        return self.changed(
-            confidence=confidence, last_decayed_at=now, updated_at=now, deleted=faded or None
-        )
-
-
-def _fingerprint(content: str) -> str:
-    return hashlib.sha256(content.strip().lower().encode()).hexdigest()[:16]
 
 
 class SaveLessonInput(ProjectInput):
@@ -114,7 +48,7 @@ class SaveLessonInput(ProjectInput):
 def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
     """Save a lesson: what worked or what to avoid. Use it after a mistake or a correction from
     the user. Saving the same lesson again strengthens it; unused lessons fade."""
-    fingerprint, place = _fingerprint(request.content), (request.project, call.private_owner)
+    fingerprint, place = text_hash(request.content), (request.project, call.private_owner)
     with call.write() as transaction:
         same_text = Query(tags=[f"lesson:{fingerprint}"], states=ALL_STATES)
         twins = call.workspace.store.records.find(Lesson, same_text)
@@ -161,7 +95,7 @@ def lesson_list(call: Call, request: LessonsInput) -> Body:
 
 class SearchLessonsInput(ProjectInput):
     query: QueryText = Field(description="What you are about to do, in a few words.")
-    min_confidence: Fraction = _FADED
+    min_confidence: Fraction = FADED
     limit: Limit = 10
 
 
@@ -177,7 +111,7 @@ def lesson_search(call: Call, request: SearchLessonsInput) -> Body:
 
 
 def search_lessons(
-    call: Call, text: str, project: str | None, min_confidence: float = _FADED, limit: int = 10
+    call: Call, text: str, project: str | None, min_confidence: float = FADED, limit: int = 10
 ) -> list[tuple[Lesson, float]]:
     """Score by confidence and relevance, less about 1% for each day since it was confirmed."""
     scope = Query(project=project, min_rank=min_confidence)

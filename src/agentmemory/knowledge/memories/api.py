@@ -19,14 +19,13 @@ from agentmemory.core.inputs import (
 )
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import withdraw_insights
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.memories.relations import link
 from agentmemory.knowledge.memories.similar import most_similar
 from agentmemory.knowledge.memories.usage import revived
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import new_id
-from agentmemory.upkeep.consolidation.saving import withdraw_insights
-from agentmemory.upkeep.llm.extraction import extract_entities
 
 _TITLE_LENGTH = 80
 _MAX_STRENGTH = 10
@@ -186,7 +185,7 @@ def supersede(
 def _queue_extraction(call: Call) -> None:
     if call.settings.graph_extraction_enabled:
         with call.write() as transaction:
-            transaction.enqueue(extract_entities.__name__)
+            transaction.enqueue("extract_entities")
 
 
 def is_cut_from_content(memory: Memory) -> bool:

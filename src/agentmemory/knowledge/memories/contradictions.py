@@ -145,3 +145,8 @@ def _counts(word: str) -> bool:
 def _stem(word: str) -> str:
     """Enough for "needs" to meet "does not need"; a real stemmer would merge distinct values."""
     return word.removesuffix("s") if len(word) > 3 else word
+
+
+def compatible(memory: Memory, other_id: str) -> Memory:
+    others = dict.fromkeys([*(memory.compatible_with or []), other_id])
+    return memory.changed(compatible_with=list(others))

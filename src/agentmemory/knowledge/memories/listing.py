@@ -7,8 +7,8 @@ from pydantic import Field
 
 from agentmemory.common.text import shorten
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.inputs import Input, Limit, Name
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput, Input, Limit, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call

@@ -11,8 +11,7 @@ from datetime import timedelta
 from pathlib import PureWindowsPath
 
 from agentmemory.capture.records import Observation
-from agentmemory.common.json_values import listed
-from agentmemory.common.text import one_line
+from agentmemory.common.text import listed, one_line
 from agentmemory.common.tool_calls.call import ToolKind
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory

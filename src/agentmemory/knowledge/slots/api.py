@@ -6,9 +6,9 @@ from pydantic import AliasChoices, Field
 
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
+from agentmemory.core.extension_points import context_section
 from agentmemory.core.forgetting import erase
-from agentmemory.core.inputs import OptionalText, ProjectInput, Text
+from agentmemory.core.inputs import ContextInput, OptionalText, ProjectInput, Text
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.slots.records import Slot, SlotScope, blank_slot, visible_slots

@@ -11,7 +11,8 @@ from agentmemory.capture.summaries.api import current_summary
 from agentmemory.capture.summaries.wording import brief_lines, full_lines
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 

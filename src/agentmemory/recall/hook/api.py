@@ -1,28 +1,23 @@
 """The server's side of `agentmemory-hook`: one request records an event and gets its answer."""
 
 from contextlib import suppress
-from datetime import timedelta
 
 from pydantic import Field
 
-from agentmemory.agents import autostart
-from agentmemory.agents.payloads import SESSION_END, SESSION_START
-from agentmemory.agents.spool import Spool
 from agentmemory.capture.ingest.append import record_event
 from agentmemory.capture.ingest.prepare import ObserveInput
 from agentmemory.capture.projects.names import found_at, project_for, resolve_project
 from agentmemory.capture.records import Observation, Session
 from agentmemory.capture.sessions.lifecycle import end_session, start_session
 from agentmemory.common import events
-from agentmemory.common.errors import ConflictError, InvalidInputError, StorageError
-from agentmemory.common.project_identity import ProjectIdentity, normalize_path
-from agentmemory.common.tool_calls.call import as_text
+from agentmemory.common.events import SESSION_END, SESSION_START
+from agentmemory.common.json_values import as_text
+from agentmemory.common.paths import normalize_path
+from agentmemory.common.project_identity import ProjectIdentity
 from agentmemory.core.inputs import Name
-from agentmemory.core.jobs import Worker, job
-from agentmemory.core.operations import OPERATIONS, Body, ok, operation
-from agentmemory.core.workspace import Call, Service
+from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.workspace import Call
 from agentmemory.recall.hook.briefing import Briefing
-from agentmemory.server.health import Problem, Section, health_section
 
 
 class HookInput(ObserveInput):
@@ -88,44 +83,3 @@ def _probe(call: Call, event: HookInput) -> str:
         stored = isinstance(recorded, Observation) and call.records.get(Observation, recorded.id)
         raise _UndoProbeError
     return event.session_id if stored else ""
-
-
-@job(every=timedelta(minutes=1))
-def take_spooled_events(call: Call, _key: str) -> None:
-    """Hooks also bring what waited, but the last events of a day have no hook after them."""
-    spool = Spool(call.settings.home, call.workspace.tenant)
-    fault = None
-    for path, event in spool.events():
-        if call.workspace.service(Worker).stopping.is_set():
-            return
-        try:
-            OPERATIONS[hook.__name__].run(call.workspace, event)
-        except (InvalidInputError, ConflictError) as error:
-            spool.reject(path, f"The server rejected an event. {error}")
-        except StorageError:
-            raise
-        except Exception as error:
-            fault = error  # One event that trips the server must not hold up the rest.
-        else:
-            path.unlink(missing_ok=True)
-    if fault:
-        raise fault
-
-
-class HookIntake(Service):
-    def start(self) -> None:
-        workspace = self.workspace
-        autostart.note_started(workspace.settings.home)
-        if Spool(workspace.settings.home, workspace.tenant).state().waiting:
-            with workspace.system_call(take_spooled_events.__name__).write() as transaction:
-                transaction.enqueue(take_spooled_events.__name__)
-
-
-@health_section("spool")
-def _spool(call: Call) -> Section:
-    state = Spool(call.settings.home, call.workspace.tenant).state()
-    data = {"waiting": state.waiting, "dropped": state.dropped}
-    if not state.dropped:
-        return Section(data)
-    message = f"The hook could not keep {state.dropped} events."
-    return Section(data, [Problem(message, "`agentmemory doctor` says why.", "notice")])

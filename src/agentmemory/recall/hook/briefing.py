@@ -8,11 +8,13 @@ from agentmemory.advice.fixes.hint import hint_for
 from agentmemory.capture.records import Observation
 from agentmemory.common.text import count_tokens, one_line
 from agentmemory.core.budget import as_data, bullet
-from agentmemory.core.context import HOOK_OUTPUT_LIMIT, ContextInput, context
+from agentmemory.core.context import HOOK_OUTPUT_LIMIT
+from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.staleness import Staleness, caveats, stale_marks
+from agentmemory.recall.context.api import context
 from agentmemory.recall.hook.injections import CONTEXT_MOMENTS, Injection, Moment
 from agentmemory.search.service import Hit, find
 from agentmemory.store.query import ALL_STATES, Query

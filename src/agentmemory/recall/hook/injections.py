@@ -6,13 +6,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from agentmemory.core.forgetting import AFTER_FORGET
+from agentmemory.core.extension_points import after_forget, health_section
+from agentmemory.core.health import HealthSection
 from agentmemory.core.inputs import Name
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
-from agentmemory.server.health import Section, health_section
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Entry, Record, State, Timestamp
 
@@ -75,11 +75,11 @@ def list_injections(call: Call, request: InjectionsInput) -> Body:
 
 
 @health_section("injections")
-def _recent_cost(call: Call) -> Section:
+def _recent_cost(call: Call) -> HealthSection:
     recent = Query(after=call.now - timedelta(days=_HEALTH_DAYS))
     moments = call.records.groups(Injection, "type", recent)
     sizes = call.records.tag_counts(Injection, "tokens:", recent)
-    return Section(
+    return HealthSection(
         {
             "days": _HEALTH_DAYS,
             "count": sum(group.count for group in moments),
@@ -98,6 +98,7 @@ def drop_old_injections(call: Call, _key: str) -> None:
                 transaction.delete(injection, tombstone=False)
 
 
+@after_forget
 def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
     """A summary or a slot may have quoted a forgotten observation without naming it, and an
     insight may have quoted a memory or a lesson that it no longer cites."""
@@ -110,6 +111,3 @@ def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
             ):
                 if project in observed or any(i.startswith("ins_") for i in injection.record_ids):
                     transaction.put(injection.changed(text=None), minor=True)
-
-
-AFTER_FORGET.append(_drop_quotes)

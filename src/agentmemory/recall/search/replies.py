@@ -9,7 +9,7 @@ from agentmemory.capture.records import Observation
 from agentmemory.common.clock import from_millis, to_iso
 from agentmemory.common.text import count_tokens, shorten
 from agentmemory.core.operations import Body
-from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.staleness import Staleness
 from agentmemory.search.service import Hit

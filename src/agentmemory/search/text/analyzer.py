@@ -5,14 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import chain
-from typing import Literal
 
 from agentmemory.search.text import english
-
-Language = Literal[
-    "arabic", "danish", "dutch", "english", "finnish", "french", "german", "hungarian", "italian",
-    "norwegian", "portuguese", "romanian", "russian", "spanish", "swedish",
-]  # fmt: skip
+from agentmemory.settings.search import Language
 
 # Longer runs are encoded data. They are cut, not dropped, so that a pasted digest is found.
 MAX_TERM_LENGTH = 64

@@ -5,8 +5,8 @@ from functools import partial
 
 from agentmemory.capture.projects.api import look_up_project, register_project
 from agentmemory.common.errors import NotFoundError
+from agentmemory.common.json_values import well_formed
 from agentmemory.common.project_identity import ProjectIdentity
-from agentmemory.core.inputs import well_formed
 from agentmemory.core.operations import OPERATIONS, Handler, Operation, ToolList
 from agentmemory.server.mcp.prompts import PROMPTS, get_prompt
 from agentmemory.server.mcp.protocol import Json, Methods

@@ -15,7 +15,7 @@ from agentmemory.core.inputs import Input, Name, ProjectInput
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.graph import graph_stats
-from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.recall.profile import profile
 from agentmemory.server.health import health

@@ -83,8 +83,8 @@ class Bridge:
 
     def _list_alone(self, method: str, params: Json) -> Json:
         # Slow to import, and needed only while the server is away.
+        from agentmemory.server.features import load_features
         from agentmemory.server.mcp.methods import listings
-        from agentmemory.server.runtime import load_features
         from agentmemory.settings import load_settings
 
         load_features()

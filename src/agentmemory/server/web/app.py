@@ -1,7 +1,5 @@
 """The Flask application."""
 
-import importlib
-import pkgutil
 from functools import partial
 from threading import Thread
 
@@ -9,8 +7,9 @@ from flask import Flask, Response, request
 
 from agentmemory.core.operations import OPERATIONS, Operation
 from agentmemory.server.tenants import Tenants
-from agentmemory.server.web import access, routes
+from agentmemory.server.web import access
 from agentmemory.server.web.messages import json_body, respond, respond_to_error
+from agentmemory.server.web.routes import mcp, metrics, service, stream, tools, transfer, viewer
 
 
 def create_app(tenants: Tenants) -> Flask:
@@ -27,8 +26,8 @@ def create_app(tenants: Tenants) -> Flask:
     app.before_request(access.check_request)
     app.after_request(access.add_headers)
     app.register_error_handler(Exception, respond_to_error)
-    for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
-        app.register_blueprint(importlib.import_module(module.name).blueprint)
+    for module in (mcp, metrics, service, stream, tools, transfer, viewer):
+        app.register_blueprint(module.blueprint)
     for operation in OPERATIONS.values():
         view = partial(_run, operation)
         for route in operation.routes:

@@ -8,8 +8,8 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from agentmemory.common.errors import AgentMemoryError, InvalidInputError, TooLargeError
+from agentmemory.common.json_values import MAX_NESTING
 from agentmemory.common.redaction import redact
-from agentmemory.core.inputs import MAX_NESTING
 from agentmemory.core.operations import Reply, StreamedReply
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from agentmemory.common.clock import system_clock, to_iso
 from agentmemory.common.home import DEFAULT_TENANT
+from agentmemory.core.extension_points import health_section
+from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
-from agentmemory.server.health import Problem, Section, health_section
 from agentmemory.transfer.backup.attempt import configured_target
 from agentmemory.transfer.backup.status import Status, read_statuses
 
@@ -15,7 +16,7 @@ _GRACE = timedelta(minutes=1)
 
 
 @health_section("backup")
-def _backup(call: Call) -> Section:
+def _backup(call: Call) -> HealthSection:
     statuses = read_statuses(call.settings.home)
     target = configured_target(call.settings)
     # With nothing configured, a backup made by hand is still worth showing.
@@ -23,9 +24,9 @@ def _backup(call: Call) -> Section:
     if target is None and call.settings.space_host:
         message = "This Space has no backup, and loses its disk at every restart."
         remedy = "Set AGENTMEMORY_DATASET_REPO and HF_TOKEN."
-        return Section({"configured": False}, [Problem(message, remedy)])
+        return HealthSection({"configured": False}, [HealthProblem(message, remedy)])
     if name is None:
-        return Section({"configured": False})
+        return HealthSection({"configured": False})
     status = statuses.get(name, Status())
     position = status.positions.get(call.workspace.tenant)
     pending = max(
@@ -43,13 +44,13 @@ def _backup(call: Call) -> Section:
     if status.last_error:
         data["lastError"] = status.last_error if is_operator else "The last backup failed."
     if target is None:
-        return Section(data)
+        return HealthSection(data)
     if status.last_error:
         remedy = "New writes are not backed up until this is fixed."
-        return Section(data, [Problem(data["lastError"], remedy)])
+        return HealthSection(data, [HealthProblem(data["lastError"], remedy)])
     patience = timedelta(seconds=3 * call.settings.sync_interval) + _GRACE
     if pending and call.now - (status.last_checked_at or _STARTED) > patience:
         message = f"A backup is configured but is not running, and {pending} writes wait for it."
         remedy = "Start the server with ./start.sh, or run `agentmemory backup --watch` beside it."
-        return Section(data, [Problem(message, remedy)])
-    return Section(data)
+        return HealthSection(data, [HealthProblem(message, remedy)])
+    return HealthSection(data)

@@ -8,13 +8,11 @@ from pathlib import Path
 from agentmemory.common.clock import system_clock
 from agentmemory.common.errors import ConflictError, StorageError
 from agentmemory.common.home import database_path
-from agentmemory.server.lock import data_lock
 from agentmemory.store.snapshots import position_of
 from agentmemory.transfer.backup.attempt import Attempt, attempt
 from agentmemory.transfer.backup.manifest import Copy
 from agentmemory.transfer.backup.target import Target
 
-_LOCK_WAIT_SECONDS = 3
 _COMPANIONS = ("-wal", "-shm", "-journal")
 
 
@@ -38,9 +36,12 @@ class Restored:
 
 
 def restore(home: Path, target: Target, *, force: bool = False) -> Restored:
-    """Restore each tenant that has no local data. With `force`, the others too."""
+    """Restore each tenant that has no local data. With `force`, the others too.
+
+    The caller holds the lock on the data folder, so that no server has its files open.
+    """
     result = Restored(target.name)
-    with data_lock(home, _LOCK_WAIT_SECONDS), attempt(home, target) as run:
+    with attempt(home, target) as run:
         head = target.head(run.scratch / "remote", writing=False)
         occupied = [name for name in head.tenants if _holds_data(database_path(home, name))]
         wanted = [name for name in head.tenants if force or name not in occupied]

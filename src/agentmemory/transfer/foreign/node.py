@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 from agentmemory.capture.projects.names import canonical_name
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.common.project_identity import UNKNOWN_PROJECT
+from agentmemory.common.paths import UNKNOWN_PROJECT
 from agentmemory.common.text import digest, one_line
 from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call

@@ -10,7 +10,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.work.actions.records import Action
-from agentmemory.work.decisions.api import Decision
+from agentmemory.work.decisions.records import Decision
 from agentmemory.work.investigations.records import Investigation
 
 Day = dict[str, list[str]]

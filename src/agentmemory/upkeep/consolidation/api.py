@@ -10,8 +10,8 @@ from agentmemory.capture.summaries.api import refresh_summary
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.inputs import Fraction, Name, ProjectInput
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput, Fraction, Name, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call

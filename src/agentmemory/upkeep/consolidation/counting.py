@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from agentmemory.capture.records import Observation, Session, Summary
-from agentmemory.capture.summaries.api import AFTER_SUMMARY
 from agentmemory.common.text import digest
+from agentmemory.core.extension_points import after_summary
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import COUNTED, Derived, Procedural, Semantic
@@ -86,6 +86,7 @@ def _mark(call: Call, project: str) -> str:
     return f"{call.records.count(Observation, query)} {newest}"
 
 
+@after_summary
 def _after_summary(call: Call, summary: Summary) -> None:
     with call.write() as transaction:
         if summary.project:
@@ -93,6 +94,3 @@ def _after_summary(call: Call, summary: Summary) -> None:
             transaction.enqueue(name, summary.project, run_at=call.now + _SETTLING)
         if is_on(call, call.settings.consolidation_enabled):
             transaction.enqueue(distill_sessions.__name__)
-
-
-AFTER_SUMMARY.append(_after_summary)

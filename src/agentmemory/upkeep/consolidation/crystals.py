@@ -5,12 +5,10 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from agentmemory.capture.sessions.lifecycle import SessionInput
 from agentmemory.capture.summaries.api import summarize
 from agentmemory.common.errors import ConflictError, InvalidInputError
-from agentmemory.common.json_values import listed
-from agentmemory.common.text import one_line
-from agentmemory.core.inputs import Name, ProjectInput, StringList
+from agentmemory.common.text import listed, one_line
+from agentmemory.core.inputs import Name, ProjectInput, SessionInput, StringList
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import COUNTED, Crystal

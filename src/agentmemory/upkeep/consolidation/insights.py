@@ -11,7 +11,7 @@ from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import BY_MODEL, COUNTED, Insight
-from agentmemory.knowledge.lessons.api import Lesson
+from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import entity_key, mentioned
 from agentmemory.knowledge.slots.reflection import ReflectInput, slot_reflect

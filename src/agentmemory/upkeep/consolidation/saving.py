@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from agentmemory.common.text import digest
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.derived import Derived, Insight
-from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query, source_tag
+from agentmemory.knowledge.derived import Derived
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import Record, new_id
 
 D = TypeVar("D", bound=Derived)
@@ -49,11 +49,3 @@ def keep(call: Call, draft: D) -> D | None:
         if records.get(kind, record_id):  # It moved away with a renamed project.
             record_id = new_id(_PREFIXES[kind.kind], call.now)
         return transaction.put(draft.changed(id=record_id, updated_at=call.now))
-
-
-def withdraw_insights(call: Call, memory_id: str) -> None:
-    """An insight repeats its sources, so it must not outlive one that is no longer true."""
-    with call.write() as transaction:
-        drawn = Query(tags=[source_tag(memory_id)], states=ALL_STATES)
-        for insight in call.workspace.store.records.find(Insight, drawn):
-            transaction.delete(insight, tombstone=False)

@@ -5,10 +5,9 @@ from contextlib import suppress
 from pydantic import Field
 
 from agentmemory.capture.records import Observation, Session, Summary, summary_id
-from agentmemory.capture.summaries.api import AFTER_SUMMARY
 from agentmemory.capture.summaries.wording import full_lines
-from agentmemory.common.json_values import head_and_tail
-from agentmemory.common.text import digest
+from agentmemory.common.text import digest, head_and_tail
+from agentmemory.core.extension_points import after_summary
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import SEARCHABLE, Query
@@ -106,6 +105,7 @@ def sum_up_session(call: Call, session_id: str) -> None:
                 transaction.put(better.changed(narrative=narrative), minor=True)
 
 
+@after_summary
 def _after_summary(call: Call, summary: Summary) -> None:
     if is_on(call, call.settings.auto_compress):
         session = call.workspace.store.records.get(Session, summary.session_id)
@@ -113,6 +113,3 @@ def _after_summary(call: Call, summary: Summary) -> None:
         if session and session.status != "active" and session.live_until:
             with call.write() as transaction:
                 transaction.enqueue(sum_up_session.__name__, session.id)
-
-
-AFTER_SUMMARY.append(_after_summary)

@@ -10,8 +10,8 @@ from agentmemory.common.errors import BusyError, UnavailableError
 from agentmemory.common.redaction import redact
 from agentmemory.common.text import count_tokens, one_line
 from agentmemory.core.workspace import Call
-from agentmemory.providers.base import choose_llm, open_llm
-from agentmemory.search.embedder import RefusedTextError
+from agentmemory.providers.base import RefusedTextError
+from agentmemory.providers.choice import choose_llm, open_llm
 from agentmemory.store.record import Model, Timestamp
 
 # Of a job that calls a model: it waits 5, 20 and 80 seconds between them.

@@ -1,11 +1,12 @@
 """Which LLM features are on, what they spend, and whether they work."""
 
 from agentmemory import __version__
+from agentmemory.core.extension_points import health_section
+from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.inputs import Input
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
-from agentmemory.providers.base import choose_llm
-from agentmemory.server.health import Problem, Section, health_section
+from agentmemory.providers.choice import choose_llm
 from agentmemory.settings import Settings
 from agentmemory.upkeep.llm.gateway import spend_today
 
@@ -19,7 +20,7 @@ _SET_A_KEY = "Set ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENAI_API_KEY or OPENAI_BA
 
 
 @health_section("llm")
-def _llm(call: Call) -> Section:
+def _llm(call: Call) -> HealthSection:
     choice, spend = choose_llm(call.settings), spend_today(call)
     on = [flag[0] for name, flag in _FLAGS.items() if getattr(call.settings, name)]
     data = {
@@ -30,15 +31,17 @@ def _llm(call: Call) -> Section:
     }
     problems = []
     if on and choice is None:
-        problems.append(Problem(f"{on[0]} is on, but no LLM is set up.", _SET_A_KEY))
+        problems.append(HealthProblem(f"{on[0]} is on, but no LLM is set up.", _SET_A_KEY))
     if on and spend.failures_in_a_row:
         message = f"{spend.failures_in_a_row} LLM calls failed in a row. {spend.last_error}"
         remedy = "Nothing is lost meanwhile. Check the key and AGENTMEMORY_LLM_MODEL."
-        problems.append(Problem(message, remedy))
+        problems.append(HealthProblem(message, remedy))
     if on and spend.cap_reached:
         message = f"LLM work is paused for today, after {spend.tokens} tokens."
-        problems.append(Problem(message, "Raise AGENTMEMORY_LLM_DAILY_TOKENS, or wait.", "notice"))
-    return Section(data, problems)
+        problems.append(
+            HealthProblem(message, "Raise AGENTMEMORY_LLM_DAILY_TOKENS, or wait.", "notice")
+        )
+    return HealthSection(data, problems)
 
 
 @operation("GET /config/flags", effect="read")

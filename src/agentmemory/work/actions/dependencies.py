@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import Field
 
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
-from agentmemory.core.forgetting import AFTER_FORGET
+from agentmemory.core.extension_points import after_forget
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
@@ -104,14 +104,12 @@ def action_unlink(call: Call, request: EdgeInput) -> Body:
         return ok(action=settle(call, source) if edge.type == "requires" else source)
 
 
+@after_forget
 def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
     """An action must not wait for one that no longer exists."""
     edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type == "requires"]
     for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
         settle(call, action)
-
-
-AFTER_FORGET.append(_free_dependants)
 
 
 def _find_edge(call: Call, source_id: str, edge_type: str, target_id: str) -> ActionEdge | None:

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.inputs import Limit, ProjectInput
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput, Limit, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import EVERY_AGENT, Query

@@ -1,68 +1,22 @@
-"""Decision records: what was chosen, why, and what was turned down."""
+"""Recording and listing decisions, and putting them in context."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.inputs import MAX_BATCH, Name, ProjectInput, StringList, Text
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import MAX_BATCH, ContextInput, Name, ProjectInput, StringList, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp, new_id
+from agentmemory.store.record import new_id
+from agentmemory.work.decisions.records import Alternative, Decision
 from agentmemory.work.listing import SearchableInput, page_or_search
 
 _IN_CONTEXT = 10
-
-
-class Alternative(Model):
-    option: Text
-    reason: Text | None = Field(None, description="Why it was turned down.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text(cls, data: Any) -> Any:
-        return {"option": data} if isinstance(data, str) else data
-
-    def __str__(self) -> str:
-        return f"{self.option} ({self.reason})" if self.reason else self.option
-
-
-class Decision(Record):
-    kind = "decision"
-    namespace = "mem:decisions"
-    shared = True
-
-    title: str
-    rationale: str
-    alternatives: list[Alternative] = Field(default_factory=list)
-    project: str | None = None
-    files: list[str] = Field(default_factory=list)
-    supersedes: str | None = None
-    superseded_by: str | None = None
-    created_at: Timestamp
-    updated_at: Timestamp
-
-    def reasons(self) -> list[str]:
-        lines = [f"Why: {self.rationale}"]
-        if self.alternatives:
-            lines.append(f"Turned down: {'; '.join(map(str, self.alternatives))}")
-        return lines
-
-    def entry(self) -> Entry:
-        return Entry(
-            time=self.created_at,
-            project=self.project,
-            state=State.RETIRED if self.superseded_by else State.CURRENT,
-            tags=[f"file:{path}" for path in self.files],
-        )
-
-    def document(self) -> Document:
-        text = "\n".join([self.title, *self.reasons()])
-        return Document(title=one_line(self.title, 80), text=text, files=self.files, importance=7)
 
 
 class RecordInput(ProjectInput):
@@ -111,7 +65,7 @@ def decision_list(call: Call, request: ListInput) -> Body:
     return page_or_search(call, "decisions", Decision, request, query)
 
 
-@context_section(order=35)
+@context_section(order=36)
 def _decisions(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, limit=_IN_CONTEXT)
     items = []

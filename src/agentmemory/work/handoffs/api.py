@@ -8,10 +8,12 @@ import json
 
 from pydantic import Field
 
+from agentmemory.capture.sessions.lifecycle import project_of_session
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
-from agentmemory.core.context import ContextInput, context, context_section
-from agentmemory.core.inputs import Name
+from agentmemory.core.context import assemble_context
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
@@ -44,7 +46,8 @@ def handoff(call: Call, request: HandoffInput) -> Body:
         action = call.records.require(Action, request.action_id)
         # The action's own project, not the default of whoever hands it over.
         request.project = action.project or request.project
-    reply = context(call, request)
+    request.project = request.project or project_of_session(call, request.session_id)
+    reply = assemble_context(call, request)
     return ok(handoff=reply.pop("context"), **reply)
 
 

@@ -5,8 +5,8 @@ from pydantic import AliasChoices, Field
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section
-from agentmemory.core.context import ContextInput, context_section
-from agentmemory.core.inputs import Input, Name, ProjectInput, StringList, Text
+from agentmemory.core.extension_points import context_section
+from agentmemory.core.inputs import ContextInput, Input, Name, ProjectInput, StringList, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory

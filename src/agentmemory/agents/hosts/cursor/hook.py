@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentmemory.agents import payloads as host
+from agentmemory.agents import payloads
 from agentmemory.agents.payloads import HookEvent, Host, Payload
 
 # Cursor documents no cap, so it gets Claude Code's.
@@ -11,7 +11,7 @@ _LIMIT = 10_000
 
 def _once_per_turn(event: HookEvent | None, payload: Payload) -> HookEvent | None:
     """Cursor may also run Claude Code's hooks. An id lets the server drop the second copy."""
-    turn = host.text_of(payload, "generation_id")
+    turn = payloads.text_of(payload, "generation_id")
     return event._replace(event_id=f"prompt-{turn}") if event and turn else event
 
 
@@ -24,12 +24,12 @@ def _reply(event_name: str, context: str) -> dict[str, Any]:
 HOST = Host(
     name="cursor",
     readers={
-        "sessionStart": host.session_start,
-        "beforeSubmitPrompt": lambda payload: _once_per_turn(host.prompt(payload), payload),
-        "postToolUse": host.tool_use,
-        "postToolUseFailure": host.tool_failure,
-        "afterAgentResponse": host.last_message,
-        "sessionEnd": host.session_end,
+        "sessionStart": payloads.session_start,
+        "beforeSubmitPrompt": lambda payload: _once_per_turn(payloads.prompt(payload), payload),
+        "postToolUse": payloads.tool_use,
+        "postToolUseFailure": payloads.tool_failure,
+        "afterAgentResponse": payloads.last_message,
+        "sessionEnd": payloads.session_end,
     },
     context_limits=dict.fromkeys(("sessionStart", "postToolUse"), _LIMIT),
     reply=_reply,

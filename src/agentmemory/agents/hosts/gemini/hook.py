@@ -1,6 +1,6 @@
 """Gemini CLI. One event reports both the success and the failure of a tool."""
 
-from agentmemory.agents import payloads as host
+from agentmemory.agents import payloads
 from agentmemory.agents.payloads import Host
 
 # Gemini CLI documents no cap, so it gets Claude Code's.
@@ -9,13 +9,13 @@ _LIMIT = 10_000
 HOST = Host(
     name="gemini",
     readers={
-        "SessionStart": host.session_start,
-        "BeforeAgent": host.prompt,
-        "AfterTool": host.tool_use,
-        "AfterAgent": host.last_message,
-        "SessionEnd": host.session_end,
+        "SessionStart": payloads.session_start,
+        "BeforeAgent": payloads.prompt,
+        "AfterTool": payloads.tool_use,
+        "AfterAgent": payloads.last_message,
+        "SessionEnd": payloads.session_end,
     },
     context_limits=dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool"), _LIMIT),
     # Whatever is not JSON is shown to the user.
-    reply=lambda event_name, context: host.standard_reply(event_name, context) or {},
+    reply=lambda event_name, context: payloads.standard_reply(event_name, context) or {},
 )

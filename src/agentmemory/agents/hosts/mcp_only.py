@@ -1,0 +1,38 @@
+"""Agents that get our MCP server and nothing else: no hooks, and no import of their history."""
+
+from pathlib import Path
+
+from agentmemory.agents.setup.agent import (
+    Agent,
+    applications_folder,
+    config_folder,
+    folder_from,
+)
+
+
+def agents() -> list[Agent]:
+    home, config, applications = Path.home(), config_folder(), applications_folder()
+    windsurf = config / "devin" if (config / "devin").is_dir() else home / ".codeium" / "windsurf"
+    cline = home / ".cline"
+    vs_code = applications / "Code" / "User"
+    return [
+        Agent("windsurf", "Windsurf", windsurf, windsurf / "mcp_config.json"),
+        Agent(
+            "cline",
+            "Cline",
+            cline,
+            folder_from("CLINE_MCP_SETTINGS_PATH", cline / "data/settings/cline_mcp_settings.json"),
+        ),
+        Agent(
+            "opencode", "OpenCode", config / "opencode", config / "opencode/opencode.json", "mcp"
+        ),
+        Agent(
+            "claude-desktop",
+            "Claude Desktop",
+            applications / "Claude",
+            applications / "Claude" / "claude_desktop_config.json",
+            # Its working folder is the application's, not a project's.
+            mcp_arguments=("--all-projects",),
+        ),
+        Agent("vscode", "VS Code", vs_code, vs_code / "mcp.json", "servers", {"type": "stdio"}),
+    ]

@@ -1,0 +1,34 @@
+"""The stored shape of a project."""
+
+from pydantic import Field
+
+from agentmemory.common.text import digest
+from agentmemory.core.workspace import Call
+from agentmemory.store.record import Entry, Record, Timestamp
+
+
+class Project(Record):
+    """What is known of a project besides its records. A bare name needs none."""
+
+    kind = "project"
+    namespace = "mem:projects"
+    shared = True
+
+    name: str
+    created_at: Timestamp
+    # Names it had before a rename or a merge. Clients that still send one reach this project.
+    aliases: list[str] = Field(default_factory=list)
+    roots: list[str] = Field(default_factory=list)
+    remotes: list[str] = Field(default_factory=list)
+    capture: bool = True
+    excluded_paths: list[str] = Field(default_factory=list)
+
+    def entry(self) -> Entry:
+        # No project here: forgetting a project's records must not switch its capture back on.
+        names = (f"project-name:{name}" for name in (self.name, *self.aliases))
+        places = (f"project-place:{place}" for place in (*self.roots, *self.remotes))
+        return Entry(time=self.created_at, tags=[*names, *places])
+
+
+def new_project(call: Call, name: str) -> Project:
+    return Project(id=f"prj_{digest(name)}", name=name, created_at=call.now)

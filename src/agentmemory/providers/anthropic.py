@@ -1,0 +1,36 @@
+"""Anthropic: text."""
+
+from pydantic import BaseModel
+
+from agentmemory.providers.base import Completion, LlmChoice
+from agentmemory.providers.http_chat import Usage, post_chat
+
+_ANTHROPIC_URL = "https://api.anthropic.com"
+_ANTHROPIC_VERSION = "2026-10-21"
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _AnthropicReply(BaseModel):
+    content: list[_Block]
+    usage: Usage = Usage()
+
+
+class AnthropicLlm:
+    def __init__(self, choice: LlmChoice) -> None:
+        self._choice = choice
+
+    def complete(self, instructions: str, material: str, max_tokens: int) -> Completion:
+        body = {
+            "max_tokens": max_tokens,
+            "system": instructions,
+            "messages": [{"role": "user", "content": material}],
+        }
+        url = f"{(self._choice.base_url or _ANTHROPIC_URL).rstrip('/')}/v1/messages"
+        headers = {"anthropic-version": _ANTHROPIC_VERSION}
+        reply = post_chat(self._choice, url, headers, body, _AnthropicReply)
+        text = "".join(block.text for block in reply.content if block.type == "text")
+        return Completion(text, reply.usage.input_tokens + reply.usage.output_tokens)

@@ -1,0 +1,56 @@
+"""The stored shape of a decision."""
+
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from agentmemory.common.text import one_line
+from agentmemory.core.inputs import Text
+from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp
+
+
+class Alternative(Model):
+    option: Text
+    reason: Text | None = Field(None, description="Why it was turned down.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        return {"option": data} if isinstance(data, str) else data
+
+    def __str__(self) -> str:
+        return f"{self.option} ({self.reason})" if self.reason else self.option
+
+
+class Decision(Record):
+    kind = "decision"
+    namespace = "mem:decisions"
+    shared = True
+
+    title: str
+    rationale: str
+    alternatives: list[Alternative] = Field(default_factory=list)
+    project: str | None = None
+    files: list[str] = Field(default_factory=list)
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+    def reasons(self) -> list[str]:
+        lines = [f"Why: {self.rationale}"]
+        if self.alternatives:
+            lines.append(f"Turned down: {'; '.join(map(str, self.alternatives))}")
+        return lines
+
+    def entry(self) -> Entry:
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            state=State.RETIRED if self.superseded_by else State.CURRENT,
+            tags=[f"file:{path}" for path in self.files],
+        )
+
+    def document(self) -> Document:
+        text = "\n".join([self.title, *self.reasons()])
+        return Document(title=one_line(self.title, 80), text=text, files=self.files, importance=7)
