@@ -15,7 +15,6 @@ from agentmemory.search.index.vectors import pack
 from agentmemory.server.runtime import close_workspace, open_workspace
 from agentmemory.settings import load_settings
 from agentmemory.store.record import Record
-from agentmemory.store.sqlite import vectors
 
 PROJECT = "shop"
 _SESSION_LENGTH = 100
@@ -55,7 +54,7 @@ class Corpus:
                 for number in batch:
                     transaction.put(self._record(number))
                     made[transaction.changes[-1].seq] = pack(self.vectors[number])
-                vectors.write(workspace.store.database, self.model, made)
+                workspace.store.vectors.write(self.model, made)
                 session = transaction.put(self._session(batch))
             if numbers.stop - start <= _SUMMARISED_SESSIONS * _SESSION_LENGTH:
                 refresh_summary(call, session)

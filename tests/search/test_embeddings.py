@@ -70,7 +70,7 @@ def test_a_changed_model_embeds_again_while_keywords_answer(make_api, provider):
     assert found(api, "repairs") == ["car repairs"]
     api.run_jobs()
     assert found(api, "automobile") == ["car repairs"]
-    rows = api.workspace.store.database.rows("SELECT model, length(vector) FROM vectors")
+    rows = api.workspace.store._database.rows("SELECT model, length(vector) FROM vectors")
     assert rows == [("openai/text-embedding-3-small@384", 384)]
 
 
@@ -153,7 +153,7 @@ def test_a_record_forgotten_while_it_is_embedded_leaves_no_vector(make_api, prov
     provider.meanwhile = lambda texts: api.post("/forget", memoryId=memory["id"])
     api.run_jobs()
     assert "car repairs" in provider.texts
-    assert api.workspace.store.database.rows("SELECT seq FROM vectors") == []
+    assert api.workspace.store._database.rows("SELECT seq FROM vectors") == []
 
 
 def test_no_secret_reaches_the_provider(make_api, provider):

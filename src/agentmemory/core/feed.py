@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Literal
 
 from agentmemory.core.workspace import Service, Workspace
-from agentmemory.store.sqlite.indexing import Change, owner_of
+from agentmemory.store.query import owner_of
+from agentmemory.store.results import Change
 
 _BACKLOG = 10_000
 

@@ -12,7 +12,6 @@ from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.record import Record
-from agentmemory.store.sqlite.rebuild import scrub
 from agentmemory.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -99,7 +98,7 @@ def request_scrub(call: Call) -> None:
 
 def scrub_if_quick(call: Call) -> None:
     store = call.workspace.store
-    if not store.database.in_transaction and store.database.size() <= _SCRUB_AT_ONCE_BYTES:
+    if not store.in_transaction and store.size() <= _SCRUB_AT_ONCE_BYTES:
         try:
             scrub_database(call, "")
         except AgentMemoryError as error:
@@ -116,6 +115,6 @@ def scrub_database(call: Call, key: str) -> None:
     store = call.workspace.store
     erasure = store.meta("last_erasure")
     if erasure and not is_scrubbed(store):
-        if not scrub(store):
+        if not store.scrub():
             raise BusyError("Forgotten text is still in the write-ahead log, which a reader holds.")
         store.set_meta("last_scrub", erasure)

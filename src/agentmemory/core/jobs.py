@@ -10,7 +10,7 @@ from typing import Literal, TypeVar, get_args
 from agentmemory.common.errors import AgentMemoryError, StorageError
 from agentmemory.common.redaction import redact
 from agentmemory.core.workspace import Call, Service, Workspace
-from agentmemory.store.sqlite.jobs import Claim
+from agentmemory.store.results import Claim
 
 log = logging.getLogger(__name__)
 

@@ -103,7 +103,7 @@ def visible_records(
         agent = named_agent if narrow else None
     if agent is None or agent == EVERY_AGENT:
         return workspace.store.records
-    return Reader(workspace.store.database, [agent, UNOWNED] if orphans else [agent])
+    return workspace.store.records.seen_by([agent, UNOWNED] if orphans else [agent])
 
 
 def operation(

@@ -17,8 +17,7 @@ from agentmemory.search.index.vectors import pack
 from agentmemory.search.live_index import LiveIndex
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-from agentmemory.store.sqlite import vectors
-from agentmemory.store.sqlite.indexing import Change
+from agentmemory.store.results import Change
 
 log = logging.getLogger(__name__)
 
@@ -109,13 +108,13 @@ class Embeddings(Service):
                 self._embed(embedder, seqs[: len(seqs) // 2])
                 self._embed(embedder, seqs[len(seqs) // 2 :])
             return
-        database = self.workspace.store.database
-        with database.writing():
+        store = self.workspace.store
+        with store.write("embed_records", "system", durable=False):
             # A record may have been edited or forgotten while the model ran.
             now = self._texts(seqs)
             pairs = zip(texts, made, strict=True)
             packed = {seq: pack(vector) for seq, vector in pairs if now.get(seq) == texts[seq]}
-            vectors.write(database, embedder.model, packed)
+            store.vectors.write(embedder.model, packed)
 
     def _texts(self, seqs: Sequence[int]) -> dict[int, str]:
         records = self.workspace.store.records.numbered(Record, Query(seqs=seqs, states=ALL_STATES))

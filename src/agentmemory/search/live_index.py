@@ -14,9 +14,7 @@ from agentmemory.common.errors import StorageError
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.search.index.search_index import SearchIndex
-from agentmemory.store.sqlite import keywords, vectors
-from agentmemory.store.sqlite.indexing import Change
-from agentmemory.store.sqlite.rebuild import rebuild_indexes
+from agentmemory.store.results import Change
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +35,7 @@ class LiveIndex(Service):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._database = workspace.store.database
+        self._store = workspace.store
         self._index = SearchIndex()
         self._lock = threading.RLock()
         self._changed: deque[int] = deque()
@@ -45,7 +43,7 @@ class LiveIndex(Service):
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="search-index", daemon=True)
         workspace.store.listeners.append(self._note)
-        self._unloaded = range(1, keywords.last_seq(self._database) + 1)
+        self._unloaded = range(1, self._store.records.last_seq() + 1)
 
     def start(self) -> None:
         self._thread.start()
@@ -148,7 +146,7 @@ class LiveIndex(Service):
             time.sleep(0.005)
 
     def _load(self, seqs: list[int]) -> None:
-        records = keywords.read(self._database, seqs)
+        records = self._store.records.keywords(seqs)
         found = [record.seq for record in records]
         self._index.remove(set(seqs).difference(found))
         self._index.put(records)
@@ -156,12 +154,12 @@ class LiveIndex(Service):
 
     def _load_vectors(self, seqs: list[int]) -> None:
         if self._index.vectors and seqs:
-            stored = vectors.read(self._database, self._index.vectors.model, seqs)
+            stored = self._store.vectors.read(self._index.vectors.model, seqs)
             self._index.put_vectors(seqs, stored)
 
 
 @job()
 def change_language(call: Call, key: str) -> None:
     """Stems from another language would not match the queries' stems."""
-    rebuild_indexes(call.workspace.store)
+    call.workspace.store.rebuild_indexes()
     call.workspace.store.set_meta(_LANGUAGE_KEY, call.settings.language)

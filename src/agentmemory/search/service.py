@@ -19,8 +19,7 @@ from agentmemory.search.text.passages import best_passage
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import Document, Record
-from agentmemory.store.sqlite import keywords
-from agentmemory.store.sqlite.keywords import Keywords
+from agentmemory.store.results import Keywords, keywords_of
 
 EVERYTHING = Query(states=SEARCHABLE)
 
@@ -96,7 +95,7 @@ class _Search:
     def now(self, count: int) -> _Found:
         live = self.call.workspace.service(LiveIndex)
         # The index holds committed records only, and a transaction must not wait for a model.
-        if live.is_warm and not self.call.workspace.store.database.in_transaction:
+        if live.is_warm and not self.call.workspace.store.in_transaction:
             ranking = self._from_memory(live, count)
         else:
             ranking = self._among(self._from_fts(count), count)
@@ -105,7 +104,7 @@ class _Search:
         return (
             ranking,
             reader.numbered(Record, in_scope),
-            keywords.read(reader.database, ranking.seqs),
+            reader.keywords(ranking.seqs),
         )
 
     def in_the_past(self, moment: datetime, count: int) -> _Found:
@@ -122,7 +121,7 @@ class _Search:
         records |= {seq: each for seq, each in likely.items() if each.holds_at(moment)}
         analyze = self.question.analyzer.index_terms
         candidates = [
-            keywords.keywords_of(record, seq, terms)
+            keywords_of(record, seq, terms)
             for seq, record in sorted(records.items())
             if (document := record.document()) and (terms := analyze(document.full_text()))
         ]
@@ -145,10 +144,8 @@ class _Search:
         reader, terms = self.call.records, list(self.question.terms)[:_FTS_TERMS]
         seqs: set[int] = set()
         for kind in self.kinds or [Record]:
-            seqs.update(
-                keywords.match(reader, kind, terms, self.scope, max(count, _FTS_CANDIDATES))
-            )
-        return keywords.read(reader.database, sorted(seqs))
+            seqs.update(reader.match(kind, terms, self.scope, max(count, _FTS_CANDIDATES)))
+        return reader.keywords(sorted(seqs))
 
     def _among(self, candidates: Sequence[Keywords], count: int) -> Ranking:
         index = SearchIndex()

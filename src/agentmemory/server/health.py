@@ -33,14 +33,14 @@ def _jobs(call: Call) -> HealthSection:
 
 
 def _storage(call: Call) -> HealthSection:
-    database = call.workspace.store.database
-    data = {"path": str(database.path), "bytes": database.size(), "tenant": call.workspace.tenant}
+    store = call.workspace.store
+    data = {"path": str(store.path), "bytes": store.size(), "tenant": call.workspace.tenant}
     if not call.workspace.tenant:  # The stand-in for a tenant that does not exist.
         data |= {"path": "none yet", "bytes": 0}
-    if database.failure is None:
+    if store.failure is None:
         return HealthSection(data)
     return HealthSection(
-        data, [HealthProblem(database.failure, "Writes fail until this is fixed.", "critical")]
+        data, [HealthProblem(store.failure, "Writes fail until this is fixed.", "critical")]
     )
 
 

@@ -7,8 +7,9 @@ from typing import cast
 
 from agentmemory.common.clock import to_millis
 from agentmemory.store.query import ALL_STATES, Query, source_tag
-from agentmemory.store.reader import R, Reader
+from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
+from agentmemory.store.results import R
 
 _EVERYTHING = Query()
 
@@ -21,7 +22,7 @@ class PastReader(Reader):
     """
 
     def __init__(self, present: Reader, moment: datetime) -> None:
-        super().__init__(present.database)
+        super().__init__(present._database)
         self.agent_ids = present.agent_ids
         self.moment = moment
         self._present = present
@@ -68,7 +69,7 @@ class PastReader(Reader):
     def _changed_since(self, kind: type[Record]) -> dict[int, Record | None]:
         """The form that each record had then, for those that have another now."""
         if kind not in self._changed:
-            rows = self.database.rows(
+            rows = self._database.rows(
                 "SELECT DISTINCT id FROM history WHERE replaced_at > ?1"
                 " AND (?2 IS NULL OR kind = ?2)",
                 (to_millis(self.moment), None if kind is Record else kind.kind),

@@ -1,6 +1,7 @@
-"""Reading the SQLite file in which MemXCore keeps its facts."""
+"""Reading other programs' SQLite files, without changing them."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -17,3 +18,15 @@ def read_triples(path: Path) -> list[tuple[str, str, str, str, str | None]]:
             ).fetchall()
     except sqlite3.Error as error:
         raise InvalidInputError(f"it is not MemXCore's knowledge graph ({error}).") from error
+
+
+def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Yield the scope, key and value of each row in the Python port's file, scope by scope."""
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            yield from connection.execute("SELECT scope, key, value FROM kv_store ORDER BY scope")
+    except sqlite3.DatabaseError as error:
+        raise InvalidInputError(
+            f"Cannot read {path} as an agentmemory database: {error}."
+        ) from error

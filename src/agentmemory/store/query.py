@@ -1,13 +1,11 @@
-"""The one place where project, agent and time filters become SQL."""
+"""Which records to read, said without SQL."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from agentmemory.common.clock import to_millis
-from agentmemory.store.record import State
+from agentmemory.store.record import Record, State
 
 # Catalog values for "no project", "no agent" and "any agent may read this".
 GLOBAL = ""
@@ -18,13 +16,6 @@ ALL_STATES = tuple(State)
 SEARCHABLE = (State.CURRENT, State.ARCHIVED)
 
 Order = Literal["newest", "oldest", "highest", "lowest", "stored"]
-ORDERINGS: dict[Order, str] = {
-    "newest": "c.time DESC, c.seq DESC",
-    "oldest": "c.time, c.seq",
-    "highest": "c.rank DESC, c.time DESC, c.seq DESC",
-    "lowest": "c.rank, c.time, c.seq",
-    "stored": "c.seq",
-}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,56 +46,6 @@ def source_tag(record_id: str) -> str:
     return f"source:{record_id}"
 
 
-def selection(
-    kinds: Sequence[str], query: Query, agent_ids: Sequence[str] | None
-) -> tuple[str, list[object]]:
-    """Return `catalog c ... WHERE ...` and its parameters."""
-    conditions: list[str] = []
-    parameters: list[object] = []
-
-    def any_of(column: str, values: Sequence[object] | None, template: str = "{}") -> None:
-        if values is None:
-            return
-        if len(values) > 100:  # Stays clear of SQLite's limit on parameters.
-            conditions.append(template.format(f"{column} IN (SELECT value FROM json_each(?))"))
-            parameters.append(json.dumps(list(values)))
-        else:
-            conditions.append(template.format(f"{column} IN ({','.join('?' * len(values))})"))
-            parameters.extend(values)
-
-    def compare(condition: str, value: datetime | float | str | None) -> None:
-        if value is not None:
-            conditions.append(condition)
-            parameters.append(to_millis(value) if isinstance(value, datetime) else value)
-
-    any_of("c.kind", kinds)
-    if query.project is not None:
-        any_of("c.project", [query.project, GLOBAL] if query.include_global else [query.project])
-    any_of("c.agent_id", agent_ids)
-    any_of("c.id", query.ids)
-    any_of("c.seq", query.seqs)
-    any_of("c.type", query.types)
-    any_of("c.status", query.statuses)
-    any_of("c.state", query.states)
-    any_of("tag", query.tags, "c.seq IN (SELECT seq FROM tags WHERE {})")
-    compare("c.session_id = ?", query.session_id)
-    compare("c.time >= ?", query.after)
-    compare("c.time < ?", query.before)
-    compare("c.rank >= ?", query.min_rank)
-    compare("c.expires_at <= ?", query.expired_by)
-    return f"catalog c {_access_path(query)} WHERE {' AND '.join(conditions)}", parameters
-
-
-def _access_path(query: Query) -> str:
-    """Name the narrowest index: with no statistics, the planner would walk a whole kind."""
-    if query.ids is not None:
-        return "INDEXED BY catalog_by_id" if query.ids else ""
-    if query.seqs is not None or query.tags is not None:
-        return "NOT INDEXED"  # Leaves look-up by seq.
-    if query.session_id is not None:
-        return "INDEXED BY catalog_by_session"
-    if query.expired_by is not None:
-        return "INDEXED BY catalog_by_expiry"
-    if query.project is not None:
-        return "INDEXED BY catalog_by_project"
-    return ""
+def owner_of(record: Record) -> str:
+    """The catalog's agent_id for a record."""
+    return record.agent_id or (EVERY_AGENT if record.shared else UNOWNED)

@@ -1,20 +1,22 @@
 """Reading records through the catalog, as one agent is allowed to see them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from typing import Generic, Literal, TypeVar, cast
+from typing import Literal, cast
 
 from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.errors import NotFoundError
-from agentmemory.store.query import ALL_STATES, EVERY_AGENT, ORDERINGS, Query, selection
+from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Query
 from agentmemory.store.record import KINDS, Record
+from agentmemory.store.results import Group, Keywords, R, Version
+from agentmemory.store.sqlite import keywords
 from agentmemory.store.sqlite.database import Database
-
-R = TypeVar("R", bound=Record)
+from agentmemory.store.sqlite.selection import ORDERINGS, selection
 
 _EVERYTHING = Query()
 _BATCH = 200
+_TOMBSTONE_BATCH = 500
 _GROUPINGS = {
     "kind": "c.kind",
     "project": "c.project",
@@ -27,22 +29,6 @@ _GROUPINGS = {
 Grouping = Literal["kind", "project", "agent", "session", "type", "status", "day"]
 
 
-@dataclass(frozen=True, slots=True)
-class Version(Generic[R]):
-    """An earlier form of a record, and when and by whom it was replaced."""
-
-    record: R
-    replaced_at: datetime
-    replaced_by: str
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    name: str
-    count: int
-    latest: datetime
-
-
 def _names(kind: type[Record]) -> list[str]:
     if kind is Record:
         return [name for name, each in KINDS.items() if each.portable]
@@ -53,16 +39,20 @@ class Reader:
     """Pass `Record` itself as the kind to read across all kinds of the user's records."""
 
     def __init__(self, database: Database, agent_ids: Sequence[str] | None = None) -> None:
-        self.database = database
+        self._database = database
         # The catalog owners this reader sees, or None for all of them.
         self.agent_ids = None if agent_ids is None else (*agent_ids, EVERY_AGENT)
 
-    def selection(self, kind: type[Record], query: Query) -> tuple[str, list[object]]:
+    def seen_by(self, agent_ids: Sequence[str]) -> "Reader":
+        """A reader of only these owners' records, and those that every agent may read."""
+        return Reader(self._database, agent_ids)
+
+    def _selection(self, kind: type[Record], query: Query) -> tuple[str, list[object]]:
         return selection(_names(kind), query, self.agent_ids)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
         """Return a record by id, in any state."""
-        rows = self.database.rows(
+        rows = self._database.rows(
             "SELECT c.kind, c.agent_id, kv.value FROM catalog c CROSS JOIN kv_store kv"
             " USING (scope, key) WHERE c.id = ?",
             (record_id,),
@@ -81,10 +71,10 @@ class Reader:
 
     def numbered(self, kind: type[R], query: Query = _EVERYTHING) -> dict[int, R]:
         """Return matching records in order, by catalog seq."""
-        source, parameters = self.selection(kind, query)
+        source, parameters = self._selection(kind, query)
         order = ORDERINGS[query.order]
         # Paging comes before the join, so that skipped records are never read.
-        rows = self.database.rows(
+        rows = self._database.rows(
             "SELECT c.seq, line.kind, kv.value FROM"
             f" (SELECT c.seq, c.time, c.rank FROM {source} ORDER BY {order} LIMIT ? OFFSET ?) c"
             " CROSS JOIN catalog line ON line.seq = c.seq"
@@ -100,8 +90,8 @@ class Reader:
         return next(iter(self.find(kind, replace(query, limit=1))), None)
 
     def seqs(self, kind: type[Record], query: Query = _EVERYTHING) -> list[int]:
-        source, parameters = self.selection(kind, query)
-        rows = self.database.rows(
+        source, parameters = self._selection(kind, query)
+        rows = self._database.rows(
             f"SELECT c.seq FROM {source} ORDER BY {ORDERINGS[query.order]} LIMIT ? OFFSET ?",
             (*parameters, -1 if query.limit is None else query.limit, query.offset),
         )
@@ -116,13 +106,13 @@ class Reader:
 
     def count(self, kind: type[Record], query: Query = _EVERYTHING) -> int:
         """Count every match, whatever the query's limit and offset."""
-        source, parameters = self.selection(kind, query)
-        return int(self.database.rows(f"SELECT count(*) FROM {source}", parameters)[0][0])
+        source, parameters = self._selection(kind, query)
+        return int(self._database.rows(f"SELECT count(*) FROM {source}", parameters)[0][0])
 
     def groups(self, kind: type[Record], by: Grouping, query: Query = _EVERYTHING) -> list[Group]:
         """Count matches by one catalog column, most recently active first."""
-        source, parameters = self.selection(kind, query)
-        rows = self.database.rows(
+        source, parameters = self._selection(kind, query)
+        rows = self._database.rows(
             f"SELECT {_GROUPINGS[by]}, count(*), max(c.time) FROM {source}"
             " GROUP BY 1 ORDER BY 3 DESC LIMIT ?",
             (*parameters, -1 if query.limit is None else query.limit),
@@ -133,8 +123,8 @@ class Reader:
         self, kind: type[Record], prefix: str, query: Query = _EVERYTHING
     ) -> list[Group]:
         """Count the tags with this prefix on matching records, most frequent first."""
-        source, parameters = self.selection(kind, query)
-        rows = self.database.rows(
+        source, parameters = self._selection(kind, query)
+        rows = self._database.rows(
             f"SELECT t.tag, count(*), max(c.time) FROM (SELECT c.seq, c.time FROM {source}) c"
             " CROSS JOIN tags t ON t.seq = c.seq WHERE t.tag > ? AND t.tag < ?"
             " GROUP BY 1 ORDER BY 2 DESC, 3 DESC LIMIT ?",
@@ -144,7 +134,7 @@ class Reader:
 
     def versions(self, record: R) -> list[Version[R]]:
         """Return a record's earlier versions, oldest first."""
-        rows = self.database.rows(
+        rows = self._database.rows(
             "SELECT value, replaced_at, replaced_by FROM history WHERE id = ? AND kind = ?"
             " ORDER BY replaced_at, number",
             (record.id, record.kind),
@@ -162,7 +152,7 @@ class Reader:
 
     def replaced_between(self, kind: type[R], start: datetime, end: datetime) -> list[R]:
         """Return the present form of the records that got a new version in (start, end]."""
-        rows = self.database.rows(
+        rows = self._database.rows(
             "SELECT DISTINCT id FROM history WHERE replaced_at > ? AND replaced_at <= ?",
             (to_millis(start), to_millis(end)),
         )
@@ -170,7 +160,48 @@ class Reader:
 
     def forgotten_at(self, kind: type[Record], record_id: str) -> datetime | None:
         """When a record with this id was deleted; imports ask, so as not to revive it."""
-        rows = self.database.rows(
+        rows = self._database.rows(
             "SELECT deleted_at FROM tombstones WHERE id = ? AND kind = ?", (record_id, kind.kind)
         )
         return from_millis(rows[0][0]) if rows else None
+
+    def last_seq(self) -> int:
+        return int(self._database.rows("SELECT coalesce(max(seq), 0) FROM catalog")[0][0])
+
+    def keywords(self, seqs: Sequence[int]) -> list[Keywords]:
+        """The terms of those of the records that exist and are searchable, in the order given."""
+        return keywords.read(self._database, seqs)
+
+    def match(
+        self, kind: type[Record], terms: Sequence[str], query: Query, limit: int
+    ) -> dict[int, float]:
+        """Return the BM25 score by seq of the best records in scope that hold any of the terms."""
+        return keywords.match(self._database, self._selection(kind, query), terms, limit)
+
+    def seqs_with_versions(self, kind: type[Record], query: Query) -> list[int]:
+        source, parameters = self._selection(kind, query)
+        rows = self._database.rows(
+            f"SELECT c.seq FROM {source} AND EXISTS"
+            " (SELECT 1 FROM history h WHERE h.id = c.id AND h.kind = c.kind) ORDER BY c.seq",
+            parameters,
+        )
+        return [seq for (seq,) in rows]
+
+    def tombstones(self) -> Iterator[tuple[str, str, datetime]]:
+        """Yield the kind, id and time of every deletion."""
+        position = ("", "")
+        while rows := self._database.rows(
+            "SELECT id, kind, deleted_at FROM tombstones WHERE (id, kind) > (?, ?)"
+            " ORDER BY id, kind LIMIT ?",
+            (*position, _TOMBSTONE_BATCH),
+        ):
+            yield from ((kind, record_id, from_millis(at)) for record_id, kind, at in rows)
+            position = rows[-1][:2]
+
+    def forgotten_among(self, ids: Sequence[str]) -> frozenset[str]:
+        """The ids, of any kind, that were deleted and name no record now."""
+        sql = (
+            "SELECT 1 FROM tombstones WHERE id = ?1"
+            " AND NOT EXISTS (SELECT 1 FROM catalog WHERE id = ?1)"
+        )
+        return frozenset(each for each in ids if self._database.rows(sql, (each,)))

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from agentmemory.common.clock import Clock
 from agentmemory.store.reader import Reader
-from agentmemory.store.sqlite import audit
+from agentmemory.store.results import Change, Rebuilt
+from agentmemory.store.sqlite import audit, rebuild
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.indexing import Analyze, Change
+from agentmemory.store.sqlite.foreign_rows import ForeignRows
+from agentmemory.store.sqlite.indexing import Analyze
 from agentmemory.store.sqlite.jobs import JobQueue
 from agentmemory.store.sqlite.migrations import migrate
+from agentmemory.store.sqlite.vectors import VectorTable
 from agentmemory.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -19,17 +22,20 @@ log = logging.getLogger(__name__)
 
 class Store:
     def __init__(self, path: Path, analyze: Analyze, clock: Clock) -> None:
-        self.database = Database(path)
+        self._database = Database(path)
         try:
-            migrate(self.database)
+            migrate(self._database)
         except BaseException:
-            self.database.close()
+            self._database.close()
             raise
+        self.path = path
         self.analyze = analyze
         # Sees every agent's records. Operations read through `Call.records` instead.
-        self.records = Reader(self.database)
-        self.audit = audit.AuditLog(self.database)
-        self.jobs = JobQueue(self.database)
+        self.records = Reader(self._database)
+        self.audit = audit.AuditLog(self._database)
+        self.jobs = JobQueue(self._database)
+        self.vectors = VectorTable(self._database)
+        self.foreign_rows = ForeignRows(self._database)
         # Called after each commit, in commit order and before the next write: keep them quick.
         self.listeners: list[Callable[[Sequence[Change]], None]] = []
         self.job_listeners: list[Callable[[], None]] = []
@@ -40,14 +46,14 @@ class Store:
         self, operation: str, agent: str, *, durable: bool = True
     ) -> AbstractContextManager[Transaction]:
         """Run an audited transaction, or join the one this thread has open."""
-        if self.database.in_transaction and self._open is not None:
+        if self._database.in_transaction and self._open is not None:
             return nullcontext(self._open)
         return self._transaction(operation, agent, durable)
 
     @contextmanager
     def _transaction(self, operation: str, agent: str, durable: bool) -> Iterator[Transaction]:
-        with self.database.write_lock:
-            with self.database.writing(durable=durable) as connection:
+        with self._database.write_lock:
+            with self._database.writing(durable=durable) as connection:
                 now = self._clock()
                 self._open = transaction = Transaction(connection, self.analyze, agent, now)
                 try:
@@ -58,7 +64,7 @@ class Store:
                     ids = dict.fromkeys(change.record.id for change in transaction.changes)
                     audit.append(connection, now, agent, operation, list(ids))
             if transaction.changes:
-                self.publish(transaction.changes)
+                self._publish(transaction.changes)
         if transaction.queued_jobs:
             for wake in self.job_listeners:
                 wake()
@@ -66,9 +72,9 @@ class Store:
     @property
     def uncommitted(self) -> Sequence[Change]:
         """What the calling thread's open transaction has changed so far."""
-        return self._open.changes if self.database.in_transaction and self._open else ()
+        return self._open.changes if self._database.in_transaction and self._open else ()
 
-    def publish(self, changes: Sequence[Change]) -> None:
+    def _publish(self, changes: Sequence[Change]) -> None:
         for listener in self.listeners:
             try:
                 listener(changes)
@@ -78,12 +84,34 @@ class Store:
 
     def meta(self, key: str) -> str | None:
         """Read a note about the database itself. Notes are not audited or exported."""
-        rows = self.database.rows("SELECT value FROM meta WHERE key = ?", (key,))
+        rows = self._database.rows("SELECT value FROM meta WHERE key = ?", (key,))
         return str(rows[0][0]) if rows else None
 
     def set_meta(self, key: str, value: str) -> None:
-        with self.database.writing() as connection:
+        with self._database.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
+    @property
+    def in_transaction(self) -> bool:
+        """Whether the calling thread is the one writing."""
+        return self._database.in_transaction
+
+    @property
+    def failure(self) -> str | None:
+        """Why the database cannot be used at present, with the remedy."""
+        return self._database.failure
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        return self._database.size()
+
+    def rebuild_indexes(self) -> Rebuilt:
+        """Make the catalog, tags and keywords again from the records."""
+        return rebuild.rebuild_indexes(self._database, self.analyze, self._publish)
+
+    def scrub(self) -> bool:
+        """Clear deleted text from the disk. False if a reader was in the way: try again later."""
+        return rebuild.scrub(self._database)
+
     def close(self) -> None:
-        self.database.close()
+        self._database.close()

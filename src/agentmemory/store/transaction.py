@@ -8,8 +8,9 @@ from typing import TypeVar
 from agentmemory.common.clock import to_millis
 from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.store.record import Record
+from agentmemory.store.results import Change
 from agentmemory.store.sqlite import indexing, jobs
-from agentmemory.store.sqlite.indexing import Analyze, Change
+from agentmemory.store.sqlite.indexing import Analyze
 
 R = TypeVar("R", bound=Record)
 

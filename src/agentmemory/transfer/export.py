@@ -14,7 +14,6 @@ from agentmemory.common.errors import TooLargeError
 from agentmemory.core.inputs import Offset, ProjectInput
 from agentmemory.core.operations import Body, StreamedReply, operation
 from agentmemory.core.workspace import Call
-from agentmemory.store import past
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record
 from agentmemory.transfer.format import (
@@ -120,7 +119,7 @@ def _session_ids(call: Call, everything: Query) -> list[str]:
 
 
 def _versions(call: Call, kind: type[Record], query: Query) -> Iterator[EarlierVersion]:
-    seqs = past.seqs_with_versions(call.records, kind, query)
+    seqs = call.records.seqs_with_versions(kind, query)
     for record in call.records.stream(kind, Query(seqs=seqs, states=ALL_STATES, order="stored")):
         for version in call.records.versions(record):
             yield EarlierVersion(
@@ -133,7 +132,7 @@ def _versions(call: Call, kind: type[Record], query: Query) -> Iterator[EarlierV
 
 def _tombstones(call: Call) -> Iterator[Tombstone]:
     portable = {kind.kind for kind in collections().values()}
-    for kind, record_id, moment in past.tombstones(call.records.database):
+    for kind, record_id, moment in call.records.tombstones():
         if kind in portable:
             yield Tombstone(kind=kind, id=record_id, deleted_at=moment)
 

@@ -16,8 +16,8 @@ from agentmemory.core.inputs import Name, ProjectInput, parse
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.reader import Version
 from agentmemory.store.record import KINDS, Record
+from agentmemory.store.results import Version
 from agentmemory.transfer.foreign.node import Item, read_foreign
 from agentmemory.transfer.format import (
     ALWAYS_PRESENT,

@@ -9,9 +9,8 @@ from typing import Literal
 from agentmemory.capture.records import Session
 from agentmemory.common.clock import EPOCH
 from agentmemory.core.workspace import Call
-from agentmemory.store import past
-from agentmemory.store.reader import Version
 from agentmemory.store.record import Record
+from agentmemory.store.results import Version
 from agentmemory.store.transaction import Transaction
 from agentmemory.transfer.foreign.node import with_twin
 
@@ -112,4 +111,4 @@ def _without_forgotten_sources(call: Call, record: Record) -> Record | None:
 
 
 def _forgotten_sources(call: Call, record: Record) -> frozenset[str]:
-    return past.forgotten_among(call.records.database, record.entry().sources)
+    return call.records.forgotten_among(record.entry().sources)

@@ -12,9 +12,7 @@ from agentmemory.common.redaction import redact, redact_json
 from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call, Workspace
 from agentmemory.store.record import Model, Timestamp
-from agentmemory.store.sqlite import foreign_rows
-from agentmemory.store.sqlite.audit import AuditEntry
-from agentmemory.store.sqlite.rebuild import scrub
+from agentmemory.store.results import AuditEntry
 from agentmemory.store.transaction import Transaction
 from agentmemory.transfer.foreign.node import (
     Item,
@@ -44,9 +42,9 @@ def convert_foreign_rows(workspace: Workspace) -> None:
     stage = store.meta(_STAGE)
     if stage == "converted":
         return
-    numbers = foreign_rows.unconverted(store.database)
+    numbers = store.foreign_rows.unconverted()
     if numbers or stage:
-        log.info("Upgrading %d rows in %s.", len(numbers), store.database.path)
+        log.info("Upgrading %d rows in %s.", len(numbers), store.path)
         store.set_meta(_STAGE, "converting")
         call = workspace.system_call("upgrade")
         left: Counter[str] = Counter()
@@ -55,8 +53,8 @@ def convert_foreign_rows(workspace: Workspace) -> None:
                 for number in numbers[start : start + _BATCH]:
                     if reason := _convert(call, transaction, number):
                         left[reason] += 1
-        foreign_rows.rewrite_audit_messages(store.database, redact)
-        scrub(store)  # Secrets that the old rows held must not stay in free pages.
+        store.foreign_rows.rewrite_audit_messages(redact)
+        store.scrub()  # Secrets that the old rows held must not stay in free pages.
         for reason, count in left.items():
             log.warning("%d rows stay in kv_store unused: %s", count, reason)
     store.set_meta(_STAGE, "converted")
@@ -64,24 +62,22 @@ def convert_foreign_rows(workspace: Workspace) -> None:
 
 def _convert(call: Call, transaction: Transaction, number: int) -> str | None:
     """Return why a row could not be converted, if so. Such a row stays, with secrets masked."""
-    database = call.workspace.store.database
-    scope, key, text = foreign_rows.row_at(database, number)
+    rows = call.workspace.store.foreign_rows
+    scope, key, text = rows.row_at(number)
     if is_rebuildable(scope):
-        foreign_rows.remove_row(database, number)
+        rows.remove_row(number)
         return None
     try:
         value = redact_json(well_formed(json.loads(text)))
     except (ValueError, RecursionError, InvalidInputError):
-        foreign_rows.rewrite_row(database, number, redact(str(text)))
+        rows.rewrite_row(number, redact(str(text)))
         return f"{scope}: not JSON."
     try:
         if scope == "mem:audit":
             entry = parse(_PortAuditEntry, value)
             agent, ids = entry.user_id or call.actor, entry.target_ids or []
-            foreign_rows.add_audit_entry(
-                database, AuditEntry(0, entry.timestamp, agent, entry.operation, ids)
-            )
-            foreign_rows.remove_row(database, number)
+            rows.add_audit_entry(AuditEntry(0, entry.timestamp, agent, entry.operation, ids))
+            rows.remove_row(number)
             return None
         collection = collection_of_scope(scope)
         if collection is None:
@@ -89,8 +85,8 @@ def _convert(call: Call, transaction: Transaction, number: int) -> str | None:
         item = Item(f"{scope}/{key}", value, scope, key)
         record = read_foreign(call, collections()[collection], item)
     except InvalidInputError as error:
-        foreign_rows.rewrite_row(database, number, json.dumps(value))
+        rows.rewrite_row(number, json.dumps(value))
         return f"{scope}: {error}"
-    foreign_rows.remove_row(database, number)
+    rows.remove_row(number)
     merge(call, transaction, Incoming(record, (), item.is_dated, item.is_raw_twin), "merge")
     return None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from agentmemory.core.workspace import Call
-from agentmemory.store.reader import R
+from agentmemory.store.results import R
 
 
 def by_owner(call: Call, records: Iterable[R]) -> dict[str | None, list[R]]:

@@ -17,7 +17,6 @@ from agentmemory.knowledge.slots.records import Slot
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import Query
 from agentmemory.store.record import Model, Record, Timestamp
-from agentmemory.store.sqlite import keywords
 from agentmemory.work.actions.records import OPEN_STATUSES, Action
 from agentmemory.work.investigations.records import Investigation
 
@@ -110,7 +109,7 @@ def _in_memories(call: Call, scope: Query) -> Iterator[OpenLoop]:
     for memory in call.records.find(Memory, replace(scope, types=["task"])):
         yield _loop("memory", memory, memory.content, memory.created_at)
     terms = shared_analyzer(call.settings.language).query_terms("todo fixme")
-    seqs = keywords.match(call.records, Memory, terms, scope, 10 * (scope.limit or 1))
+    seqs = call.records.match(Memory, terms, scope, 10 * (scope.limit or 1))
     for memory in call.records.stream(Memory, Query(seqs=list(seqs))):
         for line in memory.content.splitlines():
             if memory.type != "task" and _PROMISE.search(line) and not _TICKED.match(line):

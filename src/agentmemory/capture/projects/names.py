@@ -15,7 +15,7 @@ from agentmemory.core.inputs import Input
 from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-from agentmemory.store.sqlite.indexing import Change
+from agentmemory.store.results import Change
 
 # Throw-away clones, as in CI, would add a folder each for ever.
 _MAX_ROOTS = 50

@@ -68,7 +68,7 @@ def _run(request: ImportRequest) -> ImportReport:
 
 def _as_json(database: Path) -> Iterator[str]:
     """Write {scope: {key: record}}. A value that is not JSON goes as text, and is reported."""
-    from agentmemory.store.sqlite.foreign_rows import read_rows
+    from agentmemory.store.peer_databases import read_rows
 
     yield "{"
     for index, (scope, rows) in enumerate(groupby(read_rows(database), lambda row: row[0])):

@@ -16,7 +16,6 @@ from agentmemory.knowledge.memories.staleness import EDITS, caveats, stale_marks
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
-from agentmemory.store.sqlite import keywords
 
 _PER_PART = 12
 _LATEST_EDITS = 5
@@ -74,7 +73,7 @@ def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]
     scope = Query(project=request.project, states=SEARCHABLE)
     found: list[Memory | Lesson] = []
     for kind in (Memory, Lesson):
-        seqs = keywords.match(call.records, kind, terms, scope, 4 * _PER_PART)
+        seqs = call.records.match(kind, terms, scope, 4 * _PER_PART)
         found += call.records.find(kind, Query(seqs=list(seqs), states=SEARCHABLE))
     return [each for each in found if entity_key(request.entity) in entity_key(each.content)]
 

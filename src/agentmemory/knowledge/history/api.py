@@ -22,8 +22,8 @@ from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.slots.api import save_slot
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.reader import R
 from agentmemory.store.record import Record, State, Timestamp
+from agentmemory.store.results import R
 
 Known = Memory | Lesson | Slot | Fact | Derived
 

@@ -29,7 +29,6 @@ from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import State
-from agentmemory.store.sqlite import keywords
 
 _OWN_PROJECT_BOOST = 1.5
 _IN_CONTEXT = 10
@@ -118,7 +117,7 @@ def search_lessons(
     if not call.records.seqs(Lesson, replace(scope, limit=1)):
         return []
     terms = shared_analyzer(call.settings.language).query_terms(text)
-    relevance = keywords.match(call.records, Lesson, terms, scope, max(limit, 100))
+    relevance = call.records.match(Lesson, terms, scope, max(limit, 100))
     best = max(relevance.values(), default=1)
     scored = []
     for seq, lesson in call.records.numbered(Lesson, Query(seqs=list(relevance))).items():

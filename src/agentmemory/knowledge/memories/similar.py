@@ -4,7 +4,6 @@ from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import Query
-from agentmemory.store.sqlite import keywords
 
 _WORTH_REPORTING = 0.4
 _CANDIDATES = 8
@@ -19,7 +18,7 @@ def most_similar(call: Call, text: str, project: str | None) -> Body | None:
     terms = terms_of(text)
     # Long terms tend to be rare, which keeps the look-up quick in a large store.
     probes = sorted(terms, key=lambda term: (-len(term), term))[:_PROBE_TERMS]
-    seqs = keywords.match(call.records, Memory, probes, Query(project=project), _CANDIDATES)
+    seqs = call.records.match(Memory, probes, Query(project=project), _CANDIDATES)
     best, best_overlap = None, _WORTH_REPORTING
     for memory in call.records.find(Memory, Query(seqs=list(seqs))):
         other = terms_of(memory.content)

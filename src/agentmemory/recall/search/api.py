@@ -28,7 +28,7 @@ from agentmemory.search.service import Hit, find
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import KINDS, Record, Timestamp
-from agentmemory.store.sqlite.keywords import keywords_of
+from agentmemory.store.results import keywords_of
 
 _MOST_HITS = 100
 _MOST_EXPANDED = 20

@@ -15,7 +15,7 @@ from agentmemory.knowledge.memories.staleness import Staleness
 from agentmemory.search.service import Hit
 from agentmemory.search.text.passages import PASSAGE_LENGTH
 from agentmemory.store.record import Document, Record
-from agentmemory.store.sqlite.keywords import Keywords
+from agentmemory.store.results import Keywords
 
 Format = Literal["full", "compact", "narrative"]
 

@@ -15,7 +15,7 @@ from agentmemory.search.index.vectors import VectorIndex
 from agentmemory.search.text import english
 from agentmemory.search.text.analyzer import QUESTION_MARK
 from agentmemory.store.query import GLOBAL, Query
-from agentmemory.store.sqlite.keywords import Keywords
+from agentmemory.store.results import Keywords
 
 # Row 0 holds no record and is never in scope, so it can stand for "none" in arrays of rows.
 NO_ROW = 0

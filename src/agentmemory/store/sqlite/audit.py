@@ -3,20 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from agentmemory.common.clock import from_millis, to_millis
+from agentmemory.store.results import AuditEntry
 from agentmemory.store.sqlite.database import Database
-
-
-@dataclass(frozen=True, slots=True)
-class AuditEntry:
-    number: int
-    time: datetime
-    agent_id: str
-    operation: str
-    target_ids: list[str]
 
 
 def append(

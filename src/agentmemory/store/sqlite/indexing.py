@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from agentmemory.common.clock import to_millis
-from agentmemory.store.query import EVERY_AGENT, GLOBAL, UNOWNED, source_tag
+from agentmemory.store.query import GLOBAL, owner_of, source_tag
 from agentmemory.store.record import Entry, Record
+from agentmemory.store.results import Change
 
 Analyze = Callable[[str], list[str]]
 
@@ -16,26 +16,6 @@ _NAMES = (
 )
 _COLUMNS = ", ".join(_NAMES)
 _MARKS = ", ".join("?" * len(_NAMES))
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """One record written or deleted, as listeners hear of it after the commit."""
-
-    seq: int
-    record: Record
-    entry: Entry
-    created: bool = False
-    deleted: bool = False
-    # A counter or the like, not worth an earlier version or a live frame.
-    minor: bool = False
-    # The record's keywords when they changed (empty if it left search), else None.
-    terms: list[str] | None = None
-
-
-def owner_of(record: Record) -> str:
-    """The catalog's agent_id for a record."""
-    return record.agent_id or (EVERY_AGENT if record.shared else UNOWNED)
 
 
 def locate(connection: sqlite3.Connection, record: Record) -> tuple[int, tuple[object, ...]] | None:

@@ -2,29 +2,11 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from agentmemory.common.clock import to_millis
+from agentmemory.store.results import Claim, JobCounts
 from agentmemory.store.sqlite.database import Database
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    id: int
-    name: str
-    key: str
-    attempts: int
-    # How often the job had been asked for; if that grows while it runs, it runs again.
-    requests: int
-
-
-@dataclass(frozen=True, slots=True)
-class JobCounts:
-    pending: int
-    retrying: int
-    failed: int
-    last_error: str | None
 
 
 def enqueue(connection: sqlite3.Connection, name: str, key: str, run_at: datetime) -> None:

@@ -1,33 +1,29 @@
 """Rebuilding the indexes from kv_store, and clearing deleted text out of the file."""
 
 import sqlite3
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
 from pydantic import ValidationError
 
 from agentmemory.store.record import Record, kind_of_scope
+from agentmemory.store.results import Change, Rebuilt
 from agentmemory.store.sqlite import indexing
-from agentmemory.store.sqlite.indexing import Change
-from agentmemory.store.store import Store
+from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.indexing import Analyze
 
 _BATCH = 200
 
 
-@dataclass(slots=True)
-class Rebuilt:
-    indexed: int = 0
-    # "scope/key" of rows that are no record of ours. They stay in kv_store untouched.
-    unreadable: list[str] = field(default_factory=list)
-
-
-def rebuild_indexes(store: Store) -> Rebuilt:
+def rebuild_indexes(
+    database: Database, analyze: Analyze, publish: Callable[[Sequence[Change]], None]
+) -> Rebuilt:
     """Works in place and in small steps, so search keeps answering and vectors are kept."""
     result = Rebuilt()
-    _drop_orphans(store)
+    _drop_orphans(database)
     position = 0
     while True:
-        with store.database.exclusive():
-            with store.database.writing() as connection:
+        with database.exclusive():
+            with database.writing() as connection:
                 rows = connection.execute(
                     "SELECT rowid, scope, key, value FROM kv_store WHERE rowid > ?"
                     " ORDER BY rowid LIMIT ?",
@@ -38,25 +34,25 @@ def rebuild_indexes(store: Store) -> Rebuilt:
                     if record := _parse(scope, key, value):
                         located = indexing.locate(connection, record)
                         changes.append(
-                            indexing.index(connection, record, located, store.analyze, minor=True)
+                            indexing.index(connection, record, located, analyze, minor=True)
                         )
                     else:
                         result.unreadable.append(f"{scope}/{key}")
-            store.publish(changes)
+            publish(changes)
         if not rows:
             return result
         result.indexed += len(changes)
         position = rows[-1][0]
 
 
-def scrub(store: Store) -> bool:
+def scrub(database: Database) -> bool:
     """Clear deleted text from the keyword index, the file and the write-ahead log.
 
     Returns False if a long reader, such as a backup, still holds the log; try again later.
     """
-    with store.database.writing(durable=True) as connection:
+    with database.writing(durable=True) as connection:
         connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-    with store.database.exclusive() as connection:
+    with database.exclusive() as connection:
         # secure_delete zeroes a freed row, but not the copies left when pages were rebalanced.
         connection.execute("VACUUM")
         return not _truncate_log(connection)
@@ -83,8 +79,8 @@ def _parse(scope: str, key: str, value: str) -> Record | None:
     return record if record.address() == (scope, key) else None
 
 
-def _drop_orphans(store: Store) -> None:
-    with store.database.writing() as connection:
+def _drop_orphans(database: Database) -> None:
+    with database.writing() as connection:
         connection.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
         connection.execute(
             "DELETE FROM catalog WHERE NOT EXISTS"

@@ -6,20 +6,23 @@ from collections.abc import Mapping, Sequence
 from agentmemory.store.sqlite.database import Database
 
 
-def read(database: Database, model: str, seqs: Sequence[int]) -> dict[int, bytes]:
-    rows = database.rows(
-        "SELECT v.seq, v.vector FROM json_each(?) wanted"
-        " CROSS JOIN vectors v ON v.seq = wanted.value AND v.model = ?",
-        (json.dumps(list(seqs)), model),
-    )
-    return dict(rows)
+class VectorTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
-
-def write(database: Database, model: str, vectors: Mapping[int, bytes]) -> None:
-    """Store vectors in place of any from another model."""
-    with database.writing() as connection:
-        connection.executemany("DELETE FROM vectors WHERE seq = ?", [(seq,) for seq in vectors])
-        connection.executemany(
-            "INSERT INTO vectors (seq, model, vector) VALUES (?, ?, ?)",
-            [(seq, model, vector) for seq, vector in vectors.items()],
+    def read(self, model: str, seqs: Sequence[int]) -> dict[int, bytes]:
+        rows = self._database.rows(
+            "SELECT v.seq, v.vector FROM json_each(?) wanted"
+            " CROSS JOIN vectors v ON v.seq = wanted.value AND v.model = ?",
+            (json.dumps(list(seqs)), model),
         )
+        return dict(rows)
+
+    def write(self, model: str, vectors: Mapping[int, bytes]) -> None:
+        """Store vectors in place of any from another model."""
+        with self._database.writing() as connection:
+            connection.executemany("DELETE FROM vectors WHERE seq = ?", [(seq,) for seq in vectors])
+            connection.executemany(
+                "INSERT INTO vectors (seq, model, vector) VALUES (?, ?, ?)",
+                [(seq, model, vector) for seq, vector in vectors.items()],
+            )

@@ -78,9 +78,9 @@ def metrics() -> Response:
     failing = gauge("storage_failing", "1 while the database cannot be used.")
     for name, workspace in list(tenants().open.items()):
         store = workspace.store
-        size.labels(name).set(store.database.size())
-        failing.labels(name).set(store.database.failure is not None)
-        if store.database.failure is None:
+        size.labels(name).set(store.size())
+        failing.labels(name).set(store.failure is not None)
+        if store.failure is None:
             for group in store.records.groups(Record, "kind", Query(states=SEARCHABLE)):
                 records.labels(name, group.name).set(group.count)
             counts = store.jobs.counts(workspace.clock())
