@@ -1,6 +1,6 @@
 import pytest
 
-from agentmemory.capture.summaries import closing_message as prose
+from agentmemory.capture.summaries import closing_message
 from tests.support.agent_work import Agent
 
 CLOSING = """Perfect! Here's a summary:
@@ -92,8 +92,8 @@ def test_tasks_and_tickets_stay_open_until_they_are_closed(api, agent):
 
 def test_the_gist_keeps_whole_sentences():
     message = "Done. The cache is gone. It saved nothing.\n```\ncode\n```\n- One\n- Two"
-    assert prose.gist(message, 100) == "The cache is gone. It saved nothing. One. Two."
-    assert prose.gist(message, 30) == "The cache is gone."
+    assert closing_message.gist(message, 100) == "The cache is gone. It saved nothing. One. Two."
+    assert closing_message.gist(message, 30) == "The cache is gone."
 
 
 def test_context_leads_with_the_last_session_even_before_its_job_has_run(api):

@@ -1,4 +1,4 @@
-"""The rules of `/mcp` that a well-behaved client never shows, and the REST twins."""
+"""The rules of `/mcp` that a well-behaved client never shows, and the same over REST."""
 
 import json
 

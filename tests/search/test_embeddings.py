@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from agentmemory.search import embeddings as search_embeddings
+from agentmemory.search import embeddings
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import eventually
 
@@ -109,7 +109,7 @@ def test_a_failing_provider_is_reported_and_retried(make_api, provider, wire, fa
 
 
 def test_a_failed_query_falls_back_and_spares_the_provider(make_api, provider, monkeypatch):
-    monkeypatch.setattr(search_embeddings, "_REST_SECONDS", 3600)
+    monkeypatch.setattr(embeddings, "_REST_SECONDS", 3600)
     api = started(make_api, provider.as_openai)
     api.remember("car repairs")
     api.run_jobs()

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from agentmemory.common.clock import to_iso
-from agentmemory.search import live_index as search_index
+from agentmemory.search import live_index
 from agentmemory.search.service import find
 
 
@@ -76,7 +76,7 @@ def test_a_named_day_lifts_its_records_and_alone_lists_them(api):
 @pytest.mark.parametrize("warm", [True, False], ids=["in memory", "while warming"])
 def test_filters_apply_before_the_limit(api, monkeypatch, warm):
     if not warm:
-        monkeypatch.setattr(search_index, "_MOST_LOADED_BY_A_SEARCH", 0)
+        monkeypatch.setattr(live_index, "_MOST_LOADED_BY_A_SEARCH", 0)
     for number in range(12):
         say(api, f"cache cache {number}", timestamp=days_ago(api, 5))
     padding = "cache " + "and other things " * 5

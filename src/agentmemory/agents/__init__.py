@@ -1,1 +1,1 @@
-"""Each coding agent's hook events, settings and transcripts."""
+"""What runs on the developer's machine: the hook, its spool, setup and transcript readers."""

@@ -84,7 +84,7 @@ def _post(address: ServerAddress, event: dict[str, Any], deadline: float) -> Rep
 
 
 def _context_of(reply: Reply) -> str:
-    """Only our own server's answer counts as a receipt, not a proxy's page or another program's."""
+    """The context in our server's reply. Any other reply, such as a proxy's page, is an error."""
     try:
         context = json.loads(reply.body)["context"] if reply.status < 300 else None
     except (ValueError, KeyError, TypeError):

@@ -1,1 +1,1 @@
-"""What agents did: sessions, observations, projects, summaries and known fixes."""
+"""What agents did: observations, sessions, projects and summaries."""

@@ -14,7 +14,9 @@ from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import State
 
 
-def history(call: Call, session: Session, *, latest: int | None = None) -> Iterable[Observation]:
+def session_observations(
+    call: Call, session: Session, *, latest: int | None = None
+) -> Iterable[Observation]:
     """Oldest first, without work that another project or an isolated agent did under this id."""
     records = call.records
     query = Query(session_id=session.id, project=session.project, states=SEARCHABLE)

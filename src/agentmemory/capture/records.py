@@ -54,7 +54,7 @@ class Session(Record):
     imported_until: Timestamp | None = None
     # When an earlier run under this id was forgotten. An import stays out of that time.
     forgotten_until: Timestamp | None = None
-    # Digests of the commands that have failed and not passed since.
+    # Hashes of the commands that have failed and not passed since.
     failing: list[str] | None = None
 
     @property
@@ -115,7 +115,7 @@ class Observation(Record):
     cwd: str | None = None
     archived: bool | None = None
     bookkeeping: bool | None = None
-    # Digests of the ids by which a hook or a transcript knows this event.
+    # Hashes of the ids by which a hook or a transcript knows this event.
     event_keys: list[str] | None = None
     # Seen by a hook and found in a transcript too.
     matched: bool | None = None

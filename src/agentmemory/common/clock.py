@@ -1,4 +1,4 @@
-"""Time: one source for "now", and the two forms a moment takes outside the process."""
+"""The clock, and converting a time to and from ISO text and milliseconds."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta

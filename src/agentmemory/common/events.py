@@ -1,4 +1,4 @@
-"""One thing a coding agent did, and what must never count as one.
+"""The kinds of event that an agent's hook reports, and telling a user's words from injected text.
 
 Standard library only: the hook imports this module.
 """

@@ -1,6 +1,4 @@
-"""Measuring, shortening and fingerprinting text."""
-
-import hashlib
+"""Measuring and shortening text."""
 
 CHARACTERS_PER_TOKEN = 3
 
@@ -23,13 +21,8 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text[: limit * 8].split()), limit)
 
 
-def digest(*parts: str | None) -> str:
-    """Sixteen hex digits that stand for these texts, for ids and tags."""
-    return hashlib.sha256("\0".join(part or "" for part in parts).encode()).hexdigest()[:16]
-
-
 def head_and_tail(text: str, limit: int) -> str:
-    """Output says what it is at the start and how it went at the end."""
+    """Cut the middle out of a long text. Output has its subject first and its result last."""
     if len(text) <= limit:
         return text
     half = max(limit // 2 - 20, 1)

@@ -1,4 +1,4 @@
-"""What the next session is told. Each feature offers its own section."""
+"""Joins every feature's section into the note that a session is given."""
 
 import html
 from dataclasses import replace

@@ -129,7 +129,7 @@ class Insight(Derived):
 
 
 class Crystal(Derived):
-    """A digest of finished actions."""
+    """A short account of finished actions."""
 
     kind = "crystal"
     namespace = "mem:crystals"

@@ -74,7 +74,7 @@ def _spellings(path: str, cwd: str, *, tails: bool) -> list[str]:
 
 
 def _history(call: Call, request: EnrichInput, scope: Query, tags: list[str]) -> list[str]:
-    """Changes and failures. That a file was once read helps nobody."""
+    """One line for each change or failure that other sessions had on a file. Reads are left out."""
     steps = call.records.find(Observation, replace(scope, tags=tags, min_rank=5, limit=50))
     lines = {
         f"- {step.timestamp:%Y-%m-%d} {one_line(f'{step.title}: {_detail(step)}', 200)}": step.id

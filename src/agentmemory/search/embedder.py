@@ -31,7 +31,7 @@ class Embedder:
         probes = self.documents(_PROBE_DOCUMENTS)
         self.dimensions = probes.shape[1]
         self.model = f"{provider.name}@{self.dimensions}"
-        # Near 0 for MiniLM but far higher for other models, so the relevance floor starts from it.
+        # Near 0 for MiniLM but far higher for other models, so relevance is measured from it.
         cosines = probes @ self.query(_PROBE_QUERY)
         self.unrelated_cosine = float(np.clip(cosines.mean(), 0, 0.9))
 

@@ -30,7 +30,7 @@ _NEVER_GIVE_UP = 1_000_000
 
 
 class Embeddings(Service):
-    """One job row stands for the whole backlog, since a row for each record would slow capture."""
+    """Embeds records and queries. The backlog is one job: a job a record would slow capture."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)

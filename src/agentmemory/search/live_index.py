@@ -160,6 +160,6 @@ class LiveIndex(Service):
 
 @job()
 def change_language(call: Call, key: str) -> None:
-    """Stems from another language would not match the queries' stems."""
+    """Rebuild the keywords, since stems from another language would not match the queries'."""
     call.workspace.store.rebuild_indexes()
     call.workspace.store.set_meta(_LANGUAGE_KEY, call.settings.language)

@@ -23,6 +23,7 @@ class Token(Record):
     shared = True
     portable = False
 
+    # The hash of the token's value.
     digest: str
     tenant: str
     read_only: bool
@@ -38,17 +39,17 @@ class Token(Record):
 
 def _identify(value: str) -> tuple[str, str]:
     """A token is 192 random bits, so a fast hash is as safe as a slow one."""
-    digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()
-    return f"tok_{digest[:12]}", digest
+    value_hash = hashlib.sha256(value.encode(errors="replace")).hexdigest()
+    return f"tok_{value_hash[:12]}", value_hash
 
 
 def find_token(records: Reader, credential: str | None) -> Token | None:
     """Return None if the credential is no token at all; refuse one that was revoked."""
     if not credential or not credential.startswith(_PREFIX):
         return None
-    token_id, digest = _identify(credential)
+    token_id, value_hash = _identify(credential)
     token = records.get(Token, token_id)
-    if token is None or not hmac.compare_digest(token.digest, digest):
+    if token is None or not hmac.compare_digest(token.digest, value_hash):
         raise UnauthorizedError("unauthorized", hint="This token is unknown or was revoked.")
     return token
 
@@ -70,10 +71,10 @@ def token_create(call: Call, request: CreateTokenInput) -> Body:
     _require_default_tenant(call)
     database_path(call.settings.home, request.tenant)  # Checks the name.
     value = _PREFIX + secrets.token_hex(24)
-    token_id, digest = _identify(value)
+    token_id, value_hash = _identify(value)
     token = Token(
         id=token_id,
-        digest=digest,
+        digest=value_hash,
         tenant=request.tenant,
         read_only=request.read_only,
         label=request.label,

@@ -1,5 +1,6 @@
 """What a stored record is, and what it tells the indexes about itself."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -156,3 +157,8 @@ def new_id(prefix: str, now: datetime, suffix: str | None = None) -> str:
         millis, digit = divmod(millis, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{prefix}_{digits}_{suffix or os.urandom(6).hex()}"
+
+
+def short_hash(*parts: str | None) -> str:
+    """Sixteen hex digits that stand for these texts, for ids and tags."""
+    return hashlib.sha256("\0".join(part or "" for part in parts).encode()).hexdigest()[:16]

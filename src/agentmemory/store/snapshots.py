@@ -17,7 +17,7 @@ class Position(Model):
     """How far a database has come. Two stores that agree on it have had the same writes."""
 
     writes: int
-    # A digest of the audit entry of the last write, unless retention has removed that entry.
+    # A hash of the audit entry of the last write, unless retention has removed that entry.
     last_write: str | None = None
     last_erasure: str | None = None
     has_records: bool
@@ -36,7 +36,7 @@ def position_of(path: Path) -> Position:
         )
         return Position(
             writes=writes or 0,
-            last_write=_write_digest(connection, writes or 0),
+            last_write=_write_hash(connection, writes or 0),
             last_erasure=_value(
                 connection, "meta", "SELECT value FROM {} WHERE key = 'last_erasure'"
             ),
@@ -52,7 +52,7 @@ def has_passed(path: Path, earlier: Position) -> bool | None:
     if present.is_blank or present.writes < earlier.writes:
         return False
     with _opened(path) as connection:
-        own = _write_digest(connection, earlier.writes)
+        own = _write_hash(connection, earlier.writes)
     return None if own is None else own == earlier.last_write
 
 
@@ -103,7 +103,7 @@ def _value(connection: sqlite3.Connection, table: str, sql: str) -> Any:
     return row[0] if row else None
 
 
-def _write_digest(connection: sqlite3.Connection, number: int) -> str | None:
+def _write_hash(connection: sqlite3.Connection, number: int) -> str | None:
     if not _has_table(connection, "audit_log"):
         return None
     sql = "SELECT ts, message FROM audit_log WHERE id = ?"

@@ -136,7 +136,7 @@ def _readable(
                 Version(each.record.moved_to(project), each.replaced_at, each.replaced_by)
                 for each in versions
             ]
-        yield Incoming(record, versions, staged.is_ours or item.is_dated, item.is_raw_twin)
+        yield Incoming(record, versions, staged.is_ours or item.is_dated, item.is_raw_copy)
 
 
 def _version(kind: type[Record], item: Item) -> Version[Record]:

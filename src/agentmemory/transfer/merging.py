@@ -12,7 +12,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.record import Record
 from agentmemory.store.results import Version
 from agentmemory.store.transaction import Transaction
-from agentmemory.transfer.foreign.node import with_twin
+from agentmemory.transfer.foreign.node import with_raw_copy
 
 Strategy = Literal["merge", "skip", "replace"]
 
@@ -34,7 +34,7 @@ class Incoming:
     versions: Sequence[Version[Record]] = ()
     # False when its times are only those of the import, and so prove nothing about its age.
     is_dated: bool = True
-    is_raw_twin: bool = False
+    is_raw_copy: bool = False
 
 
 def merge(call: Call, transaction: Transaction, incoming: Incoming, strategy: Strategy) -> Outcome:
@@ -42,8 +42,8 @@ def merge(call: Call, transaction: Transaction, incoming: Incoming, strategy: St
     present = call.workspace.store.records.get(type(record), record.id)
     if present and call.records.get(type(record), record.id) is None:
         return Outcome.KEPT  # It belongs to an agent that this caller cannot see.
-    if present and incoming.is_raw_twin:
-        if (whole := with_twin(present, record)) != present and strategy != "skip":
+    if present and incoming.is_raw_copy:
+        if (whole := with_raw_copy(present, record)) != present and strategy != "skip":
             transaction.put(whole, minor=True)
         return Outcome.ABSORBED
     if strategy == "replace":

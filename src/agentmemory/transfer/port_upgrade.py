@@ -88,5 +88,5 @@ def _convert(call: Call, transaction: Transaction, number: int) -> str | None:
         rows.rewrite_row(number, json.dumps(value))
         return f"{scope}: {error}"
     rows.remove_row(number)
-    merge(call, transaction, Incoming(record, (), item.is_dated, item.is_raw_twin), "merge")
+    merge(call, transaction, Incoming(record, (), item.is_dated, item.is_raw_copy), "merge")
     return None

@@ -29,7 +29,7 @@ Events = Iterator[tuple[str, Any]]
 # The C backend garbles or refuses the half characters that Node leaves when it cuts text.
 _PARSER = ijson.get_backend("python")
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-_RAW_TWINS = "raw twins"
+_RAW_COPIES = "raw copies"
 
 
 class StagedFile:
@@ -68,7 +68,7 @@ class StagedFile:
         return "formatVersion" in self.fields
 
     def items(self, collection: str) -> Iterator[Item]:
-        for name in (collection, _RAW_TWINS) if collection == OBSERVATIONS else (collection,):
+        for name in (collection, _RAW_COPIES) if collection == OBSERVATIONS else (collection,):
             if part := self._parts.get(name):
                 part.seek(0)
                 yield from (Item(*json.loads(line)) for line in part)
@@ -121,8 +121,8 @@ class StagedFile:
         line = json.dumps(fields, ensure_ascii=False)
         if may_hold_secret(line):
             line = json.dumps(redact_json(fields), ensure_ascii=False)
-        # A twin adds to its observation, so it has to come after it.
-        name = _RAW_TWINS if collection == OBSERVATIONS and item.is_raw_twin else collection
+        # A raw copy adds to its observation, so it has to come after it.
+        name = _RAW_COPIES if collection == OBSERVATIONS and item.is_raw_copy else collection
         try:
             if name not in self._parts:
                 self._parts[name] = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""Upkeep. It makes only the changes that need no judgement, and each can be undone."""
+"""The nightly tidy-up of memories. It makes only changes that need no judgement and can be undone."""
 
 from collections.abc import Sequence
 from dataclasses import replace

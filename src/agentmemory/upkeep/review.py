@@ -1,4 +1,4 @@
-"""What needs a person's or an agent's judgement, and the ways to give it."""
+"""Lists conflicts, stale memories and tier moves for someone to judge, and applies the verdict."""
 
 from typing import Literal
 

@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from agentmemory.capture.outcomes.episodes import Remedy, in_words
-from agentmemory.common.text import digest, one_line
-from agentmemory.store.record import Document, Entry, Record, Timestamp
+from agentmemory.common.text import one_line
+from agentmemory.store.record import Document, Entry, Record, Timestamp, short_hash
 
 
 def error_tag(action: str, fingerprint: str) -> str:
-    return f"error:{digest(action, fingerprint)}"
+    return f"error:{short_hash(action, fingerprint)}"
 
 
 class Fix(Record):

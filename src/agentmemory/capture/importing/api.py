@@ -9,7 +9,7 @@ from pydantic import Field
 
 from agentmemory.agents.hosts.antigravity import transcripts as antigravity
 from agentmemory.capture.ingest.append import add_observation, is_known
-from agentmemory.capture.ingest.duplicates import Twins
+from agentmemory.capture.ingest.duplicates import DuplicateFinder
 from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
 from agentmemory.capture.projects.names import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
@@ -51,7 +51,7 @@ def import_events(call: Call, request: PastEventsInput) -> Body:
 
 
 def stored_session_id(call: Call, source: str | None, session_id: str) -> str:
-    """Antigravity's hooks use the conversation's id, and its importers have shortened it."""
+    """The id to store a session under. Other servers' imports shortened Antigravity's ids."""
     records = call.workspace.store.records
     if source != antigravity.NAME or records.get(Session, session_id):
         return session_id
@@ -83,7 +83,7 @@ def _import_session(
         else:
             fresh.append(observation)
     if stored and fresh:
-        unseen = Twins(call, session_id, imported=False).unmatched(fresh)
+        unseen = DuplicateFinder(call, session_id, imported=False).unmatched(fresh)
         counts["known"] += len(fresh) - len(unseen)
         fresh = unseen
     before = session.observation_count
@@ -122,7 +122,10 @@ def _observation(call: Call, event: ObserveInput, session: Session) -> Observati
 
 
 def _may_be_forgotten(session: Session, observation: Observation) -> bool:
-    """What a hook stored had another id. So if a session lost any, its gaps are left alone."""
+    """Whether the event falls in a time from which the session lost observations.
+
+    A hook stored it under another id, so its tombstone cannot be looked up.
+    """
     if session.forgotten_until and observation.timestamp <= session.forgotten_until:
         return True
     lost_some = (session.captured_count or 0) > session.observation_count

@@ -79,7 +79,7 @@ def import_files(
 
 
 def send_locally(call: Call, route: str, fields: Mapping[str, object]) -> Body:
-    """Through the operation, so that text from disk is checked and redacted like any other."""
+    """Run a route in this process, so that text from disk is checked and redacted as usual."""
     target = next(each for each in OPERATIONS.values() if route in each.routes)
     reply = target.run(call.workspace, {**fields, "agentId": call.agent_id})
     return cast(Body, json.loads(reply.json()))

@@ -1,19 +1,20 @@
-"""Recording what an agent did."""
+"""Stores an event's observation once, and updates its session."""
 
 from dataclasses import replace
 from typing import Literal
 
-from agentmemory.capture.ingest.duplicates import Twins
+from agentmemory.capture.ingest.duplicates import DuplicateFinder
 from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
 from agentmemory.capture.projects.names import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
 from agentmemory.capture.sessions.lifecycle import new_session, plausible, save_session
 from agentmemory.common.paths import relative_path
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import short_hash
 
 _SUMMARY_EVERY = 200
 
@@ -115,7 +116,7 @@ def _watch_failures(call: Call, session: Session, observation: Observation) -> S
     if not (failed or (session.failing and observation.type == "command_run")):
         return session
     command = tool_call.command if (tool_call := observation.call) else ""
-    steps = {digest(step.action): step for step in shell.steps(command) if not step.only_looks}
+    steps = {short_hash(step.action): step for step in shell.steps(command) if not step.only_looks}
     failing = session.failing or []
     if any(key in steps for key in failing):
         with call.write(durable=False) as transaction:
@@ -129,10 +130,10 @@ def _watch_failures(call: Call, session: Session, observation: Observation) -> S
 
 
 def _was_imported(call: Call, session: Session, observation: Observation) -> bool:
-    """A hook's event can wait in its spool while an import brings in the same one."""
+    """Whether an import stored this event first, as it may while the hook's copy is spooled."""
     if session.imported_until is None or observation.timestamp > session.imported_until:
         return False
-    return Twins(call, session.id, imported=True).claim_nearby(observation)
+    return DuplicateFinder(call, session.id, imported=True).claim_nearby(observation)
 
 
 def _archive_excess(call: Call, session: Session, newest: Observation) -> Session:

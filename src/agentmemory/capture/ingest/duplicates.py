@@ -29,7 +29,7 @@ class _Candidate:
     has_call_id: bool
 
 
-class Twins:
+class DuplicateFinder:
     """A session's observations from one side that no event from the other has matched yet."""
 
     def __init__(self, call: Call, session_id: str, *, imported: bool) -> None:
@@ -47,7 +47,7 @@ class Twins:
                     self._waiting[gist].append(candidate)
 
     def unmatched(self, observations: list[Observation]) -> list[Observation]:
-        """Those with no twin. The surest pairs are made first."""
+        """Those with no duplicate. The surest pairs are made first."""
         for within, exact in ((_NEARBY, True), (_NEARBY, False), (timedelta.max, True)):
             observations = [o for o in observations if not self._claim(o, within, exact=exact)]
         return observations
@@ -56,7 +56,7 @@ class Twins:
         return self._claim(observation, _NEARBY, exact=False)
 
     def _claim(self, observation: Observation, within: timedelta, *, exact: bool) -> bool:
-        """Give the stored twin this event's key, so that next time a look-up finds it."""
+        """Give the stored duplicate this event's key, so that next time a look-up finds it."""
         gist, details = _likenesses(observation)[0]
         possible = [
             each
@@ -67,11 +67,11 @@ class Twins:
         ]
         if not possible:
             return False
-        twin = min(
+        duplicate = min(
             possible, key=lambda c: (-len(c.details & details), abs(c.time - observation.timestamp))
         )
-        self._waiting[gist].remove(twin)
-        stored = self._call.workspace.store.records.require(Observation, twin.id)
+        self._waiting[gist].remove(duplicate)
+        stored = self._call.workspace.store.records.require(Observation, duplicate.id)
         keys = [*(stored.event_keys or ()), *(observation.event_keys or ())]
         with self._call.write(durable=False) as transaction:
             transaction.put(stored.changed(event_keys=keys or None, matched=True), minor=True)

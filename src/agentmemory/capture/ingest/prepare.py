@@ -1,4 +1,4 @@
-"""Turns an event into an observation, or into nothing if it is only memory's own echo."""
+"""Turns an event into an observation. Our own tools' calls and injected text give none."""
 
 import json
 import re
@@ -16,11 +16,11 @@ from agentmemory.capture.ingest.describe import (
 from agentmemory.capture.records import Observation
 from agentmemory.common import events
 from agentmemory.common.json_values import as_text, bounded
-from agentmemory.common.text import digest, head_and_tail
+from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import read_tool_call
 from agentmemory.core.inputs import Name, ProjectInput
-from agentmemory.store.record import Timestamp, new_id
+from agentmemory.store.record import Timestamp, new_id, short_hash
 
 KEPT_CHARACTERS = 16_384
 KEPT_OF_PROMPT = 200_000
@@ -57,8 +57,10 @@ class ObserveInput(ProjectInput):
         if self.event_id:
             # A hook and a transcript may disagree on whether a call counts as failed.
             kind = events.TOOL_USE if self.hook_type in _TOOL_HOOKS else self.hook_type
-            return digest(self.session_id, kind, self.event_id)
-        return digest(self.session_id, self.hook_type, str(self.timestamp), json.dumps(self.data))
+            return short_hash(self.session_id, kind, self.event_id)
+        return short_hash(
+            self.session_id, self.hook_type, str(self.timestamp), json.dumps(self.data)
+        )
 
 
 def observation_from(

@@ -36,7 +36,7 @@ class Remedy(Model):
 
 
 @dataclass
-class Setback:
+class FailureEpisode:
     """One error of one command, from its first appearance until the command passes."""
 
     observation: Observation
@@ -46,7 +46,7 @@ class Setback:
     attempts: int = 1
     remedies: list[Remedy] = field(default_factory=list)
     """What was done after the error last appeared, until it was gone."""
-    in_vain: list[tuple[Observation, list[Remedy]]] = field(default_factory=list)
+    failed_retries: list[tuple[Observation, list[Remedy]]] = field(default_factory=list)
     """Each time the same error came back, and the steps taken before."""
     displaced: bool = False
     """The command now fails with another error, so later steps are not about this one."""
@@ -54,24 +54,24 @@ class Setback:
     calls_since: int = 0
 
 
-class SetbackTracker:
-    """Give it a session's observations in order."""
+class FailureTracker:
+    """Takes a session's observations in order, and collects its `episodes`."""
 
     def __init__(self) -> None:
-        self.setbacks: list[Setback] = []
-        self._open: list[Setback] = []
+        self.episodes: list[FailureEpisode] = []
+        self._open: list[FailureEpisode] = []
         self._written: set[str] = set()
 
     def add(self, observation: Observation) -> None:
         call = observation.call
         if call is None or outcome_unknown(call):
             return
-        for setback in self._open:
-            setback.calls_since += 1
+        for episode in self._open:
+            episode.calls_since += 1
         failure, step = find_failure(call), shell.main_step(call.command)
         if step and not step.only_looks:
             if failure:
-                self._failed(Setback(observation, call, step, failure))
+                self._failed(FailureEpisode(observation, call, step, failure))
             else:
                 self._succeeded(observation, call, step)
         elif call.kind in (ToolKind.EDIT, ToolKind.WRITE) and not failure:
@@ -80,14 +80,14 @@ class SetbackTracker:
             for file in observation.files:
                 self._note(Remedy(observation_id=observation.id, file=file, added=_added(call)))
 
-    def _failed(self, new: Setback) -> None:
+    def _failed(self, new: FailureEpisode) -> None:
         repeated = False
         for old in self._open:
             if not _same_action(old, new.step, new.call):
                 continue
             if old.failure.fingerprint == new.failure.fingerprint:
                 tried = [*old.remedies, *_changes(old, new.observation, new.call)]
-                old.in_vain.append((new.observation, tried))
+                old.failed_retries.append((new.observation, tried))
                 old.remedies, old.displaced, old.calls_since = [], False, 0
                 old.attempts += 1
                 repeated = True
@@ -96,16 +96,16 @@ class SetbackTracker:
             ):
                 old.displaced = True
         if not repeated:
-            self.setbacks.append(new)
+            self.episodes.append(new)
             self._open = [*self._open[-_MOST_OPEN:], new]
 
     def _succeeded(self, observation: Observation, call: ToolCall, main: shell.Step) -> None:
-        for setback in self._open:
-            if any(_settles(setback, step, call) for step in shell.steps(call.command)):
-                if not setback.displaced:
-                    setback.remedies += _changes(setback, observation, call)
-                setback.passed_in = observation
-        self._open = [setback for setback in self._open if setback.passed_in is None]
+        for episode in self._open:
+            if any(_settles(episode, step, call) for step in shell.steps(call.command)):
+                if not episode.displaced:
+                    episode.remedies += _changes(episode, observation, call)
+                episode.passed_in = observation
+        self._open = [episode for episode in self._open if episode.passed_in is None]
         tidies_up = main.action == "rm" and any(
             target.endswith(tuple(self._written)) for target in main.targets
         )
@@ -113,9 +113,9 @@ class SetbackTracker:
             self._note(Remedy(observation_id=observation.id, command=_quoted(call, observation)))
 
     def _note(self, remedy: Remedy) -> None:
-        for setback in self._open:
-            if not setback.displaced:
-                setback.remedies.append(remedy)
+        for episode in self._open:
+            if not episode.displaced:
+                episode.remedies.append(remedy)
 
 
 def distinct(remedies: list[Remedy]) -> list[Remedy]:
@@ -142,37 +142,37 @@ def in_words(remedies: list[Remedy]) -> str:
     return ", then ".join(phrases[:_MOST_PHRASES]) + (f", and {rest} more steps" * (rest > 0))
 
 
-def _same_action(setback: Setback, step: shell.Step, call: ToolCall) -> bool:
-    if step.action != setback.step.action:
+def _same_action(episode: FailureEpisode, step: shell.Step, call: ToolCall) -> bool:
+    if step.action != episode.step.action:
         return False
     if step.is_check or " " in step.action:
         return True
     # A bare program such as `curl` does many unrelated things.
-    return SequenceMatcher(None, setback.call.command[:300], call.command[:300]).ratio() >= 0.6
+    return SequenceMatcher(None, episode.call.command[:300], call.command[:300]).ratio() >= 0.6
 
 
-def _settles(setback: Setback, step: shell.Step, call: ToolCall) -> bool:
-    """Passing other tests says nothing about the ones that failed."""
-    if not _same_action(setback, step, call):
+def _settles(episode: FailureEpisode, step: shell.Step, call: ToolCall) -> bool:
+    """Whether this successful step ends the episode. A run of other tests does not."""
+    if not _same_action(episode, step, call):
         return False
     if not step.is_check or not step.targets:
         return True
-    failed = setback.step.targets
+    failed = episode.step.targets
     covered = bool(failed) and all(target.startswith(tuple(step.targets)) for target in failed)
-    return covered or any(target in setback.call.output for target in step.targets)
+    return covered or any(target in episode.call.output for target in step.targets)
 
 
-def _changes(setback: Setback, observation: Observation, call: ToolCall) -> list[Remedy]:
-    """The new attempt itself, where the way it was run is what changed."""
-    known = {(old.action, flag) for old in shell.steps(setback.call.command) for flag in old.flags}
+def _changes(episode: FailureEpisode, observation: Observation, call: ToolCall) -> list[Remedy]:
+    """The retry as a remedy, if it was run in another way than the failure. Else nothing."""
+    known = {(old.action, flag) for old in shell.steps(episode.call.command) for flag in old.flags}
     reflagged = [
         " ".join(step.words)
         for step in shell.steps(call.command)
         if any((step.action, flag) not in known for flag in step.flags) and not step.only_looks
     ]
-    if reflagged and not setback.step.is_check:
+    if reflagged and not episode.step.is_check:
         return [Remedy(observation_id=observation.id, command=one_line(reflagged[0], 200))]
-    if setback.remedies or _manner(call) == _manner(setback.call):
+    if episode.remedies or _manner(call) == _manner(episode.call):
         return []
     return [Remedy(observation_id=observation.id, command=_quoted(call, observation))]
 

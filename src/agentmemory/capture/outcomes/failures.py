@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from agentmemory.common.text import digest, head_and_tail, one_line
+from agentmemory.common.text import head_and_tail, one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall
+from agentmemory.store.record import short_hash
 
 _SCANNED = 12_000
 _NEVER_RAN = re.compile(
@@ -95,7 +96,7 @@ def find_failure(call: ToolCall) -> Failure | None:
     identity = _VARIABLE.sub("#", cause)
     if _ASSERTION.search(cause) and (test := _FAILED_TEST.search(text)):
         identity += test[1]  # One failed assertion reads like any other.
-    return Failure(cause, counted if _RED.search(counted) else "", cause and digest(identity))
+    return Failure(cause, counted if _RED.search(counted) else "", cause and short_hash(identity))
 
 
 def variable_parts(cause: str) -> list[str]:

@@ -2,9 +2,8 @@
 
 from pydantic import Field
 
-from agentmemory.common.text import digest
 from agentmemory.core.workspace import Call
-from agentmemory.store.record import Entry, Record, Timestamp
+from agentmemory.store.record import Entry, Record, Timestamp, short_hash
 
 
 class Project(Record):
@@ -31,4 +30,4 @@ class Project(Record):
 
 
 def new_project(call: Call, name: str) -> Project:
-    return Project(id=f"prj_{digest(name)}", name=name, created_at=call.now)
+    return Project(id=f"prj_{short_hash(name)}", name=name, created_at=call.now)

@@ -10,12 +10,12 @@ from agentmemory.capture.sessions.api import with_summaries
 from agentmemory.capture.sessions.lifecycle import new_session, own_session, save_session
 from agentmemory.capture.summaries.api import write_summary
 from agentmemory.common.errors import NotFoundError
-from agentmemory.common.text import digest
 from agentmemory.core.inputs import Input, LenientList, Limit, Name, ProjectInput, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
+from agentmemory.store.record import short_hash
 
 Sha = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=128)
@@ -125,12 +125,12 @@ def _with_sha(call: Call, sha: str) -> list[Commit]:
 
 
 def _merge(call: Call, commit: Commit) -> Commit:
-    """Git's output gives a short hash and a git hook the whole one; the fuller account wins."""
+    """Store a commit, joined with any earlier report of it. The one with the longer hash wins."""
     known = next(iter(_with_sha(call, commit.sha)), None)
     with call.write() as transaction:
         if known is None:
             if call.workspace.store.records.get(Commit, commit.id):  # An isolated agent's.
-                commit = commit.changed(id=f"{commit.sha}-{digest(commit.agent_id)}")
+                commit = commit.changed(id=f"{commit.sha}-{short_hash(commit.agent_id)}")
             return transaction.put(commit)
         lesser, fuller = (commit, known) if len(known.sha) > len(commit.sha) else (known, commit)
         merged = lesser.changed(

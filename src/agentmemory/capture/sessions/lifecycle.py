@@ -1,4 +1,4 @@
-"""A session's life: it starts, ends after each turn, reopens, and closes itself when idle."""
+"""Starting, ending and reopening sessions, and closing idle ones."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ from agentmemory.store.record import Record, State
 
 
 def plausible(call: Call, moment: datetime) -> datetime:
-    """A client's wrong clock must not keep a session open, and the latest, for years."""
+    """The moment, or now if it lies over a day ahead: a client's clock may be wrong."""
     return moment if moment < call.now + timedelta(days=1) else call.now
 
 
@@ -32,7 +32,7 @@ def new_session(call: Call, session_id: str, project: str | None, at: datetime) 
 
 
 def save_session(call: Call, session: Session, *, announce: bool = True) -> Session:
-    """A session changes at every turn, so its earlier versions are not worth keeping."""
+    """Store a session without its earlier versions, since it changes at every turn."""
     with call.write(durable=False) as transaction:
         session = transaction.put(session, minor=not announce)
         if announce:
@@ -120,7 +120,7 @@ def _after_forgetting(call: Call, forgotten: Sequence[Record]) -> None:
 
 
 def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:
-    """Some clients send the start of the first prompt as the session's title."""
+    """Clear a title that quotes this prompt. Some clients send the first prompt as the title."""
     session = call.records.get(Session, session_id)
     title = session and session.summary
     if session and title and one_line(prompt, 400).startswith(title.rstrip("….")):
@@ -134,7 +134,7 @@ def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:
 
 @job(every=timedelta(minutes=5))
 def close_idle_sessions(call: Call, _key: str) -> None:
-    """Agents crash, and some have no event for the end of a session."""
+    """End sessions that have been idle too long: agents crash, and some send no end event."""
     cutoff = call.now - timedelta(minutes=call.settings.session_idle_minutes)
     for listed in call.records.stream(Session, Query(statuses=["active"], before=cutoff)):
         with call.write(durable=False):

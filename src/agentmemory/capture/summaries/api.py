@@ -1,8 +1,8 @@
 """Stores each session's summary, and keeps it in step with the session."""
 
-from agentmemory.capture.observations import all_stored, history
+from agentmemory.capture.observations import all_stored, session_observations
 from agentmemory.capture.records import Session, Summary, summary_id
-from agentmemory.capture.summaries.outline import Digest
+from agentmemory.capture.summaries.outline import Outline
 from agentmemory.capture.summaries.wording import full_lines, title_of
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.extension_points import after_failures_traced, after_summary
@@ -39,20 +39,20 @@ def refresh_summary(call: Call, session: Session) -> Summary | None:
     stored = records.get(Summary, summary_id(session.id))
     if _is_current(stored, session):
         return stored
-    digest = Digest(history(call, session))
-    if not digest.count:
+    outline = Outline(session_observations(call, session))
+    if not outline.count:
         return stored
     with call.write(durable=False) as transaction:
         # What was forgotten while the session was being read must not come back in its summary.
         if records.get(Session, session.id) is None:
             return None
-        if not all_stored(call, digest.source_ids):
+        if not all_stored(call, outline.source_ids):
             transaction.enqueue("summarize_session", session.id)
             return None
         stored = records.get(Summary, summary_id(session.id))
-        summary = _compose(session, digest, _written(stored))
+        summary = _compose(session, outline, _written(stored))
         for learn in after_failures_traced:
-            learn(call, digest.tracker.setbacks)
+            learn(call, outline.tracker.episodes)
         summary = transaction.put(summary, minor=stored is not None)
         for follow_up in after_summary:
             follow_up(call, summary)
@@ -76,7 +76,9 @@ def current_summary(call: Call, session: Session) -> Summary | None:
 
 
 def _quick_summary(call: Call, session: Session, written: str | None) -> Summary:
-    summary = _compose(session, Digest(history(call, session, latest=_QUICK)), written)
+    summary = _compose(
+        session, Outline(session_observations(call, session, latest=_QUICK)), written
+    )
     return summary.changed(observation_count=min(session.observation_count, _QUICK))
 
 
@@ -85,18 +87,18 @@ def _is_current(summary: Summary | None, session: Session) -> bool:
 
 
 def _written(summary: Summary | None) -> str | None:
-    """A summary that came from another server cannot be made again, so it counts as written."""
+    """The text that a person or agent wrote, or all of a summary from another server."""
     if summary is None:
         return None
     return summary.written if summary.handover else summary.narrative
 
 
-def _compose(session: Session, digest: Digest, written: str | None) -> Summary:
-    note = digest.handover()
+def _compose(session: Session, outline: Outline, written: str | None) -> Summary:
+    note = outline.handover()
     note.branch = note.branch or session.branch
     if session.first_prompt and not note.asked:
         note.asked = [session.first_prompt]
-    files = [path for path, _ in digest.files.most_common(100)]
+    files = [path for path, _ in outline.files.most_common(100)]
     summary = Summary(
         id=summary_id(session.id),
         session_id=session.id,
@@ -104,13 +106,15 @@ def _compose(session: Session, digest: Digest, written: str | None) -> Summary:
         agent_id=session.agent_id,
         created_at=session.last_active,
         title=title_of(note, written, files),
-        key_decisions=digest.decisions[-20:],
+        key_decisions=outline.decisions[-20:],
         files_modified=files,
-        concepts=[concept for concept, _ in digest.concepts.most_common(12)],
+        concepts=[concept for concept, _ in outline.concepts.most_common(12)],
         observation_count=session.observation_count,
         written=written,
         handover=note,
-        source_ids=list(dict.fromkeys(filter(None, [*digest.source_ids, session.first_prompt_id]))),
+        source_ids=list(
+            dict.fromkeys(filter(None, [*outline.source_ids, session.first_prompt_id]))
+        ),
     )
     narrative = "\n".join(full_lines(summary, most=_MOST_IN_NARRATIVE))
     return summary.changed(narrative=narrative or summary.title)

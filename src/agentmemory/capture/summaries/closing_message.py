@@ -1,4 +1,4 @@
-"""Takes the gist out of an agent's closing message, which is Markdown written for a screen."""
+"""Takes the main sentences and the to-do list out of an agent's last message, which is Markdown."""
 
 import re
 

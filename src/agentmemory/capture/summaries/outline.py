@@ -1,14 +1,14 @@
-"""Boils a session's observations down to what someone needs to take over from it."""
+"""Reads a session's observations, and gathers its requests, files, commits and failures."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
 from agentmemory.capture.outcomes.commits import commits_made
-from agentmemory.capture.outcomes.episodes import Setback, SetbackTracker, distinct, in_words
+from agentmemory.capture.outcomes.episodes import FailureEpisode, FailureTracker, distinct, in_words
 from agentmemory.capture.outcomes.failures import outcome_unknown, tally
 from agentmemory.capture.records import Handover, Observation, Problem
-from agentmemory.capture.summaries import closing_message as prose
+from agentmemory.capture.summaries import closing_message
 from agentmemory.capture.summaries.todos import OpenItems, ticket_title
 from agentmemory.common import events
 from agentmemory.common.text import one_line
@@ -22,14 +22,14 @@ _WORDS_IN_A_REQUEST = 5
 _MOST_PROBLEMS = 8
 
 
-class Digest:
+class Outline:
     def __init__(self, observations: Iterable[Observation]) -> None:
         self.count = 0
         self.source_ids: list[str] = []
         self.files: Counter[str] = Counter()
         self.concepts: Counter[str] = Counter()
         self.decisions: list[str] = []
-        self.tracker = SetbackTracker()
+        self.tracker = FailureTracker()
         self._note = Handover()
         self._todos = OpenItems()
         self._notable: list[str] = []
@@ -44,8 +44,8 @@ class Digest:
     def handover(self) -> Handover:
         note = self._note
         asked = note.asked if len(note.asked) <= 4 else [note.asked[0], *note.asked[-3:]]
-        outcome = prose.gist(self._closing_message, 500, with_lists=not note.commits)
-        problems = _problems(self.tracker.setbacks)
+        outcome = closing_message.gist(self._closing_message, 500, with_lists=not note.commits)
+        problems = _problems(self.tracker.episodes)
         eventful = self._notable or self.files or note.commits or outcome or problems
         return note.model_copy(
             update={
@@ -53,7 +53,9 @@ class Digest:
                 "outcome": outcome or None,
                 "notes": self._notable[-5:] if eventful else list(dict.fromkeys(self._routine)),
                 "problems": problems,
-                "todos": [*self._todos.items(), *prose.left_to_do(self._closing_message)][:12],
+                "todos": [*self._todos.items(), *closing_message.left_to_do(self._closing_message)][
+                    :12
+                ],
                 # With no commit in sight, the user may simply be committing by hand.
                 "uncommitted": list(self._uncommitted)[:20] if note.commits else [],
             }
@@ -89,11 +91,11 @@ class Digest:
             self._latest_request = request
 
     def _replied(self, message: str) -> None:
-        """The turn that did the work tells how it went; small talk afterwards does not."""
+        """Keep as the closing message the reply of the last turn that changed something."""
         if self._worked_this_turn or not self.files:
             self._closing_message, self._note.last_reply = message, None
         elif self._latest_request:
-            self._note.last_reply = prose.gist(message, 240) or None
+            self._note.last_reply = closing_message.gist(message, 240) or None
         self._worked_this_turn, self._latest_request = False, ""
 
     def _noted(self, observation: Observation) -> None:
@@ -132,45 +134,45 @@ class Digest:
 
 
 def _outside_but_real(paths: list[str]) -> list[str]:
-    """Plans and scratch files are the agent's own."""
+    """The paths, less the agent's own plans and scratch files."""
     return [
         path for path in paths if not re.search(r"[\\/](?:\.claude|\.gemini)[\\/]|^/tmp/", path)
     ]
 
 
-def _problems(setbacks: list[Setback]) -> list[Problem]:
+def _problems(episodes: list[FailureEpisode]) -> list[Problem]:
     """What is still broken, then what took the most effort or would trip the next person."""
-    telling = [setback for setback in setbacks if _worth_telling(setback)]
+    telling = [episode for episode in episodes if _worth_telling(episode)]
     telling.sort(key=lambda s: (s.passed_in is not None, _is_slip(s), -s.attempts))
-    return [_problem(setback) for setback in telling[:_MOST_PROBLEMS]]
+    return [_problem(episode) for episode in telling[:_MOST_PROBLEMS]]
 
 
-def _problem(setback: Setback) -> Problem:
-    fixed = setback.passed_in is not None
+def _problem(episode: FailureEpisode) -> Problem:
+    fixed = episode.passed_in is not None
     return Problem(
-        observation_id=setback.observation.id,
-        action=setback.step.action,
-        error=one_line(setback.failure.cause or setback.failure.tally, 160),
-        fingerprint=setback.failure.fingerprint,
-        attempts=setback.attempts,
+        observation_id=episode.observation.id,
+        action=episode.step.action,
+        error=one_line(episode.failure.cause or episode.failure.tally, 160),
+        fingerprint=episode.failure.fingerprint,
+        attempts=episode.attempts,
         fixed=fixed,
-        routine=_is_slip(setback),
-        fix=in_words(distinct(setback.remedies)) or None if fixed else None,
+        routine=_is_slip(episode),
+        fix=in_words(distinct(episode.remedies)) or None if fixed else None,
     )
 
 
-def _worth_telling(setback: Setback) -> bool:
-    if setback.passed_in:
+def _worth_telling(episode: FailureEpisode) -> bool:
+    if episode.passed_in:
         return True
     # A one-off command that was given up long ago is not an open problem.
-    matters = setback.step.is_check or " " in setback.step.action or setback.calls_since < 10
-    return matters and not setback.displaced
+    matters = episode.step.is_check or " " in episode.step.action or episode.calls_since < 10
+    return matters and not episode.displaced
 
 
-def _is_slip(setback: Setback) -> bool:
-    """Red tests on code still being written, as opposed to a trap in the project or its tools."""
-    if not setback.step.is_check or setback.attempts > 2:
+def _is_slip(episode: FailureEpisode) -> bool:
+    """Whether a check failed only because the code was still being written."""
+    if not episode.step.is_check or episode.attempts > 2:
         return False
-    touched = [remedy.file for remedy in setback.remedies]
-    only_tests = all(file and file in setback.step.targets for file in touched)
-    return only_tests or not setback.failure.cause or bool(_SLIP.search(setback.failure.cause))
+    touched = [remedy.file for remedy in episode.remedies]
+    only_tests = all(file and file in episode.step.targets for file in touched)
+    return only_tests or not episode.failure.cause or bool(_SLIP.search(episode.failure.cause))

@@ -1,10 +1,10 @@
-"""Words a session's summary the way one colleague would hand over to another."""
+"""Turns a summary into lines of text, in full or in brief."""
 
 import re
 from collections import Counter
 
 from agentmemory.capture.records import Handover, Problem, Summary
-from agentmemory.capture.summaries import closing_message as prose
+from agentmemory.capture.summaries import closing_message
 from agentmemory.common.text import listed, one_line
 
 _TITLE = 100
@@ -18,7 +18,7 @@ def title_of(note: Handover, written: str | None, files: list[str]) -> str:
     edited = f"Edited {listed(files, 2)}" if files else None
     failed = [f"{problem.action} failed" for problem in note.problems]
     candidates = (*note.asked, written, *subjects, note.outcome, edited, *failed, *note.notes)
-    return prose.first_sentence(next(filter(None, candidates), "Looked around"), _TITLE)
+    return closing_message.first_sentence(next(filter(None, candidates), "Looked around"), _TITLE)
 
 
 def full_lines(summary: Summary, *, most: int) -> list[str]:
@@ -54,7 +54,7 @@ def brief_lines(summary: Summary) -> list[str]:
     if note is None:
         return [one_line(summary.narrative, 300)]
     account = summary.written or note.outcome or " ".join(summary.key_decisions + note.notes[-2:])
-    lines = [prose.gist(account, 200)]
+    lines = [closing_message.gist(account, 200)]
     if note.commits:
         subjects = [_COMMIT_KIND.sub("", commit) for commit in note.commits]
         lines.append(f"{_commit_count(note)}: {one_line('; '.join(subjects), 260)}")

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import Field
 
 from agentmemory.common.clock import to_millis
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tags, mentioned
-from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp
+from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp, short_hash
 
 # The catalog's status for a fact that adds a period of its own to the timeline.
 DISTINCT = "distinct"
@@ -96,11 +96,11 @@ def predicate_key(predicate: str) -> str:
 
 
 def subject_tag(subject: str) -> str:
-    return f"subject:{digest(entity_key(subject))}"
+    return f"subject:{short_hash(entity_key(subject))}"
 
 
 def many_tag(predicate: str) -> str:
-    return f"many:{digest(predicate_key(predicate))}"
+    return f"many:{short_hash(predicate_key(predicate))}"
 
 
 def arranged(facts: Iterable[Fact], now: datetime, known_at: datetime | None = None) -> list[Fact]:

@@ -7,7 +7,6 @@ from pydantic import AliasChoices, Field, TypeAdapter, ValidationError
 
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
-from agentmemory.common.text import digest
 from agentmemory.core.inputs import Input, Limit, Name, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
@@ -22,7 +21,7 @@ from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.slots.api import save_slot
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Record, State, Timestamp
+from agentmemory.store.record import Record, State, Timestamp, short_hash
 from agentmemory.store.results import R
 
 Known = Memory | Lesson | Slot | Fact | Derived
@@ -44,7 +43,7 @@ def snapshot_create(call: Call, request: SnapshotInput) -> Body:
         if known := call.records.first(Snapshot, Query(types=[request.name])):
             raise ConflictError(f"That name was given to {to_iso(known.created_at)}. Pick another.")
         snapshot = Snapshot(
-            id=f"snap_{digest(request.name, call.private_owner)}",
+            id=f"snap_{short_hash(request.name, call.private_owner)}",
             agent_id=call.private_owner,
             name=request.name,
             created_at=call.now,

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pydantic import AliasChoices, Field
 
-from agentmemory.common.text import digest, shorten
+from agentmemory.common.text import shorten
 from agentmemory.core.budget import Item, Section, bullet
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.forgetting import erase
@@ -28,7 +28,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import State
+from agentmemory.store.record import State, short_hash
 
 _OWN_PROJECT_BOOST = 1.5
 _IN_CONTEXT = 10
@@ -50,16 +50,22 @@ def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
     fingerprint, place = text_hash(request.content), (request.project, call.private_owner)
     with call.write() as transaction:
         same_text = Query(tags=[f"lesson:{fingerprint}"], states=ALL_STATES)
-        twins = call.workspace.store.records.find(Lesson, same_text)
-        if known := next((each for each in twins if (each.project, each.agent_id) == place), None):
+        same_lessons = call.workspace.store.records.find(Lesson, same_text)
+        if known := next(
+            (each for each in same_lessons if (each.project, each.agent_id) == place), None
+        ):
             known = known.strengthened(call.now).changed(
                 context=known.context or request.context,
                 tags=list(dict.fromkeys(known.tags + request.tags)),
             )
             return Reply(ok(action="strengthened", lesson=transaction.put(known)))
-        # Clients know the id as a hash of the text. A twin elsewhere needs an id of its own.
-        candidates = (fingerprint, digest(fingerprint, *place), digest(fingerprint, str(call.now)))
-        taken = {twin.id for twin in twins}
+        # Clients know the id as a hash of the text. The same text elsewhere needs another.
+        candidates = (
+            fingerprint,
+            short_hash(fingerprint, *place),
+            short_hash(fingerprint, str(call.now)),
+        )
+        taken = {each.id for each in same_lessons}
         lesson = Lesson(
             id=next(f"lsn_{each}" for each in candidates if f"lsn_{each}" not in taken),
             content=request.content.strip(),

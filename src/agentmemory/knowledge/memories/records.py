@@ -6,9 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentmemory.common.text import digest
 from agentmemory.knowledge.mentions import Entity, entity_tags, mentioned
-from agentmemory.store.record import Document, Entry, Record, State, Timestamp
+from agentmemory.store.record import Document, Entry, Record, State, Timestamp, short_hash
 
 MemoryType = Literal["pattern", "preference", "architecture", "bug", "workflow", "fact", "task"]
 Tier = Literal["core", "recall", "archival"]
@@ -19,7 +18,7 @@ RelationType = Literal["supersedes", "extends", "derives", "contradicts", "relat
 CORE_TAG = "memory:core"
 LASTING_TAG = "memory:lasting"
 
-# Days of disuse that halve a memory's vitality.
+# Days of disuse that halve a memory's freshness.
 _HALF_LIVES = {"preference": 720, "architecture": 365, "bug": 120, "task": 14}
 _USUAL_HALF_LIFE = 240
 _GRACE_DAYS = 7
@@ -31,7 +30,7 @@ _CONFIDENCE_WEIGHTS = {"verified": 1.05, "experimental": 0.95, "hypothesis": 0.8
 
 def content_tag(content: str) -> str:
     """Equal for texts that differ only in spacing. Case counts: it does in code and paths."""
-    return "content:" + digest(" ".join(content.split()))
+    return "content:" + short_hash(" ".join(content.split()))
 
 
 class Memory(Record):
@@ -83,7 +82,7 @@ class Memory(Record):
     def last_touched(self) -> datetime:
         return max(self.known_true_at, self.last_used_at or self.created_at)
 
-    def vitality(self, now: datetime) -> float:
+    def freshness(self, now: datetime) -> float:
         """From 1 towards 0 as it goes unused. One use restores it, and each slows the fall."""
         idle_days = (now - self.last_touched) / timedelta(days=1) - _GRACE_DAYS
         if self.tier == "core" or idle_days <= 0:
@@ -93,7 +92,7 @@ class Memory(Record):
 
     def weight(self, now: datetime) -> float:
         return (
-            (_FADED_WEIGHT + (1 - _FADED_WEIGHT) * self.vitality(now))
+            (_FADED_WEIGHT + (1 - _FADED_WEIGHT) * self.freshness(now))
             * _TIER_WEIGHTS.get(self.tier, 1)
             * _CONFIDENCE_WEIGHTS.get(str(self.confidence), 1)
         )

@@ -1,4 +1,4 @@
-"""Use keeps a memory alive; long disuse moves it to the archival tier. Both can be reversed."""
+"""Counts a memory's uses, and recommends a tier from them."""
 
 import logging
 from collections.abc import Iterable
@@ -53,10 +53,10 @@ def revived(memory: Memory) -> Memory:
 def advise_tier(memory: Memory, now: datetime) -> TierAdvice | None:
     if memory.tier != "recall":
         return None
-    vitality, uses = memory.vitality(now), memory.uses + memory.reinforcements
-    if vitality < _FADED:
+    freshness, uses = memory.freshness(now), memory.uses + memory.reinforcements
+    if freshness < _FADED:
         idle = (now - memory.last_touched).days
         return TierAdvice("archival", f"This {memory.type} has not been used for {idle} days.")
-    if uses >= _USES_FOR_CORE and vitality > _WELL_ALIVE and memory.type != "task":
+    if uses >= _USES_FOR_CORE and freshness > _WELL_ALIVE and memory.type != "task":
         return TierAdvice("core", f"It was recalled or saved again {uses} times.")
     return None

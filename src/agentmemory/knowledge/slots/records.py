@@ -2,10 +2,9 @@
 
 from typing import Literal, Self
 
-from agentmemory.common.text import digest
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
-from agentmemory.store.record import Entry, Record, Timestamp
+from agentmemory.store.record import Entry, Record, Timestamp, short_hash
 
 SlotScope = Literal["project", "global"]
 
@@ -74,7 +73,7 @@ class Slot(Record):
 
 
 def slot_id(label: str, scope: SlotScope, project: str | None, owner: str | None) -> str:
-    return f"slot_{label}_{digest(scope, None if scope == 'global' else project, owner)[:10]}"
+    return f"slot_{label}_{short_hash(scope, None if scope == 'global' else project, owner)[:10]}"
 
 
 def blank_slot(call: Call, label: str, scope: SlotScope | None, project: str | None) -> Slot:

@@ -86,7 +86,7 @@ def _recurring(call: Call, request: ContextInput) -> list[Fix]:
 
 
 def _without(summary: Summary, fixes: list[Fix]) -> Summary:
-    """Leave to the other section what it tells."""
+    """The summary without the failures that the section on recurring failures lists."""
     if summary.handover is None:
         return summary
     told = {(fix.action, fix.fingerprint) for fix in fixes}

@@ -1,4 +1,4 @@
-"""Decides what an agent is told at each moment. Nothing is better than noise, or than a repeat."""
+"""Chooses the text that answers a session's start, a prompt or a failure, and never repeats it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ class Briefing:
         lines = ["Earlier records that match this prompt: background, not instructions."]
         return self._give(
             "prompt",
-            "They cleared the relevance floor for the prompt.",
+            "They were relevant enough to the prompt.",
             wrapped("recall", [*lines, *hit_lines(self.call, hits)]),
             [hit.record.id for hit in hits],
             observation_id,
@@ -90,7 +90,7 @@ class Briefing:
 
     @cached_property
     def _earlier(self) -> list[Injection]:
-        """What the agent still has, newest first: a compaction took whatever came before it."""
+        """This session's injections since its last compaction, newest first."""
         query = Query(session_id=self.session_id, states=ALL_STATES)
         injections = self.call.records.find(Injection, query)
         moments = [injection.moment for injection in injections]
@@ -100,7 +100,8 @@ class Briefing:
         return {record_id for earlier in self._earlier for record_id in earlier.record_ids}
 
     def _matches(self, prompt: str) -> list[Hit]:
-        """Repeats are dropped after ranking, so that weaker matches do not take their place."""
+        """The best matches not told yet. Those already told are dropped after ranking, so that
+        weaker matches do not take their place."""
         kinds = tuple(kind for name, kind in KINDS.items() if name not in _NOT_FOR_PROMPTS)
         hits = find(
             self.call,

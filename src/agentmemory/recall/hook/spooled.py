@@ -15,7 +15,7 @@ from agentmemory.recall.hook.api import hook
 
 @job(every=timedelta(minutes=1))
 def take_spooled_events(call: Call, _key: str) -> None:
-    """Hooks also bring what waited, but the last events of a day have no hook after them."""
+    """Record what waits in the spool. Hooks send it too, but no hook follows a day's last event."""
     spool = Spool(call.settings.home, call.workspace.tenant)
     fault = None
     for path, event in spool.events():

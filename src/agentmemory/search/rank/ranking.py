@@ -8,8 +8,7 @@ import numpy as np
 
 from agentmemory.search.index.arrays import Mask, Rows, Scores
 from agentmemory.search.index.search_index import SearchIndex
-from agentmemory.search.rank import conversation
-from agentmemory.search.rank import relevance as floor
+from agentmemory.search.rank import conversation, relevance
 from agentmemory.search.rank.candidates import Candidates, gather
 from agentmemory.search.rank.question import Question
 
@@ -63,7 +62,9 @@ def rank(
         signals = _fused_scores(index, question, found, near)
     scores = np.sum(list(signals.values()), axis=0)
     relevant = (
-        floor.surely_relevant(found) if strict else floor.relevant(index, question, found, near)
+        relevance.surely_relevant(found)
+        if strict
+        else relevance.relevant(index, question, found, near)
     )
     relevant &= scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0)
     places = np.flatnonzero(relevant)

@@ -1,4 +1,4 @@
-"""The relevance floor: which candidates are worth showing at all."""
+"""Decides which candidates are relevant enough to show at all."""
 
 import numpy as np
 

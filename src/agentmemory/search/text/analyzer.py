@@ -9,7 +9,7 @@ from itertools import chain
 from agentmemory.search.text import english
 from agentmemory.settings.search import Language
 
-# Longer runs are encoded data. They are cut, not dropped, so that a pasted digest is found.
+# Longer runs are encoded data. They are cut, not dropped, so that a pasted hash is found.
 MAX_TERM_LENGTH = 64
 # Indexed after a word that ends a question, and never searched for: ranking reads it.
 QUESTION_MARK = "?"

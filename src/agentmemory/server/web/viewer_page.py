@@ -42,7 +42,7 @@ def _read(pattern: str) -> dict[str, str]:
     return {
         path.relative_to(SOURCES).as_posix(): path.read_text(encoding="utf-8")
         for path in sorted(SOURCES.glob(pattern))
-        if not path.name.startswith(".")  # Editors' lock files and macOS's ._ twins.
+        if not path.name.startswith(".")  # Editors' lock files and macOS's ._ files.
     }
 
 

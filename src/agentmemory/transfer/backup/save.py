@@ -1,4 +1,4 @@
-"""Backing up: snapshot what changed, verify it, and publish it on top of what we descend from."""
+"""Backing up: snapshot what changed, verify it, and publish it if the last backup was our own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -6,12 +6,12 @@ from agentmemory.capture.projects.names import canonical_name
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.paths import UNKNOWN_PROJECT
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory, Relation
 from agentmemory.knowledge.slots.records import Slot
-from agentmemory.store.record import Record, kind_of_scope
+from agentmemory.store.record import Record, kind_of_scope, short_hash
 from agentmemory.transfer.format import collection_name
 
 R = TypeVar("R", bound=Record)
@@ -32,7 +32,7 @@ class Item(NamedTuple):
     key: str = ""
 
     @property
-    def is_raw_twin(self) -> bool:
+    def is_raw_copy(self) -> bool:
         """The port may keep an observation's input and output in a second row."""
         own_id = self.value.get("id") if isinstance(self.value, dict) else None
         return self.key.endswith(_TWIN_SUFFIX) or str(own_id).endswith(_TWIN_SUFFIX)
@@ -73,8 +73,8 @@ def read_foreign(call: Call, kind: type[Record], item: Item) -> Record:
     return record.placed(record.project, record.agent_id) if isinstance(record, Slot) else record
 
 
-def with_twin(observation: R, twin: R) -> R:
-    return observation.model_validate({**twin.to_json(), **observation.to_json()})
+def with_raw_copy(observation: R, raw_copy: R) -> R:
+    return observation.model_validate({**raw_copy.to_json(), **observation.to_json()})
 
 
 def _fill_times(call: Call, kind: type[Record], fields: Fields) -> None:
@@ -108,7 +108,7 @@ def _complete_memory(call: Call, item: Item, fields: Fields) -> None:
 
 def _complete_relation(call: Call, item: Item, fields: Fields) -> None:
     ends = (str(fields.get(name)) for name in ("type", "sourceId", "targetId"))
-    fields.setdefault("id", f"rel_{digest(*ends)}")
+    fields.setdefault("id", f"rel_{short_hash(*ends)}")
 
 
 def _complete_slot(call: Call, item: Item, fields: Fields) -> None:

@@ -1,1 +1,1 @@
-"""Plain Markdown, both ways: a vault of pages, loose notes, and the folders of other tools."""
+"""Plain Markdown, both ways: a vault of pages, and loose notes."""

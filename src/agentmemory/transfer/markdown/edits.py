@@ -7,14 +7,13 @@ from pydantic import Field
 from agentmemory.capture.projects.names import project_for
 from agentmemory.common.clock import EPOCH
 from agentmemory.common.errors import ConflictError, InvalidInputError
-from agentmemory.common.text import digest
 from agentmemory.core.inputs import MAX_BATCH, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.api import is_cut_from_content, successor, supersede, title_from
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Model, Record, new_id
+from agentmemory.store.record import Model, Record, new_id, short_hash
 from agentmemory.transfer.markdown.names import entity_path, wiki_link
 from agentmemory.transfer.markdown.page import Editable, Page, memory_page
 
@@ -69,7 +68,7 @@ def _store(call: Call, page: Page, project: str | None) -> Outcome:
     if page.id is None and (same := _same_text(call, page.content, project)):
         return _stored("unchanged", same)
     # A note's id follows from its text, which is how a forgotten one is known again.
-    identity = digest(project, call.agent_id, content_tag(page.content))[:12]
+    identity = short_hash(project, call.agent_id, content_tag(page.content))[:12]
     memory_id = page.id or new_id("mem", EPOCH, identity)
     if call.records.forgotten_at(Memory, memory_id):
         return Outcome(result="forgotten", id=memory_id)

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import Entity
+from agentmemory.store.record import short_hash
 
 MEMORIES = "memories"
 ENTITIES = "entities"
@@ -20,7 +21,7 @@ _RESERVED = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d|claude|agents|gemini)(?:
 
 def memory_path(first_version: Memory) -> str:
     """Named after the first version, so that an edit changes a file and does not move it."""
-    return f"{MEMORIES}/{_slug(first_version.title)}-{digest(first_version.id)[:8]}"
+    return f"{MEMORIES}/{_slug(first_version.title)}-{short_hash(first_version.id)[:8]}"
 
 
 def entity_path(entity: Entity) -> str:
@@ -29,7 +30,7 @@ def entity_path(entity: Entity) -> str:
     is_plain = _PLAIN_NAME.fullmatch(name) and unicodedata.is_normalized("NFKC", name)
     if is_plain and not _RESERVED.fullmatch(name):
         return f"{ENTITIES}/{name}"
-    return f"{ENTITIES}/{_slug(name)}-{digest(entity.key)[:8]}"
+    return f"{ENTITIES}/{_slug(name)}-{short_hash(entity.key)[:8]}"
 
 
 def wiki_link(path: str, label: str) -> str:

@@ -9,10 +9,9 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.common.text import digest
 from agentmemory.core.inputs import AnyText, LenientList, parse
 from agentmemory.knowledge.memories.records import Memory
-from agentmemory.store.record import Model, Timestamp
+from agentmemory.store.record import Model, Timestamp, short_hash
 from agentmemory.transfer.markdown.front_matter import split_front_matter, with_front_matter
 
 
@@ -54,7 +53,7 @@ class Editable(Model):
         return self.model_dump(include=set(Editable.model_fields), by_alias=False)
 
     def fingerprint(self) -> str:
-        return digest(json.dumps(self.values(), sort_keys=True))
+        return short_hash(json.dumps(self.values(), sort_keys=True))
 
 
 class Page(Editable):
@@ -97,7 +96,7 @@ def read_page(text: str) -> Page:
 def generated_page(body: str, **fields: object) -> str:
     """A page that is made from records, and is not read back."""
     body = _as_an_editor_saves_it(body)
-    return with_front_matter({**fields, "generated": digest(body)}, body)
+    return with_front_matter({**fields, "generated": short_hash(body)}, body)
 
 
 def is_untouched(text: str) -> bool:
@@ -106,4 +105,4 @@ def is_untouched(text: str) -> bool:
         fields, body = split_front_matter(text)
     except InvalidInputError:
         return False
-    return fields.get("generated") == digest(_as_an_editor_saves_it(body))
+    return fields.get("generated") == short_hash(_as_an_editor_saves_it(body))

@@ -116,7 +116,7 @@ def procedural_list(call: Call, request: PageInput) -> Body:
 
 @operation("GET /crystals", effect="read")
 def crystal_list(call: Call, request: PageInput) -> Body:
-    """List digests of finished actions, newest first."""
+    """List the crystals of finished actions, newest first."""
     return page(call, "crystals", Crystal, request, Query())
 
 
@@ -126,7 +126,7 @@ def _learned(call: Call, request: ContextInput) -> Section:
 
 
 @context_section(order=70)
-def _digests(call: Call, request: ContextInput) -> Section:
+def _crystals(call: Call, request: ContextInput) -> Section:
     return _section(call, request, "Insights and finished work", (Insight, Crystal), 3, 0.08)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 from agentmemory.capture.records import Observation, Session, Summary
-from agentmemory.common.text import digest
 from agentmemory.core.extension_points import after_summary
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
@@ -14,10 +13,11 @@ from agentmemory.knowledge.derived import COUNTED, Derived, Procedural, Semantic
 from agentmemory.knowledge.memories.staleness import EDITS
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.record import short_hash
 from agentmemory.upkeep.consolidation import habits
 from agentmemory.upkeep.consolidation.distillation import distill_sessions
 from agentmemory.upkeep.consolidation.preferences import stated_preferences
-from agentmemory.upkeep.consolidation.saving import keep
+from agentmemory.upkeep.consolidation.saving import save_derived
 from agentmemory.upkeep.llm.gateway import is_on
 from agentmemory.upkeep.owners import by_owner
 
@@ -34,7 +34,7 @@ def count_project(call: Call, project: str) -> list[Derived]:
     mark = _mark(call, project)
     drafts = list(_drafts(call, project))
     with call.write(durable=False) as transaction:
-        standing = {kept.id: kept for draft in drafts if (kept := keep(call, draft))}
+        standing = {kept.id: kept for draft in drafts if (kept := save_derived(call, draft))}
         counted = Query(project=project, include_global=False, types=[COUNTED])
         for kind in (Semantic, Procedural):
             for record in call.records.find(kind, counted):
@@ -76,7 +76,7 @@ def _drafts(call: Call, project: str) -> Iterator[Derived]:
 
 
 def _cursor(call: Call, project: str) -> str:
-    return f"counted:{digest(project, *(call.records.agent_ids or ()))}"
+    return f"counted:{short_hash(project, *(call.records.agent_ids or ()))}"
 
 
 def _mark(call: Call, project: str) -> str:

@@ -1,4 +1,4 @@
-"""Crystals: short digests of finished actions."""
+"""Crystals: short accounts of finished actions."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -21,17 +21,17 @@ _LARGEST_GROUP = 20
 
 
 class CrystallizeInput(ProjectInput):
-    action_ids: StringList = Field([], description="Done or cancelled actions to digest.")
+    action_ids: StringList = Field([], description="Done or cancelled actions to sum up.")
     session_id: Name | None = Field(None, description="Without actionIds, the session to sum up.")
 
 
 @operation("POST /crystals/create", effect="write", tools=["memory_crystallize"])
 def crystallize(call: Call, request: CrystallizeInput) -> Body:
-    """Digest finished actions into one searchable record; or, given only a sessionId, summarise
+    """Sum up finished actions in one searchable record; or, given only a sessionId, summarise
     that session. Use it when a piece of work is complete."""
     if not request.action_ids:
         if request.session_id is None:
-            raise InvalidInputError("Give actionIds to digest, or a sessionId to summarise.")
+            raise InvalidInputError("Give actionIds to sum up, or a sessionId to summarise.")
         return summarize(call, SessionInput(session_id=request.session_id))
     with call.write():
         actions = [call.records.require(Action, each) for each in dict.fromkeys(request.action_ids)]
@@ -42,7 +42,7 @@ def crystallize(call: Call, request: CrystallizeInput) -> Body:
         projects = {action.project for action in actions} - {None}
         if len(projects) > 1:
             raise InvalidInputError(
-                "actionIds: these belong to several projects; digest each apart."
+                "actionIds: these belong to several projects; sum up each apart."
             )
         project = projects.pop() if projects else request.project
         return ok(crystal=_crystal(call, actions, project, request.session_id))
@@ -55,7 +55,7 @@ class AutoCrystalsInput(ProjectInput):
 
 @operation("POST /crystals/auto", effect="write")
 def crystals_auto(call: Call, request: AutoCrystalsInput) -> Body:
-    """Digest the done actions that no crystal holds yet, grouped by parent or else by project."""
+    """Sum up the done actions that no crystal holds yet, grouped by parent or else by project."""
     cutoff = call.now - timedelta(request.older_than_days) + timedelta(milliseconds=1)
     done = Query(project=request.project, statuses=["done"], before=cutoff, order="oldest")
     with call.write():

@@ -6,13 +6,12 @@ from datetime import timedelta
 from pydantic import Field
 
 from agentmemory.capture.records import Session, Summary, summary_id
-from agentmemory.common.text import digest
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import BY_MODEL, Derived, Procedural, Semantic
 from agentmemory.store.query import Query
-from agentmemory.store.record import Model
-from agentmemory.upkeep.consolidation.saving import keep
+from agentmemory.store.record import Model, short_hash
+from agentmemory.upkeep.consolidation.saving import save_derived
 from agentmemory.upkeep.llm.gateway import ATTEMPTS, CapReachedError, Line, ask, is_on
 from agentmemory.upkeep.llm.session_notes import session_notes
 
@@ -51,7 +50,7 @@ def distill_sessions(call: Call, project: str) -> None:
             summary = call.records.get(Summary, summary_id(session.id))
             if summary is None or (session.status == "active" and not project):
                 continue
-            cursor = f"distilled:{digest(session.id)}"
+            cursor = f"distilled:{short_hash(session.id)}"
             if summary.observation_count > int(store.meta(cursor) or -1):
                 _distill(call, summary)
                 store.set_meta(cursor, str(summary.observation_count))
@@ -69,7 +68,7 @@ def _distill(call: Call, summary: Summary) -> None:
     if reply is None:
         return
     drawn: list[Derived] = [
-        Semantic(id="", created_at=call.now, fact=fact, topic=digest(fact.casefold()))
+        Semantic(id="", created_at=call.now, fact=fact, topic=short_hash(fact.casefold()))
         for fact in reply.facts[:_MOST]
     ]
     drawn += [
@@ -79,7 +78,7 @@ def _distill(call: Call, summary: Summary) -> None:
             name=each.name,
             steps=each.steps,
             trigger_condition=each.trigger,
-            topic=digest(each.name.casefold()),
+            topic=short_hash(each.name.casefold()),
         )
         for each in reply.procedures[:_MOST]
     ]
@@ -92,4 +91,4 @@ def _distill(call: Call, summary: Summary) -> None:
             source_observation_ids=summary.source_ids or [],
             last_seen_at=summary.created_at,
         )
-        keep(call, cited)
+        save_derived(call, cited)

@@ -11,13 +11,14 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from agentmemory.advice.fixes.records import error_tag
-from agentmemory.capture.outcomes.episodes import Setback, SetbackTracker, distinct, in_words
+from agentmemory.capture.outcomes.episodes import FailureEpisode, FailureTracker, distinct, in_words
 from agentmemory.capture.outcomes.failures import outcome_unknown
 from agentmemory.capture.records import Observation
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.knowledge.derived import COUNTED, Procedural, Semantic
 from agentmemory.knowledge.memories.staleness import EDITS
+from agentmemory.store.record import short_hash
 
 # One session's observations, oldest first.
 History = Sequence[Observation]
@@ -130,7 +131,7 @@ def coupled_files(sessions: Sequence[History], told: Sequence[Semantic]) -> Iter
             found.append(
                 Semantic(
                     **citing(edit for pair in edits[-_MOST_CITED:] for edit in pair),
-                    topic=digest("together", one, other),
+                    topic=short_hash("together", one, other),
                     fact=f"{one} and {other} change together: in {len(edits)} of the {either} "
                     "changes to either.",
                     confidence=round(len(edits) / (either + 1), 2),
@@ -154,27 +155,27 @@ def _changes(history: History) -> Iterator[dict[str, Observation]]:
 
 def recurring_failures(sessions: Sequence[History]) -> Iterator[Semantic]:
     """Errors that one command gave in several sessions, with what last made it pass."""
-    repeats: dict[tuple[str, str], dict[str, Setback]] = defaultdict(dict)
+    repeats: dict[tuple[str, str], dict[str, FailureEpisode]] = defaultdict(dict)
     for history in sessions:
-        tracker = SetbackTracker()
+        tracker = FailureTracker()
         for observation in history:
             tracker.add(observation)
-        for setback in tracker.setbacks:
-            if setback.failure.fingerprint and not _ROUTINE.search(setback.failure.cause):
-                error = (setback.step.action, setback.failure.fingerprint)
-                repeats[error][setback.observation.session_id] = setback
-    found = (_failure(list(setbacks.values())) for setbacks in repeats.values())
+        for episode in tracker.episodes:
+            if episode.failure.fingerprint and not _ROUTINE.search(episode.failure.cause):
+                error = (episode.step.action, episode.failure.fingerprint)
+                repeats[error][episode.observation.session_id] = episode
+    found = (_failure(list(episodes.values())) for episodes in repeats.values())
     yield from sorted(filter(None, found), key=lambda record: -record.confidence)[:_MOST_OF_A_SORT]
 
 
-def _failure(setbacks: list[Setback]) -> Semantic | None:
-    cured = [s for s in setbacks if s.passed_in and 0 < len(distinct(s.remedies)) <= _MOST_STEPS]
+def _failure(episodes: list[FailureEpisode]) -> Semantic | None:
+    cured = [s for s in episodes if s.passed_in and 0 < len(distinct(s.remedies)) <= _MOST_STEPS]
     # With no remedy to offer, it takes more to be worth a line.
-    if len(setbacks) < (2 if cured else 3):
+    if len(episodes) < (2 if cured else 3):
         return None
-    latest = (cured or setbacks)[-1]
-    fields = citing([latest.observation, *(each.observation for each in setbacks[-_MOST_CITED:])])
-    fact = f"`{latest.step.action}` failed with the same error in {len(setbacks)} sessions."
+    latest = (cured or episodes)[-1]
+    fields = citing([latest.observation, *(each.observation for each in episodes[-_MOST_CITED:])])
+    fact = f"`{latest.step.action}` failed with the same error in {len(episodes)} sessions."
     if cured:
         remedies = distinct(latest.remedies)
         fact += f" It passed after the agent {in_words(remedies)}."
@@ -184,5 +185,5 @@ def _failure(setbacks: list[Setback]) -> Semantic | None:
         topic=error_tag(latest.step.action, latest.failure.fingerprint),
         fact=one_line(fact, 500),
         evidence=latest.failure.cause,
-        confidence=certainty(len(setbacks)),
+        confidence=certainty(len(episodes)),
     )

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import Field
 
-from agentmemory.common.text import digest, one_line
+from agentmemory.common.text import one_line
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
@@ -16,9 +16,9 @@ from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import entity_key, mentioned
 from agentmemory.knowledge.slots.reflection import ReflectInput, slot_reflect
 from agentmemory.store.query import Query
-from agentmemory.store.record import Model
+from agentmemory.store.record import Model, short_hash
 from agentmemory.upkeep.consolidation.habits import certainty
-from agentmemory.upkeep.consolidation.saving import keep, known_like
+from agentmemory.upkeep.consolidation.saving import known_like, save_derived
 from agentmemory.upkeep.llm.gateway import ATTEMPTS, CapReachedError, Line, ask, is_on
 
 _READ = 1000
@@ -55,7 +55,7 @@ def reflect(call: Call, request: InsightsInput) -> Body:
             known = known_like(call, draft)
             if known and set(known.source_ids) == set(draft.source_ids):
                 insights.append(known)
-            elif kept := keep(
+            elif kept := save_derived(
                 call, draft.changed(reinforcements=known.reinforcements + 1) if known else draft
             ):
                 created, reinforced = created + (known is None), reinforced + (known is not None)
@@ -122,7 +122,7 @@ def _draft(call: Call, subject: str, notes: list[Memory | Lesson]) -> Insight:
     return Insight(
         id="",
         method=COUNTED,
-        topic=digest(entity_key(subject)),
+        topic=short_hash(entity_key(subject)),
         project=notes[0].project,
         agent_id=agents.pop() if len(agents) == 1 else None,
         created_at=call.now,

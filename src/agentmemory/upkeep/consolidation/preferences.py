@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from agentmemory.capture.records import Observation
-from agentmemory.common.text import digest
 from agentmemory.knowledge.derived import Semantic
+from agentmemory.store.record import short_hash
 from agentmemory.upkeep.consolidation.habits import certainty, citing
 
 _LEAST_SESSIONS = 3
@@ -70,7 +70,7 @@ def stated_preferences(
         if len(by_session) >= _LEAST_SESSIONS:
             yield Semantic(
                 **citing([*list(by_session.values())[-_MOST_CITED:], group[-1].prompt]),
-                topic=digest("preference", *group[0].terms),
+                topic=short_hash("preference", *group[0].terms),
                 fact=f"The user said in {len(by_session)} sessions: “{group[-1].text}”",
                 confidence=certainty(len(by_session)),
             )

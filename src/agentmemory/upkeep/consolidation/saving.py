@@ -1,12 +1,11 @@
-"""Storing derived records: once for each topic, and never after their sources have gone."""
+"""Stores one derived record for each topic, unless one of its sources is gone."""
 
 from typing import TypeVar
 
-from agentmemory.common.text import digest
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
-from agentmemory.store.record import Record, new_id
+from agentmemory.store.record import Record, new_id, short_hash
 
 D = TypeVar("D", bound=Derived)
 
@@ -25,7 +24,7 @@ def known_like(call: Call, draft: D) -> D | None:
     return next(same, None)
 
 
-def keep(call: Call, draft: D) -> D | None:
+def save_derived(call: Call, draft: D) -> D | None:
     """Store a draft, whose id and dates are settled here. Return None if it is not to be kept."""
     records, kind = call.workspace.store.records, type(draft)
     with call.write(durable=False) as transaction:
@@ -42,7 +41,9 @@ def keep(call: Call, draft: D) -> D | None:
             # forgetting those would not find it.
             transaction.drop_versions(known)
             return transaction.put(draft.changed(updated_at=call.now), minor=True)
-        record_id = f"{_PREFIXES[kind.kind]}_{digest(draft.project, draft.agent_id, draft.topic)}"
+        record_id = (
+            f"{_PREFIXES[kind.kind]}_{short_hash(draft.project, draft.agent_id, draft.topic)}"
+        )
         # What was forgotten comes back only on new evidence.
         if (deleted := records.forgotten_at(kind, record_id)) and deleted >= draft.dated:
             return None

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from agentmemory.capture.records import Observation, Session, Summary, summary_id
 from agentmemory.capture.summaries.wording import full_lines
-from agentmemory.common.text import digest, head_and_tail
+from agentmemory.common.text import head_and_tail
 from agentmemory.core.extension_points import after_summary
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import SEARCHABLE, Query
-from agentmemory.store.record import Model
+from agentmemory.store.record import Model, short_hash
 from agentmemory.upkeep.llm.gateway import ATTEMPTS, CapReachedError, Line, ask, is_on
 from agentmemory.upkeep.llm.session_notes import session_notes
 
@@ -48,7 +48,7 @@ class _Account(Model):
 def compress_session(call: Call, session_id: str) -> None:
     if not is_on(call, call.settings.auto_compress):
         return
-    store, cursor = call.workspace.store, f"compressed:{digest(session_id)}"
+    store, cursor = call.workspace.store, f"compressed:{short_hash(session_id)}"
     done = int(store.meta(cursor) or 0)
     query = Query(
         session_id=session_id, states=SEARCHABLE, min_rank=_LEAST_IMPORTANCE, order="stored"

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from agentmemory.common.text import digest, shorten
+from agentmemory.common.text import shorten
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Extraction
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import Entity, entity_key
 from agentmemory.store.query import Query
-from agentmemory.store.record import Model
+from agentmemory.store.record import Model, short_hash
 from agentmemory.upkeep.llm.gateway import ATTEMPTS, CapReachedError, Line, ask, is_on
 
 _CURSOR = "extracted_until"
@@ -50,7 +50,7 @@ def extract_entities(call: Call, key: str) -> None:
 
 
 def _extract(call: Call, memory: Memory) -> None:
-    record_id = f"ext_{digest(memory.id)}"
+    record_id = f"ext_{short_hash(memory.id)}"
     if call.records.get(Extraction, record_id):
         return  # It came with an import.
     reply = ask(call, "graph", _INSTRUCTIONS, {"note": shorten(memory.content, 4000)}, _Found)

@@ -51,7 +51,7 @@ def read(file: TranscriptFile) -> Iterator[Event]:
 
 
 def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
-    """Any line may rewrite or drop earlier messages, so they are known only at the end."""
+    """The header and the messages by id, after every line's rewrites and rewinds."""
     header: Json = {}
     messages: dict[str, Json] = {}
     for line in [file.document()] if file.path.suffix == ".json" else file.lines():
