@@ -34,6 +34,13 @@ def test_not_excluded(path):
         {"command": ["bash", "-lc", "cat .env"]},
         {"command": "*** Begin Patch\n*** Add File: .env\n+wombat9\n*** End Patch"},
         '{"file_path":"/shop/.env","content":"wombat9 and then it was cu',
+        '{"command":["bash","-lc","cat .env"]}',
+        '{ "command": ["bash", "-lc", "cat .env && echo it was cu',
+        {"command": "bash -c 'cat .env'"},
+        {"file_path": '"/shop/.env"'},
+        {"pattern": "KEY", "glob": ".env"},
+        {"patch": "--- a/.env\n+++ b/.env\n+wombat9"},
+        "*** Begin Patch\n*** Update File: a\n*** Move to: .env\n+wombat9\n*** End Patch",
     ],
 )
 def test_contents_are_withheld_and_the_event_stays(tool_input):
@@ -45,7 +52,11 @@ def test_contents_are_withheld_and_the_event_stays(tool_input):
 
 @pytest.mark.parametrize(
     "tool_input",
-    [{"file_path": "README.md", "content": "Copy .env"}, {"command": 'git commit -m "Skip .env"'}],
+    [
+        {"file_path": "README.md", "content": "Copy .env"},
+        {"command": 'git commit -m "Skip .env"'},
+        {"input": "*** Begin Patch\n*** Add File: README.md\n+Copy .env\n*** End Patch"},
+    ],
 )
 def test_a_mention_is_not_an_access(tool_input):
     data = {"tool_name": "Tool", "tool_input": tool_input, "tool_output": "done"}

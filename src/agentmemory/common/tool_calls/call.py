@@ -1,16 +1,19 @@
 """One view of a tool call, whichever agent made it and however its hook spelled it."""
 
-import json
 import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from agentmemory.common.errors import InvalidInputError
-from agentmemory.common.json_values import as_text, well_formed
+from agentmemory.common.json_values import as_text
+from agentmemory.common.tool_calls.arguments import (
+    first_text,
+    from_json_text,
+    plain_keys,
+    read_arguments,
+)
 
 
 class ToolKind(StrEnum):
@@ -42,15 +45,11 @@ _KINDS = (
     (ToolKind.SUBAGENT, r"task|agent|subagent"),
 )
 _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
-_COMMAND_KEYS = ("command", "cmd", "commandline")
-_PATH_KEYS = ("filepath", "absolutepath", "targetfile", "notebookpath", "path", "file", "paths")
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "subject", "skill", "prompt", "dirpath")
 _NEW_TEXT_KEYS = ("newstring", "newstr", "newtext", "replacementcontent", "content", "codecontent")
 _OLD_TEXT_KEYS = ("oldstring", "oldstr", "oldtext", "targetcontent")
 _OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "text", "content", "result", "file")
 
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
-_STRING_FIELD = re.compile(r'"(\w{1,40})":\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)')
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXIT_CODE = re.compile(
     r"(?im)^\W*(?:exit code:?|(?:the )?(?:process|command) (?:exited|failed) with (?:exit )?code:?)"
@@ -65,6 +64,8 @@ class ToolCall:
     arguments: Mapping[str, Any]
     """Keyed in lower case without underscores, so `file_path` and `filePath` are one key."""
     command: str
+    patch: str
+    """The text of an edit that came as a patch."""
     paths: tuple[str, ...]
     output: str
     exit_code: int | None
@@ -75,13 +76,9 @@ class ToolCall:
         """What the call was about: its command, file, pattern or address."""
         if self.kind in _FILE_KINDS:
             return ", ".join(self.paths)
-        return self.command or _first(self.arguments, (*_SUBJECT_KEYS, "directorypath", "input"))
-
-    @property
-    def patch(self) -> str:
-        """The text of an edit that came as a patch."""
-        text = _patch_text(self.arguments)
-        return text if _PATCHED_FILE.search(text) else ""
+        return self.command or first_text(
+            self.arguments, (*_SUBJECT_KEYS, "directorypath", "input")
+        )
 
     @property
     def replacements(self) -> list[tuple[str, str]]:
@@ -90,8 +87,10 @@ class ToolCall:
             return []
         several = self.arguments.get("edits") or self.arguments.get("replacementchunks")
         changes = several if isinstance(several, list) else [self.arguments]
-        keyed = (_plain_keys(change) for change in changes if isinstance(change, dict))
-        pairs = ((_first(each, _OLD_TEXT_KEYS), _first(each, _NEW_TEXT_KEYS)) for each in keyed)
+        keyed = (plain_keys(change) for change in changes if isinstance(change, dict))
+        pairs = (
+            (first_text(each, _OLD_TEXT_KEYS), first_text(each, _NEW_TEXT_KEYS)) for each in keyed
+        )
         return [pair for pair in pairs if any(pair)]
 
     @property
@@ -106,18 +105,15 @@ class ToolCall:
 
 
 def read_tool_call(name: str, tool_input: object, tool_output: object, failed: bool) -> ToolCall:
-    given = _unpacked(tool_input)
-    if not isinstance(given, dict):
-        given = {"input": as_text(given)}
-    arguments = _plain_keys(given)
-    kind = _kind_of(name)
-    command = _command(arguments) if kind is ToolKind.COMMAND else ""
-    paths = _paths(arguments)
+    arguments, kind = read_arguments(tool_input), _kind_of(name)
+    command, paths = arguments.command if kind is ToolKind.COMMAND else "", arguments.paths
     if command.startswith("apply_patch"):
         kind, command = ToolKind.EDIT, ""
     if (kind in _FILE_KINDS and not paths) or (kind is ToolKind.COMMAND and not command):
         kind = ToolKind.OTHER  # Such as `create_issue` or `run_query` from an MCP server.
-    result = tool_output if kind is ToolKind.READ else _unpacked(tool_output)
+    result = tool_output
+    if kind is not ToolKind.READ and isinstance(result, str) and result.startswith('{"'):
+        result = from_json_text(result)
     output = _output_text(result)
     if "\x1b" in output:
         output = _ANSI.sub("", output)
@@ -126,8 +122,9 @@ def read_tool_call(name: str, tool_input: object, tool_output: object, failed: b
     return ToolCall(
         name=name,
         kind=kind,
-        arguments=arguments,
+        arguments=arguments.fields,
         command=command,
+        patch=arguments.patch,
         paths=paths,
         output=output,
         exit_code=_exit_code(fields, output) if kind in (ToolKind.COMMAND, ToolKind.EDIT) else None,
@@ -143,49 +140,6 @@ def _kind_of(name: str) -> ToolKind:
         if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words):
             return kind
     return ToolKind.OTHER
-
-
-def _unpacked(value: object) -> object:
-    """Several hooks send JSON as text, and cut it short when it is long."""
-    if not (isinstance(value, str) and value.startswith('{"')):
-        return value
-    try:
-        return well_formed(json.loads(value))
-    except (ValueError, RecursionError, InvalidInputError):
-        fields = _STRING_FIELD.findall(value)
-        found = {key: json.loads(f'"{text}"', strict=False) for key, text in fields}
-        return well_formed(found) or value
-
-
-def _plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("_", "").lower(): value for key, value in given.items()}
-
-
-def _patch_text(arguments: Mapping[str, Any]) -> str:
-    return as_text([arguments[key] for key in ("input", "patch", "command") if key in arguments])
-
-
-def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    return next((v for key in keys if isinstance(v := arguments.get(key), str) and v), "")
-
-
-def _command(arguments: Mapping[str, Any]) -> str:
-    argv = arguments.get("command")
-    if isinstance(argv, list):
-        words = [str(word) for word in argv]
-        through_shell = len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command")
-        return words[2] if through_shell else shlex.join(words)
-    return _first(arguments, (*_COMMAND_KEYS, "input")).strip()
-
-
-def _paths(arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    patch = _patch_text(arguments)
-    paths = _PATCHED_FILE.findall(patch) if "*** " in patch else []
-    for key in filter(arguments.__contains__, _PATH_KEYS):
-        value = arguments[key]
-        listed = value if isinstance(value, list) else [value]
-        paths += [path.strip('"') for path in listed if isinstance(path, str) and path]
-    return tuple(dict.fromkeys(paths))
 
 
 def _output_text(result: object) -> str:

@@ -1,0 +1,94 @@
+"""Reads the command and the paths out of a tool's input, however the agent spelled it.
+
+Both the description of a call and the check for excluded paths use this, so they cannot disagree.
+The hook imports it, so it imports little.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.json_values import as_text, well_formed
+
+_COMMAND_KEYS = ("command", "cmd", "commandline", "input")
+_PATH_KEYS = ("filepath", "absolutepath", "targetfile", "notebookpath", "path", "file", "paths")
+_SCRIPT_FLAGS = ("-c", "-lc", "-command")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+_PATCH = r"(?s)\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)"
+_STRING = r'"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)"?'
+_TEXT_FIELD = rf'"(\w{{1,40}})":\s*(\[(?:\s*{_STRING},?)+|{_STRING})'
+_SHELL_WORD = r""""([^"\n]*)"|'([^'\n]*)'|([^\s;|&<>()="'`]+)"""
+
+
+class Arguments(NamedTuple):
+    # Keyed in lower case without underscores, so `file_path` and `filePath` are one key.
+    fields: Mapping[str, Any]
+    # The shell line, if the tool is one that runs it.
+    command: str
+    # The text of an edit that came as a patch.
+    patch: str
+    # The files that a field or the patch names.
+    paths: tuple[str, ...]
+
+    def words(self) -> Iterator[str]:
+        """Each word of the command, since any may be a path. A patch's own lines are left out."""
+        for key in (*_COMMAND_KEYS, "patch"):
+            for text in _strings(self.fields.get(key)):
+                yield from _words(re.sub(_PATCH, "", text) if self.patch else text)
+
+
+def read_arguments(tool_input: object) -> Arguments:
+    given = tool_input
+    if isinstance(given, str) and re.match(r'\s*\{\s*"', given):
+        given = from_json_text(given)
+    fields = plain_keys(given if isinstance(given, dict) else {"input": as_text(given)})
+    text = as_text([fields[key] for key in ("input", "patch", "command") if key in fields])
+    patched = re.findall(_PATCHED_FILE, text) if "*** " in text else []
+    named = [path for key in _PATH_KEYS for path in _strings(fields.get(key))]
+    paths = dict.fromkeys(path.strip().strip("\"'") for path in (*patched, *named))
+    return Arguments(fields, _command(fields), text if patched else "", tuple(filter(None, paths)))
+
+
+def from_json_text(text: str) -> object:
+    """Parse a JSON object. Of one that a hook cut short, return the text fields that are there."""
+    try:
+        return well_formed(json.loads(text))
+    except (ValueError, RecursionError, InvalidInputError):
+        found: dict[str, object] = {}
+        for key, value, *_ in re.findall(_TEXT_FIELD, text):
+            parts = [json.loads(f'"{part}"', strict=False) for part in re.findall(_STRING, value)]
+            found[key] = parts if value.startswith("[") else parts[0]
+        return well_formed(found) or text
+
+
+def plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("_", "").lower(): value for key, value in given.items()}
+
+
+def first_text(fields: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    return next((v for key in keys if isinstance(v := fields.get(key), str) and v), "")
+
+
+def _command(fields: Mapping[str, Any]) -> str:
+    argv = fields.get("command", fields.get("cmd"))
+    if isinstance(argv, list):
+        words = [str(word) for word in argv]
+        through_shell = len(words) == 3 and words[1].lower() in _SCRIPT_FLAGS
+        return words[2] if through_shell else shlex.join(words)
+    return first_text(fields, _COMMAND_KEYS).strip()
+
+
+def _strings(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]
+
+
+def _words(text: str) -> Iterator[str]:
+    """Quotes hold a word together, except around the script in `sh -c '...'`."""
+    previous = ""
+    for groups in re.findall(_SHELL_WORD, text):
+        word = "".join(groups)
+        yield from _words(word) if previous.lower() in _SCRIPT_FLAGS and not groups[2] else [word]
+        previous = word
