@@ -1,4 +1,4 @@
-"""The nightly tidy-up of memories. It makes only changes that need no judgement and can be undone."""
+"""The nightly tidy-up of memories. Its changes need no judgement, and each can be undone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
