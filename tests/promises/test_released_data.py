@@ -1,14 +1,32 @@
-"""What a release stored must open in every later one. Add a pair of files for each new format."""
+"""What a release stored must open, whole, in every later one."""
 
-import gzip
 import json
-from pathlib import Path
+import shutil
 
 import pytest
 
-RELEASED = Path(__file__).parent / "released"
-VERSIONS = [path.stem for path in RELEASED.glob("*.json")]
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import KINDS
+from tests.promises.record import RELEASED
+from tests.support.api import bearer
+
 ABOUT_THE_FILE = ("version", "formatVersion", "exportedAt")
+
+
+@pytest.fixture(params=sorted(RELEASED.iterdir()), ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def contents(release):
+    return json.loads((release / "contents.json").read_text())
+
+
+@pytest.fixture
+def upgraded(release, make_api, data_home):
+    shutil.unpack_archive(release / "data-folder.zip", data_home)
+    return make_api()
 
 
 def holds(now, then):
@@ -20,24 +38,30 @@ def holds(now, then):
     return now == then
 
 
-def assert_whole(api, version):
-    then = json.loads((RELEASED / f"{version}.json").read_text())
-    now = api.get("/export")
-    assert [
-        key for key in then if key not in ABOUT_THE_FILE and not holds(now[key], then[key])
-    ] == []
+def changed_collections(now, then):
+    return [key for key in then if key not in ABOUT_THE_FILE and not holds(now[key], then[key])]
+
+
+def test_a_released_data_folder_opens_whole(upgraded, contents):
+    for tenant, then in contents["exports"].items():
+        assert changed_collections(upgraded.get("/export", tenant_id=tenant), then) == []
+    records, everything = upgraded.workspace.store.records, Query(states=ALL_STATES)
+    assert [name for name in contents["kinds"] if not records.find(KINDS[name], everything)] == []
+    assert upgraded.search("wombat9", project="shop", type="memory")
+
+
+def test_its_token_settings_and_spool_still_work(upgraded, contents):
+    seen = upgraded.get("/memories", headers=bearer(contents["token"]))["memories"]
+    assert [memory["content"] for memory in seen] == ["kept by a second tenant"]
+    assert upgraded.post("/context", project="shop")["budget"] == 1234
+    upgraded.advance(minutes=2)
+    upgraded.run_jobs()
+    [waited] = upgraded.get("/observations", sessionId="s3")["observations"]
+    assert waited["userPrompt"] == "waiting in the spool"
+
+
+def test_a_released_export_imports_whole(api, contents):
+    then = contents["exports"]["default"]
+    api.post("/import", exportData=then)
+    assert changed_collections(api.get("/export"), then) == []
     assert api.search("wombat9", project="shop", type="memory")
-
-
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_released_database_opens_whole(make_api, data_home, version):
-    data_home.mkdir()
-    database = gzip.decompress((RELEASED / f"{version}.db.gz").read_bytes())
-    (data_home / "agentmemory.db").write_bytes(database)
-    assert_whole(make_api(), version)
-
-
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_released_export_imports_whole(api, version):
-    api.post("/import", exportData=json.loads((RELEASED / f"{version}.json").read_text()))
-    assert_whole(api, version)
