@@ -47,6 +47,8 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("HF_HOME", MODEL_CACHE)
         patch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
         patch.setenv("AGENTMEMORY_EMBEDDINGS", "off")
+        # On a busy machine the hook would give up on a server that is only slow.
+        patch.setenv("AGENTMEMORY_HOOK_TIMEOUT", "45")
         patch.setenv("NO_PROXY", "localhost,127.0.0.1," + os.environ.get("NO_PROXY", ""))
         yield
 

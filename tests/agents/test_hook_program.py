@@ -167,6 +167,7 @@ def test_a_stdin_that_never_closes_does_not_hold_the_agent(online):
 def test_a_server_that_never_answers_is_given_up_on(tmp_path, spool):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         environment = user_environment(tmp_path, f"http://127.0.0.1:{silent.getsockname()[1]}")
+        del environment["AGENTMEMORY_HOOK_TIMEOUT"]
         assert run_hook("claude-code", bash_event(tmp_path, "ls"), environment) is None
     assert spool.state().waiting == 1
 

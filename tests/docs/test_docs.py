@@ -25,8 +25,8 @@ def commands(path):
 
 
 def test_the_generated_pages_are_current():
-    stale = [path.name for path, text in pages().items() if read(path) != text]
-    assert not stale, "run `python scripts/reference.py`"
+    for path, text in pages().items():
+        assert read(path) == text, "run `python scripts/reference.py`"
 
 
 def test_every_variable_that_the_code_or_the_docs_name_is_a_documented_setting():

@@ -1,6 +1,5 @@
 """One way to call the REST API, in this process or over a socket."""
 
-import itertools
 import json
 import os
 from datetime import UTC, datetime, timedelta
@@ -13,13 +12,12 @@ from agentmemory.server.tenants import Tenants
 from agentmemory.server.web.app import create_app
 from agentmemory.settings import load_settings
 
-_event_numbers = itertools.count()
-
 
 class Api:
     """Each verb asserts the status (any 2xx, or `expect`) and returns the JSON body."""
 
     http: httpx2.Client
+    _events_sent = 0
 
     def send(self, method, path, fields, expect=None, headers=None):
         where = {"params": fields} if method == "GET" else {"json": fields}
@@ -51,7 +49,8 @@ class Api:
 
     def observe(self, data, hook="post_tool_use", session="s1", project="shop", **fields):
         """Send one event, a millisecond after the last so that no two are the same."""
-        moment = self.now() + timedelta(milliseconds=next(_event_numbers) % 1000)
+        self._events_sent += 1
+        moment = self.now() + timedelta(milliseconds=self._events_sent)
         event = {"cwd": f"/code/{project}", "timestamp": to_iso(moment), **fields}
         return self.post(
             "/observe", hookType=hook, sessionId=session, project=project, data=data, **event

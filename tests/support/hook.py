@@ -18,7 +18,8 @@ HOOK = Programs.of_this_installation().hook
 
 def user_environment(home, url, **variables):
     """A user's environment in which every folder is under `home` and the server is at `url`."""
-    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    names = ("PATH", "SYSTEMROOT", "AGENTMEMORY_HOOK_TIMEOUT")
+    kept = {name: os.environ[name] for name in names if name in os.environ}
     folders = {"HOME": str(home), "USERPROFILE": str(home), "APPDATA": str(home / "AppData")}
     return kept | folders | {"AGENTMEMORY_URL": url} | variables
 

@@ -14,7 +14,8 @@ from agentmemory.common.errors import UnavailableError
 from agentmemory.common.home import data_home
 
 ROUTE = "/agentmemory/hook"
-_BACKLOG_SECONDS = 0.4
+# Of the time left, so that the event in hand still gets its answer.
+_BACKLOG_SHARE = 1 / 3
 # The server will never take such an event. Any other refusal, such as a wrong secret, can pass.
 _REJECTED = frozenset({400, 409, 413, 422})
 # The server keeps less than this of any text, so sending more only costs time.
@@ -50,7 +51,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
 
 
 def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> None:
-    stop = time.monotonic() + _BACKLOG_SECONDS
+    stop = time.monotonic() + (deadline - time.monotonic()) * _BACKLOG_SHARE
     for path, event in spool.events():
         reply = _post(address, event, deadline)
         if reply.status in _REJECTED:

@@ -34,27 +34,36 @@ USAGE = f"Usage: agentmemory-hook {{{'|'.join(HOSTS)}}} [--home FOLDER] < event.
 PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
 
 _SERVER_SECONDS = 1.2
-_TOTAL_SECONDS = 1.7
+# After the wait for the server, to spool the event.
+_SPARE_SECONDS = 0.5
+
+
+class _Progress:
+    """What the working thread has for the main one: the best reply so far, and its deadline."""
+
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self.deadline = self.started + _SERVER_SECONDS
+        self.reply: dict[str, Any] | None = None
 
 
 def main() -> NoReturn:
-    started = time.monotonic()
     # The main thread only keeps time, so not even a stdin that never closes can hold the agent.
-    replies: list[dict[str, Any] | None] = [None]
-    worker = threading.Thread(target=_run, args=(sys.argv[1:], replies, started), daemon=True)
+    progress = _Progress()
+    worker = threading.Thread(target=_run, args=(sys.argv[1:], progress), daemon=True)
     try:
         worker.start()
-        worker.join(_TOTAL_SECONDS)
-        if replies[-1] is not None:
+        while worker.is_alive() and time.monotonic() < progress.deadline + _SPARE_SECONDS:
+            worker.join(progress.deadline + _SPARE_SECONDS - time.monotonic())
+        if progress.reply is not None:
             # ASCII escapes survive whatever encoding the agent reads with.
-            sys.stdout.write(json.dumps(replies[-1]) + "\n")
+            sys.stdout.write(json.dumps(progress.reply) + "\n")
             sys.stdout.flush()
     finally:
         os._exit(0)
 
 
-def _run(arguments: list[str], replies: list[dict[str, Any] | None], started: float) -> None:
-    """Append to `replies` each better answer, starting with the one that says nothing."""
+def _run(arguments: list[str], progress: _Progress) -> None:
     if len(arguments) == 3 and arguments[1] == "--home":
         os.environ["AGENTMEMORY_HOME"] = arguments[2]
     try:
@@ -64,10 +73,12 @@ def _run(arguments: list[str], replies: list[dict[str, Any] | None], started: fl
         payload = _read_payload()
         host = _sender(HOSTS[arguments[0]], payload)
         name = text_of(payload, "hook_event_name", "hookEventName") or ""
-        replies.append(host.reply(name, ""))
+        progress.reply = host.reply(name, "")
         settings = environment()
+        with suppress(KeyError, ValueError):  # The server refuses a bad value, and says why.
+            progress.deadline = progress.started + float(settings["AGENTMEMORY_HOOK_TIMEOUT"])
         if event := build_event(host, name, payload, settings):
-            replies.append(host.reply(name, deliver(event, settings, started + _SERVER_SECONDS)))
+            progress.reply = host.reply(name, deliver(event, settings, progress.deadline))
     except Exception as error:
         _leave_trace(error)
 

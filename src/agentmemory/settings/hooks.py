@@ -35,6 +35,14 @@ class HookSettings(SettingsGroup):
         "AGENTMEMORY_PROJECT_NAME",
         about="The project that clients use, whatever their working folder.",
     )
+    hook_timeout: float = setting(
+        1.2,
+        "AGENTMEMORY_HOOK_TIMEOUT",
+        about="The seconds that the hook waits for the server before it spools the event. Raise it "
+        "for a distant server. Agents stop a hook themselves after 3 to 5 seconds.",
+        gt=0,
+        le=60,
+    )
     autostart: bool = setting(
         False,
         "AGENTMEMORY_AUTOSTART",
