@@ -12,6 +12,7 @@ import pytest
 
 from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup import service
+from agentmemory.agents.setup.agent import HookFile
 from agentmemory.agents.setup.entries import inspect, plan
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
@@ -54,11 +55,31 @@ def test_every_agent_installs_once_and_uninstalls(clients, name):
     assert apply(client) == []
     installed = inspect(client)
     assert installed.mcp_command[:2] == ["/opt/my tools/agentmemory", "mcp"]
-    assert set(installed.hook_commands) == set(client.hooks.host.readers if client.hooks else ())
+    if isinstance(client.hooks, HookFile):
+        assert installed.hook_file == client.hooks.text(PROGRAMS)
+    elif client.hooks:
+        assert set(installed.hook_commands) == set(client.hooks.host.readers)
 
     apply(client, None)
     assert not inspect(client).has_mcp_entry
     assert inspect(client).hook_commands == {}
+    assert inspect(client).hook_file is None
+
+
+def test_a_hook_file_is_replaced_and_deleted_only_when_it_is_ours(clients, tmp_path):
+    host, file = clients["codex"].hooks.host, tmp_path / "plugins" / "agentmemory.js"
+    hooks = HookFile(host, file, lambda programs: json.dumps(programs.hook_words("codex")))
+    client = replace(clients["cline"], hooks=hooks)
+    apply(client)
+    apply(client, replace(PROGRAMS, hook=("/moved/agentmemory-hook",)))
+    assert read(file) == ["/moved/agentmemory-hook", "codex"]
+    apply(client, None)
+    assert not file.exists()
+
+    write(file, b"// mine")
+    with pytest.raises(InvalidInputError, match="setup did not write it"):
+        apply(client)
+    assert apply(client, None) == []
 
 
 def test_entries_take_each_agents_form(clients):
@@ -206,13 +227,16 @@ def test_the_written_command_runs_through_a_shell_from_a_path_with_spaces(client
 
 @posix_only
 def test_geminis_command_succeeds_after_an_uninstall():
-    assert subprocess.run(PROGRAMS.hook_command("gemini"), shell=True).returncode == 0
+    assert (
+        subprocess.run(PROGRAMS.hook_command("gemini", must_succeed=True), shell=True).returncode
+        == 0
+    )
 
 
 def test_windows_commands_are_quoted_for_their_shell():
     programs = Programs((), ("C:\\Users\\A B\\agentmemory-hook.exe",), windows=True)
     assert programs.hook_command("codex") == '"C:/Users/A B/agentmemory-hook.exe" codex'
-    assert programs.hook_command("gemini").startswith('& "C:/Users/A B/')
+    assert programs.hook_command("gemini", must_succeed=True).startswith('& "C:/Users/A B/')
 
 
 @posix_only

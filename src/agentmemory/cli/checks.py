@@ -12,7 +12,7 @@ from typing import Any, Literal
 from agentmemory.agents import autostart
 from agentmemory.agents.hook import PROBE_VARIABLE
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.agent import Agent
+from agentmemory.agents.setup.agent import Agent, HookFile
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.spool import Spool
 from agentmemory.cli.connection import Connection
@@ -24,8 +24,6 @@ Status = Literal["ok", "warn", "fail"]
 
 _SECONDS = 90
 _PROBE_ATTEMPTS = 3
-# Each agent answers one of these with context, which is how a probe comes back.
-_PROBE_EVENTS = ("UserPromptSubmit", "BeforeAgent", "postToolUse")
 _START_SERVER = "To have it start by itself, run `agentmemory setup --start on-demand`."
 
 
@@ -118,13 +116,14 @@ def check_spool(address: ServerAddress) -> Finding:
     return Finding("spool", "ok", "No events are waiting.")
 
 
-def check_agent(agent: Agent, server: Connection | None) -> Finding:
+def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> Finding:
     def finding(status: Status, message: str, remedy: str | None = None) -> Finding:
         return Finding(agent.name, status, message, remedy)
 
     set_up = f"Run `agentmemory setup {agent.name}`."
     try:
         installed = entries.inspect(agent)
+        obstacles = list(agent.obstacles(Path.cwd()))
     except (InvalidInputError, OSError) as error:
         return finding("warn", str(error), "Correct the file, or check its entries by hand.")
     command = installed.mcp_command
@@ -135,15 +134,24 @@ def check_agent(agent: Agent, server: Connection | None) -> Finding:
     if agent.hooks is None:
         return finding("ok", "MCP is set up. It has no hooks, so only what it saves is kept.")
     host = agent.hooks.host
-    if missing := [event for event in host.readers if event not in installed.hook_commands]:
+    hook: list[str] | str
+    if isinstance(agent.hooks, HookFile):
+        if installed.hook_file != agent.hooks.text(programs):
+            state = "is not what this installation writes" if installed.hook_file else "is missing"
+            return finding("warn", f"{agent.hooks.file} {state}.", set_up)
+        hook = programs.hook_words(host.name)
+    elif missing := [event for event in host.readers if event not in installed.hook_commands]:
         return finding("warn", f"Our hook is missing from {', '.join(missing)}.", set_up)
+    else:
+        hook = installed.hook_commands[agent.probe_event]
+    if obstacles:
+        return finding("warn", *obstacles[0])
     if installed.has_node_hooks:
         remedy = f"Remove them from {agent.hooks.file}."
         return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
     if server is None:
         return finding("ok", "MCP and hooks are set up.")
-    event = next(name for name in _PROBE_EVENTS if name in host.context_limits)
-    if problem := _probe_hook(installed.hook_commands[event], event):
+    if problem := _probe_hook(hook, agent.probe_event):
         return finding("fail", f"Its hook command does not work. {problem}", set_up)
     sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
     if not sessions:

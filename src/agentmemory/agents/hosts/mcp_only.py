@@ -1,6 +1,7 @@
 """Agents that get our MCP server and nothing else: no hooks, and no import of their history."""
 
 from pathlib import Path
+from typing import Any
 
 from agentmemory.agents.setup.agent import (
     Agent,
@@ -8,6 +9,14 @@ from agentmemory.agents.setup.agent import (
     config_folder,
     folder_from,
 )
+
+
+def _opencode_entry(command: list[str], variables: dict[str, str]) -> dict[str, Any]:
+    return {
+        "type": "local",
+        "command": command,
+        **({"environment": variables} if variables else {}),
+    }
 
 
 def agents() -> list[Agent]:
@@ -24,7 +33,12 @@ def agents() -> list[Agent]:
             folder_from("CLINE_MCP_SETTINGS_PATH", cline / "data/settings/cline_mcp_settings.json"),
         ),
         Agent(
-            "opencode", "OpenCode", config / "opencode", config / "opencode/opencode.json", "mcp"
+            "opencode",
+            "OpenCode",
+            config / "opencode",
+            config / "opencode/opencode.json",
+            "mcp",
+            mcp_form=_opencode_entry,
         ),
         Agent(
             "claude-desktop",

@@ -2,21 +2,49 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from agentmemory.agents.payloads import Host
+from agentmemory.agents.setup.programs import Programs
 
 
 @dataclass(frozen=True)
 class HookSettings:
+    """Hooks that go into a JSON file which the user and other tools also write."""
+
     host: Host
     file: Path
     # In the agent's own unit. A backstop only: the hook stops itself sooner.
     timeout: int
     # Cursor lists handlers directly; the others group them under a matcher.
     flat: bool = False
+    # For an agent that denies the user's action when a hook cannot start, as after an uninstall.
+    must_succeed: bool = False
+
+
+@dataclass(frozen=True)
+class HookFile:
+    """Hooks in a file that is wholly ours, such as a plugin. Setup writes and deletes it."""
+
+    host: Host
+    file: Path
+    # Must hold `Programs.hook_words` or `hook_command`, by which we know the file as ours.
+    text: Callable[[Programs], str]
+
+
+class Obstacle(NamedTuple):
+    """Something in the agent's own settings that keeps it from running our hooks or server."""
+
+    message: str
+    remedy: str
+
+
+def command_and_args(command: list[str], variables: dict[str, str]) -> dict[str, Any]:
+    """The usual form of an MCP entry."""
+    return {"command": command[0], "args": command[1:], **({"env": variables} if variables else {})}
 
 
 @dataclass(frozen=True)
@@ -26,9 +54,14 @@ class Agent:
     folder: Path
     mcp_file: Path
     mcp_key: str = "mcpServers"
-    mcp_extras: Mapping[str, str] = field(default_factory=dict)
+    mcp_extras: Mapping[str, object] = field(default_factory=dict)
     mcp_arguments: tuple[str, ...] = ()
-    hooks: HookSettings | None = None
+    mcp_form: Callable[[list[str], dict[str, str]], dict[str, Any]] = command_and_args
+    hooks: HookSettings | HookFile | None = None
+    # An event that the hook answers with context, which is how doctor's probe comes back.
+    probe_event: str = "UserPromptSubmit"
+    # Given the folder that the agent would work in.
+    obstacles: Callable[[Path], Iterable[Obstacle]] = lambda _folder: ()
     next_step: str | None = None
 
     @property

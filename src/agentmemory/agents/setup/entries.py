@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agentmemory.agents.setup.agent import Agent, HookSettings
+from agentmemory.agents.setup.agent import Agent, HookFile, HookSettings, command_and_args
+from agentmemory.agents.setup.own_file import OwnFile
 from agentmemory.agents.setup.programs import Programs, is_our_hook
 from agentmemory.agents.setup.settings_file import SettingsFile
 
@@ -33,24 +34,30 @@ class Installed:
     has_mcp_entry: bool
     hook_commands: dict[str, str]
     has_node_hooks: bool
+    # The text of the agent's `HookFile`.
+    hook_file: str | None
 
 
-def plan(agent: Agent, programs: Programs | None) -> list[SettingsFile]:
+def plan(agent: Agent, programs: Programs | None) -> list[SettingsFile | OwnFile]:
     """The files that must change, edited but not saved. With no `programs`, ours are removed.
 
     Every file is parsed before any is written, so a refusal leaves the agent as it was.
     """
     files = _open_files(agent)
     _edit_mcp(files[0], agent, programs)
-    if agent.hooks:
+    planned: list[SettingsFile | OwnFile] = [*files]
+    if isinstance(agent.hooks, HookSettings):
         _edit_hooks(files[-1], agent.hooks, programs)
-    return [file for file in files if file.changed]
+    elif isinstance(agent.hooks, HookFile):
+        planned.append(OwnFile(agent.hooks.file, agent.hooks.text(programs) if programs else None))
+    return [file for file in planned if file.changed]
 
 
 def inspect(agent: Agent) -> Installed:
     files = _open_files(agent)
     entry = files[0].table(agent.mcp_key).get(SERVER_NAME)
-    handlers = list(_handlers(files[-1])) if agent.hooks else []
+    handlers = list(_handlers(files[-1])) if isinstance(agent.hooks, HookSettings) else []
+    own = OwnFile(agent.hooks.file, None) if isinstance(agent.hooks, HookFile) else None
     return Installed(
         mcp_command=_our_command(entry),
         has_mcp_entry=entry is not None,
@@ -58,26 +65,25 @@ def inspect(agent: Agent) -> Installed:
         has_node_hooks=any(
             "agentmemory" in (text := json.dumps(one)) and ".mjs" in text for _, one in handlers
         ),
+        hook_file=own.text if own else None,
     )
 
 
 def mcp_entry(programs: Programs, agent: Agent | None = None) -> dict[str, Any]:
     command = [*programs.cli, "mcp", *(agent.mcp_arguments if agent else ())]
-    if agent and agent.name == "opencode":
-        entry, variables_key = {"type": "local", "command": command}, "environment"
-    else:
-        extras = agent.mcp_extras if agent else {}
-        entry, variables_key = {**extras, "command": command[0], "args": command[1:]}, "env"
-    return {**entry, variables_key: programs.variables} if programs.variables else entry
+    if agent is None:
+        return command_and_args(command, programs.variables)
+    return {**agent.mcp_extras, **agent.mcp_form(command, programs.variables)}
 
 
 def hook_entry(settings: HookSettings, programs: Programs) -> dict[str, Any]:
-    handler = {"command": programs.hook_command(settings.host.name), "timeout": settings.timeout}
+    command = programs.hook_command(settings.host.name, must_succeed=settings.must_succeed)
+    handler = {"command": command, "timeout": settings.timeout}
     return handler if settings.flat else {"hooks": [{"type": "command", **handler}]}
 
 
 def _open_files(agent: Agent) -> list[SettingsFile]:
-    paths = [agent.mcp_file, *([agent.hooks.file] if agent.hooks else [])]
+    paths = [agent.mcp_file, *([agent.hooks.file] if isinstance(agent.hooks, HookSettings) else [])]
     return [SettingsFile(path) for path in dict.fromkeys(paths)]
 
 

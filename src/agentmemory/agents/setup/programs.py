@@ -40,20 +40,27 @@ class Programs:
     def variables(self) -> dict[str, str]:
         return {"AGENTMEMORY_HOME": str(self.home)} if self.home else {}
 
-    def hook_command(self, agent: str) -> str:
-        words = [*self.hook, agent, *(["--home", str(self.home)] if self.home else [])]
-        # Gemini CLI denies the action when a hook cannot start, as after an uninstall.
+    def hook_words(self, agent: str) -> list[str]:
+        return [*self.hook, agent, *(["--home", str(self.home)] if self.home else [])]
+
+    def hook_command(self, agent: str, *, must_succeed: bool = False) -> str:
+        """`hook_words` as a line for the shell."""
+        words = self.hook_words(agent)
         if not self.windows:
-            return shlex.join(words) + (" || true" if agent == "gemini" else "")
+            return shlex.join(words) + (" || true" if must_succeed else "")
         # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
         words = [word.replace("\\", "/") for word in words]
         line = " ".join(w if re.fullmatch(r"[\w./:-]+", w) else f'"{w}"' for w in words)
-        return f"& {line}; exit 0" if agent == "gemini" else line
+        return f"& {line}; exit 0" if must_succeed else line
 
 
 def is_our_hook(handler: object) -> bool:
     command = handler.get("command") if isinstance(handler, dict) else None
     return isinstance(command, str) and _OUR_HOOK.search(command) is not None
+
+
+def names_our_hook(text: str) -> bool:
+    return "agentmemory-hook" in text.lower() or "agentmemory.agents.hook" in text
 
 
 def _program(script: str, module: str) -> tuple[str, ...]:

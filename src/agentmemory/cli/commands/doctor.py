@@ -65,6 +65,6 @@ def _findings() -> Iterator[Finding]:
     yield checks.check_hook(programs)
     yield checks.check_spool(address)
     agents = [agent for agent in known_agents().values() if agent.is_installed]
-    yield from (checks.check_agent(agent, server if health else None) for agent in agents)
+    yield from (checks.check_agent(agent, programs, server if health else None) for agent in agents)
     if not agents:
         yield Finding("agents", "warn", "Found no coding agent.", "See `agentmemory setup --help`.")

@@ -8,7 +8,7 @@ import tomlkit
 from agentmemory.agents import autostart
 from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.agent import Agent
+from agentmemory.agents.setup.agent import Agent, HookFile
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
@@ -174,7 +174,9 @@ def _print_snippets(programs: Programs, agents: list[Agent]) -> None:
         servers = {agent.mcp_key: {entries.SERVER_NAME: entries.mcp_entry(programs, agent)}}
         is_toml = agent.mcp_file.suffix == ".toml"
         say(tomlkit.dumps(servers) if is_toml else json.dumps(servers, indent=2))
-        if agent.hooks:
+        if isinstance(agent.hooks, HookFile):
+            say(f"\nHooks, as the whole of {agent.hooks.file}:\n{agent.hooks.text(programs)}")
+        elif agent.hooks:
             say(f"\nHooks, in {agent.hooks.file}:")
             entry = entries.hook_entry(agent.hooks, programs)
             hooks = {"hooks": {event: [entry] for event in agent.hooks.host.readers}}

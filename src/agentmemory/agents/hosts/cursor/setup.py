@@ -12,4 +12,6 @@ from agentmemory.agents.setup.agent import (
 def agent() -> Agent:
     folder = Path.home() / ".cursor"
     hooks = HookSettings(HOST, folder / "hooks.json", timeout=5, flat=True)
-    return Agent("cursor", "Cursor", folder, folder / "mcp.json", hooks=hooks)
+    return Agent(
+        "cursor", "Cursor", folder, folder / "mcp.json", hooks=hooks, probe_event="postToolUse"
+    )

@@ -13,5 +13,10 @@ def agent() -> Agent:
     folder = Path.home() / ".gemini"
     settings = folder / "settings.json"
     return Agent(
-        "gemini", "Gemini CLI", folder, settings, hooks=HookSettings(HOST, settings, timeout=5000)
+        "gemini",
+        "Gemini CLI",
+        folder,
+        settings,
+        hooks=HookSettings(HOST, settings, timeout=5000, must_succeed=True),
+        probe_event="BeforeAgent",
     )
