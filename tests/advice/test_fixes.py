@@ -105,13 +105,3 @@ def test_a_deleted_fix_is_not_learned_again(api):
     api.delete(f"/fixes/{fixes(api)[0]['id']}")
     assert hint(api, start_database(Agent(api, "s2"))) is None
     api.delete("/fixes/fix_unknown", expect=404)
-
-
-def test_a_fix_that_worked_twice_is_in_the_context_once(api):
-    for name in ("s1", "s2"):
-        agent = Agent(api, name)
-        start_database(agent)
-        agent.ends()
-    told = api.post("/context", project="shop")["context"]
-    assert told.count("docker compose up -d db") == 1
-    assert "worked 2 times" in told

@@ -74,13 +74,6 @@ def test_a_recurring_failure_tells_its_cure_and_not_what_the_tool_printed(api):
         "`make serve` failed with the same error in 2 sessions. "
         "It passed after the agent ran `make migrate`."
     ]
-    # The known fix says the same, so the context has it once.
-    api.run_jobs()
-    reply = api.post("/context", project="shop")
-    assert "Fix: ran `make migrate`. (worked 2 times" in reply["context"]
-    assert [(each["id"][:4], each["reason"]) for each in reply["omitted"]][:1] == [
-        ("sem_", "repeat")
-    ]
 
 
 def test_a_preference_needs_three_separate_sessions_and_ends_when_reversed(api):

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from agentmemory.advice.fixes.records import Fix, error_tag
-from agentmemory.capture.outcomes.episodes import in_words
 from agentmemory.capture.records import Session, Summary
 from agentmemory.capture.summaries.api import current_summary
 from agentmemory.capture.summaries.wording import brief_lines, full_lines
@@ -20,9 +18,6 @@ _EARLIER_SESSIONS = 6
 # Many sessions start and end with nothing in them.
 _LOOKED_AT = 200
 _PAGE = 20
-_RECURRING = 4
-# The confidence of a fix that has worked twice.
-_PROVEN = 0.75
 
 
 @context_section(order=20)
@@ -30,26 +25,11 @@ def _last_session(call: Call, request: ContextInput) -> Section:
     items = []
     for session, summary in islice(_summarised(call, request), 1):
         heading = _heading(call, session, summary, request)
-        lines = full_lines(_without(summary, _recurring(call, request)), most=6)
+        lines = full_lines(summary, most=6)
         text = "\n".join([heading, *map(bullet, lines)])
         brief = "\n".join([heading, *map(bullet, brief_lines(summary))])
         items.append(Item(summary.id, text, brief, gist=summary.narrative))
     return Section("Last session", items, share=0.5, cut=True)
-
-
-@context_section(order=41)
-def _recurring_failures(call: Call, request: ContextInput) -> Section:
-    items = []
-    for fix in _recurring(call, request):
-        # The failure's id, not the fix's: the fix is still offered when the failure comes.
-        failure = fix.observation_ids[0]
-        text = (
-            f"`{fix.action}`: “{one_line(fix.error, 160).rstrip('.')}”. "
-            f"Fix: {in_words(fix.steps)}. "
-            f"(worked {len(fix.worked_in)} times, last {fix.last_worked_at:%Y-%m-%d}) [{failure}]"
-        )
-        items.append(Item(failure, bullet(text), topic=error_tag(fix.action, fix.fingerprint)))
-    return Section("Failures that keep coming back", items, share=0.15)
 
 
 @context_section(order=60)
@@ -75,27 +55,6 @@ def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Su
                 yield session, summary
         if len(sessions) < _PAGE:
             return
-
-
-def _recurring(call: Call, request: ContextInput) -> list[Fix]:
-    query = Query(project=request.project, min_rank=_PROVEN, order="highest", limit=_RECURRING)
-    best: dict[tuple[str, str], Fix] = {}
-    for fix in call.records.find(Fix, query):
-        best.setdefault((fix.action, fix.fingerprint), fix)
-    return list(best.values())
-
-
-def _without(summary: Summary, fixes: list[Fix]) -> Summary:
-    """The summary without the failures that the section on recurring failures lists."""
-    if summary.handover is None:
-        return summary
-    told = {(fix.action, fix.fingerprint) for fix in fixes}
-    problems = [
-        problem
-        for problem in summary.handover.problems
-        if not (problem.fixed and (problem.action, problem.fingerprint) in told)
-    ]
-    return summary.changed(handover=summary.handover.model_copy(update={"problems": problems}))
 
 
 def _heading(call: Call, session: Session, summary: Summary, request: ContextInput) -> str:
