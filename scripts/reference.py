@@ -51,8 +51,8 @@ Reconnect with `?since=<seq>` to fill a gap. The server keeps the last 10,000 fr
 MCP_INTRODUCTION = """\
 The tools are served over Streamable HTTP at `POST /mcp`, over stdio by `agentmemory mcp`, and to
 the `@agentmemory/mcp` bridge. A result is the JSON of the matching route, as text.
-`AGENTMEMORY_TOOLS` chooses which are listed; all can be called under any list. Every tool also
-takes `agentId`. [Agents](../agents.md) says how to connect one.
+All can be called under any [list](../agents.md#tools), and `lean` reaches them through
+`memory_tools`. Every tool also takes `agentId`. [Agents](../agents.md) says how to connect one.
 """
 SETTINGS_INTRODUCTION = """\
 Settings come from the environment and from `.env` in the data folder; the environment wins. The
@@ -121,7 +121,7 @@ def rest_page() -> Iterator[str]:
 def mcp_page() -> Iterator[str]:
     yield MCP_INTRODUCTION
     tools = sorted((each for each in OPERATIONS.values() if each.tools), key=lambda e: e.tools[0])
-    titles = {"core": "In every list", "standard": "Added by `standard`", "all": "Added by `all`"}
+    titles = {"core": "In `core`", "standard": "Added by `standard`", "all": "Added by `all`"}
     for tool_list, title in titles.items():
         yield f"## {title}"
         for operation in (each for each in tools if each.tool_list == tool_list):

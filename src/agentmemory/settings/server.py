@@ -54,10 +54,11 @@ class ServerSettings(SettingsGroup):
         "AGENTMEMORY_AGENT_SCOPE",
         about="`isolated` shows each agent only its own records.",
     )
-    tools: Literal["core", "standard", "all"] = setting(
+    tools: Literal["lean", "core", "standard", "all"] = setting(
         "standard",
         "AGENTMEMORY_TOOLS",
-        about="Which MCP tools are listed. Every tool can be called under each.",
+        about="Which MCP tools are listed to a client that chooses no list. "
+        "Every tool can be called under each.",
     )
     token_budget: int = setting(
         2000, "TOKEN_BUDGET", ge=1, about="The most tokens a compiled context may take."

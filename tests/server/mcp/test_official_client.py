@@ -10,11 +10,13 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import ListRootsResult, Root
 
 from agentmemory.common.home import running_server_url
 from tests.support.api import bearer
 from tests.support.git import make_repository
 from tests.support.hook import closed_port
+from tests.support.mcp import message
 from tests.support.server import AGENTMEMORY, ServerProcess
 
 SECRET = "made-up-secret"
@@ -30,9 +32,9 @@ def server(tmp_path_factory):
         yield it
 
 
-def stdio(url, folder, **variables):
+def stdio(url, folder, *options, **variables):
     environment = {**os.environ, "AGENTMEMORY_URL": url, "AGENTMEMORY_SECRET": SECRET, **variables}
-    command, *arguments = [*AGENTMEMORY, "mcp"]
+    command, *arguments = [*AGENTMEMORY, "mcp", *options]
     return StdioServerParameters(command=command, args=arguments, env=environment, cwd=folder)
 
 
@@ -99,10 +101,46 @@ def test_over_stdio_in_a_legacy_locale(server, mode, tmp_path):
     asyncio.run(scenario())
 
 
+@pytest.mark.filterwarnings("ignore:The roots capability")
+def test_started_outside_the_project_it_follows_the_folder_or_the_roots(server, tmp_path):
+    shop, blog = (make_repository(tmp_path / name) for name in ("my shop", "blog"))
+    roots = [shop, blog, None, shop]
+
+    async def list_roots(_context):
+        folder = roots.pop(0)
+        return ListRootsResult(roots=[Root(uri=folder.as_uri())] if folder else [])
+
+    async def projects(folder, count):
+        started = stdio(server.url, tmp_path.anchor, "--folder", folder)
+        async with Client(started, mode="legacy", list_roots_callback=list_roots) as client:
+            saves = [await call(client, "memory_save", content=f"n{n}") for n in range(count)]
+        return [each["memory"].get("project") for each in saves]
+
+    assert asyncio.run(projects("${workspaceFolder}", 3)) == ["my shop", "blog", None]
+    assert asyncio.run(projects(str(blog), 1)) == ["blog"]
+
+
+def test_a_client_that_never_gives_its_roots_is_still_answered(server, tmp_path):
+    opening = message("initialize", protocolVersion="2025-11-25", capabilities={"roots": {}})
+    save = message("tools/call", name="memory_save", arguments={"content": "rootless"})
+    result = subprocess.run(
+        [*AGENTMEMORY, "mcp"],
+        input=f"{json.dumps(opening)}\n{json.dumps(save)}\n".encode(),
+        env=stdio(server.url, tmp_path).env,
+        cwd=tmp_path.anchor,
+        capture_output=True,
+        timeout=120,
+        check=True,
+    )
+    _, asked, saved = map(json.loads, result.stdout.splitlines())
+    assert asked["method"] == "roots/list"
+    assert "global" in saved["result"]["content"][0]["text"]
+
+
 def test_a_server_that_is_down_is_an_error_and_never_a_second_store(tmp_path, data_home):
     async def scenario(url):
-        async with Client(stdio(url, tmp_path)) as client:
-            assert "memory_save" in [tool.name for tool in (await client.list_tools()).tools]
+        async with Client(stdio(url, tmp_path, "--tools", "lean")) as client:
+            assert "memory_tools" in [tool.name for tool in (await client.list_tools()).tools]
             return await client.call_tool("memory_save", {"content": "note"})
 
     with closed_port() as url:

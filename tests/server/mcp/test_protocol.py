@@ -5,24 +5,14 @@ import json
 import pytest
 
 from tests.support.hook import AgentSession
+from tests.support.mcp import message, tool
 
 PREFIX = "io.modelcontextprotocol/"
 META = {f"{PREFIX}protocolVersion": "2026-07-28", f"{PREFIX}clientCapabilities": {}}
 
 
-def message(method, **params):
-    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
-
-
 def modern(method, version="2026-07-28"):
     return {"MCP-Protocol-Version": version, "Mcp-Method": method}
-
-
-def tool(api, name, suffix="", /, **arguments):
-    reply = api.http.post(
-        f"/mcp{suffix}", json=message("tools/call", name=name, arguments=arguments)
-    )
-    return reply.json()["result"]["content"][0]["text"]
 
 
 FUTURE = META | {f"{PREFIX}protocolVersion": "2099-01-01"}
@@ -53,6 +43,15 @@ def test_refusals(api):
         assert (reply.status_code, reply.json()["error"]["code"]) == (status, code), body
 
 
+def test_a_batch_past_the_limit_is_refused_whole(api):
+    save = message("tools/call", name="memory_save", arguments={"content": "note"})
+    pings = [message("ping")] * 1000
+    assert len(api.http.post("/mcp", json=pings).json()) == 1000
+    refused = api.http.post("/mcp", json=[save, *pings])
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, -32600)
+    assert api.get("/memories")["total"] == 0
+
+
 def test_the_endpoint_is_stateless_and_guarded(make_api):
     http = make_api(AGENTMEMORY_SECRET="made-up").http
     opened = http.post("/mcp", json=message("initialize", protocolVersion="2024-11-05"))
@@ -69,7 +68,9 @@ def test_the_endpoint_is_stateless_and_guarded(make_api):
         assert http.post("/mcp", json=message("ping"), headers=headers).status_code == status
 
 
-@pytest.mark.parametrize(("name", "most"), [("core", 10), ("standard", 40), ("all", 200)])
+@pytest.mark.parametrize(
+    ("name", "most"), [("lean", 7), ("core", 10), ("standard", 40), ("all", 200)]
+)
 def test_the_tool_list_follows_its_setting(make_api, name, most):
     api = make_api(AGENTMEMORY_TOOLS=name)
     tools = api.http.post("/mcp", json=message("tools/list")).json()["result"]["tools"]
@@ -85,6 +86,32 @@ def test_the_default_project_scopes_every_search_tool_and_a_star_lifts_it(api):
         scoped = tool(api, name, "?project=a", query="note")
         assert ("alpha" in scoped, "beta" in scoped) == (True, False), name
         assert "beta" in tool(api, name, "?project=a", query="note", project="*"), name
+
+
+def test_a_save_that_is_global_unasked_says_so(api):
+    for name in ("memory_save", "memory_lesson_save"):
+        assert "global" in json.loads(tool(api, name, content="one"))["notice"]
+        assert "notice" not in json.loads(tool(api, name, content="two", project="*"))
+        assert "notice" not in json.loads(tool(api, name, "?project=a", content="three"))
+
+
+def test_the_agents_hooks_give_the_project_while_only_one_is_at_work(api):
+    def work(project, source="cursor"):
+        api.run_command("make", source=source, session=project, project=project)
+
+    def saved(content):
+        reply = json.loads(tool(api, "memory_save", "?hooksOf=cursor", content=content))
+        return reply["memory"].get("project"), "notice" in reply
+
+    work("shop")
+    work("wiki", source="codex")
+    assert saved("one") == ("shop", False)
+    api.advance(minutes=30)
+    assert saved("two") == (None, True)
+    work("blog")
+    assert saved("three") == ("blog", False)
+    work("shop")
+    assert saved("four") == (None, True)
 
 
 def test_the_default_project_reaches_tools_with_several_verbs(api):

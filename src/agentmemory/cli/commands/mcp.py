@@ -5,12 +5,9 @@ import click
 
 from agentmemory.cli.common import section
 from agentmemory.common.home import environment
-from agentmemory.common.project_identity import (
-    EVERY_PROJECT,
-    OVERRIDE_VARIABLE,
-    ProjectIdentity,
-    identify_project,
-)
+from agentmemory.common.project_identity import EVERY_PROJECT, OVERRIDE_VARIABLE, ProjectIdentity
+from agentmemory.server.mcp.protocol import TOOL_LISTS
+from agentmemory.server.mcp.roots import project_in
 from agentmemory.server.mcp.stdio import Bridge
 
 
@@ -18,20 +15,37 @@ from agentmemory.server.mcp.stdio import Bridge
 @click.command("mcp")
 @click.option("--project", "-p", metavar="NAME", help="Default: this folder's; * for all.")
 @click.option("--all-projects", is_flag=True, help="Give tools no default project.")
-def command(project: str | None, all_projects: bool) -> None:
+@click.option("--folder", metavar="PATH", help="The agent's folder, if not the working folder.")
+@click.option(
+    "--hooks-of",
+    metavar="AGENT",
+    help="If no folder is known, use the project of this agent's latest hook event.",
+)
+@click.option(
+    "--tools", type=click.Choice(TOOL_LISTS), help="The tools to list. Default: AGENTMEMORY_TOOLS."
+)
+def command(
+    project: str | None,
+    all_projects: bool,
+    folder: str | None,
+    hooks_of: str | None,
+    tools: str | None,
+) -> None:
     """Speak MCP on stdin and stdout, for an agent to start.
 
     Tools that are given no project use the working folder's.
     """
     if project and all_projects:
         raise click.UsageError("Pass --project or --all-projects, not both.")
-    all_projects = all_projects or project == EVERY_PROJECT
     variables = environment()
-    folder = Path.cwd()
-    identity = None
-    if project := project or variables.get(OVERRIDE_VARIABLE):
-        identity = ProjectIdentity(project)
-    # Desktop applications start their servers in the home or root folder, which is no project.
-    elif folder not in (Path.home().resolve(), Path(folder.anchor)):
-        identity = identify_project(str(folder))
-    Bridge(variables, None if all_projects else identity).serve(sys.stdin.buffer, sys.stdout.buffer)
+    if all_projects or project == EVERY_PROJECT:
+        bridge = Bridge(variables, None, tools=tools)
+    else:
+        if project := project or variables.get(OVERRIDE_VARIABLE):
+            identity: ProjectIdentity | None = ProjectIdentity(project)
+        else:
+            # With no folder open, an editor leaves its variable in --folder as it is, or empty.
+            named = project_in(Path(folder).expanduser()) if folder else None
+            identity = named or project_in(Path.cwd())
+        bridge = Bridge(variables, identity, tools=tools, ask_roots=True, hooks_of=hooks_of)
+    bridge.serve(sys.stdin.buffer, sys.stdout.buffer)

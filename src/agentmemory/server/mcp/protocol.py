@@ -21,6 +21,8 @@ Methods = Mapping[str, Callable[[Json], Json]]
 
 MODERN_VERSIONS = ("2026-07-28",)
 LEGACY_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+TOOL_LISTS = ("lean", "core", "standard", "all")
+MAX_MESSAGES = 1000
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -73,6 +75,9 @@ def answer(data: bytes, headers: Mapping[str, str], methods: Methods) -> Answer:
         return _answer_one(message, headers, methods)
     if headers.get("mcp-protocol-version", "2025-03-26") != "2025-03-26":
         return failure(None, ProtocolError(INVALID_REQUEST, "Send one message in each request."))
+    if len(message) > MAX_MESSAGES:
+        problem = f"A batch holds at most {MAX_MESSAGES} messages. None of these was run."
+        return failure(None, ProtocolError(INVALID_REQUEST, problem))
     bodies = (_answer_one(one, headers, methods).body for one in message)
     replies = [body for body in bodies if isinstance(body, dict)]
     return Answer(200, replies) if replies else Answer(202)
@@ -80,6 +85,10 @@ def answer(data: bytes, headers: Mapping[str, str], methods: Methods) -> Answer:
 
 def failure(request_id: object, error: ProtocolError) -> Answer:
     return Answer(error.status, {"jsonrpc": "2.0", "id": request_id, "error": error.error})
+
+
+def is_response(message: Json) -> bool:
+    return message.get("method") is None and ("result" in message or "error" in message)
 
 
 def routing_headers(message: object) -> dict[str, str]:
@@ -101,8 +110,7 @@ def _answer_one(message: object, headers: Mapping[str, str], methods: Methods) -
     request_id, method = fields.get("id"), fields.get("method")
     if type(request_id) not in (str, int):
         request_id = None
-    is_response = method is None and ("result" in fields or "error" in fields)
-    if is_response or (isinstance(method, str) and "id" not in fields):
+    if is_response(fields) or (isinstance(method, str) and "id" not in fields):
         return Answer(202)
     try:
         if fields.get("jsonrpc") != "2.0" or not isinstance(method, str) or request_id is None:

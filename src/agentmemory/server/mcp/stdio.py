@@ -1,9 +1,12 @@
 """MCP over stdio: passes each line to the server's `/mcp`, and never opens a store of its own."""
 
 import json
+import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
+from queue import Queue
 from typing import BinaryIO, NoReturn
 from urllib.parse import urlencode
 
@@ -11,31 +14,102 @@ from agentmemory.agents import autostart
 from agentmemory.client.address import Reply, ServerAddress, ServerDownError
 from agentmemory.common.errors import AgentMemoryError, UnavailableError
 from agentmemory.common.project_identity import ProjectIdentity
-from agentmemory.server.mcp.protocol import Json, Methods, answer, routing_headers
+from agentmemory.server.mcp.protocol import Json, Methods, answer, is_response, routing_headers
+from agentmemory.server.mcp.roots import project_of_roots
 
 _CALL_SECONDS = 300
 _START_SECONDS = 20
+_ANSWER_SECONDS = 2
 # Hosts allow little time for the opening, and these can be answered without the server.
 _OPENING_SECONDS = 4
 _NEEDS_SERVER = ("tools/call", "resources/read", "prompts/get")
 _LISTINGS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 
 
+class _Client:
+    """The agent at the other end of stdin and stdout."""
+
+    def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
+        self._source, self._sink = source, sink
+        # Lines that came while we waited for an answer. An empty one is the end of stdin.
+        self._lines: Queue[bytes] = Queue()
+        self._listener: threading.Thread | None = None
+        self._asked = 0
+
+    def read(self) -> bytes:
+        while self._listener and self._listener.is_alive() and self._lines.empty():
+            self._listener.join(0.05)
+        return self._source.readline() if self._lines.empty() else self._lines.get()
+
+    def send(self, message: object) -> None:
+        self._sink.write(json.dumps(message).encode() + b"\n")
+        self._sink.flush()
+
+    def ask(self, method: str) -> object:
+        """The result of a request of ours, or None if the client refuses it or takes too long."""
+        if self._listener and self._listener.is_alive():
+            return None  # It still owes the last answer.
+        self._asked += 1
+        self.send({"jsonrpc": "2.0", "id": f"agentmemory-{self._asked}", "method": method})
+        results: list[object] = []
+        # In a thread, since Windows cannot wait on a pipe with a time limit.
+        self._listener = threading.Thread(target=self._listen, args=(results,), daemon=True)
+        self._listener.start()
+        self._listener.join(_ANSWER_SECONDS)
+        return results[0] if results else None
+
+    def _listen(self, results: list[object]) -> None:
+        for line in self._source:
+            with suppress(ValueError, RecursionError):  # Refused when its turn comes.
+                message = json.loads(line)
+                if isinstance(message, dict) and is_response(message):
+                    results.append(message.get("result"))
+                    return
+            self._lines.put(line)
+        self._lines.put(b"")
+
+
 class Bridge:
-    def __init__(self, environment: Mapping[str, str], project: ProjectIdentity | None) -> None:
-        self._environment = environment
-        fields = zip(("project", "root", "remote"), project or (), strict=False)
-        query = urlencode({name: value for name, value in fields if value}, errors="replace")
-        self._path = f"/mcp?{query}" if query else "/mcp"
+    """With no `project`, tools use that of the client's roots if `ask_roots`, and failing that,
+    that of the latest hook event of the agent named by `hooks_of`."""
+
+    def __init__(
+        self,
+        environment: Mapping[str, str],
+        project: ProjectIdentity | None,
+        *,
+        tools: str | None = None,
+        ask_roots: bool = False,
+        hooks_of: str | None = None,
+    ) -> None:
+        self._environment, self._project = environment, project
+        self._tools, self._hooks_of = tools, hooks_of
+        self._wants_roots = ask_roots and project is None
+        self._has_roots = False
 
     def serve(self, source: BinaryIO, sink: BinaryIO) -> None:
         """Answer in order, until the host closes stdin."""
-        for line in source:
-            if line.strip() and (reply := self._reply_to(line)) is not None:
-                sink.write(json.dumps(reply).encode() + b"\n")
-                sink.flush()
+        client = _Client(source, sink)
+        for line in iter(client.read, b""):
+            if line.strip() and (reply := self._reply_to(line, client)) is not None:
+                client.send(reply)
 
-    def _reply_to(self, line: bytes) -> object:
+    @property
+    def _path(self) -> str:
+        fields = dict(zip(("project", "root", "remote"), self._project or (), strict=False))
+        fields |= {"tools": self._tools, "hooksOf": self._hooks_of}
+        query = urlencode({key: value for key, value in fields.items() if value}, errors="replace")
+        return f"/mcp?{query}" if query else "/mcp"
+
+    def _follow_roots(self, message: object, client: _Client) -> None:
+        match message:
+            case {"method": "initialize", "params": {"capabilities": {"roots": dict()}}}:
+                self._has_roots = True
+            # Asked each time, since one server outlives the folders that an editor opens.
+            case {"method": "tools/call" | "prompts/get"} if self._has_roots:
+                self._project = project_of_roots(client.ask("roots/list"))
+
+    def _reply_to(self, line: bytes, client: _Client) -> object:
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
@@ -43,6 +117,8 @@ class Bridge:
         if isinstance(message, dict) and "id" not in message:
             # The server keeps no state that a notice could change.
             return answer(line, {}, {}).body
+        if self._wants_roots:
+            self._follow_roots(message, client)
         headers = routing_headers(message)
         can_wait = not isinstance(message, dict) or message.get("method") in _NEEDS_SERVER
         try:
@@ -88,7 +164,7 @@ class Bridge:
         from agentmemory.settings import load_settings
 
         load_features()
-        return listings(load_settings(self._environment).tools)[method](params)
+        return listings(self._tools or load_settings(self._environment).tools)[method](params)
 
 
 def _message_of(reply: Reply) -> object:

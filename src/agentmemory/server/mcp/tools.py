@@ -1,18 +1,19 @@
-"""The registry's operations as MCP tools."""
+"""Runs the registry's operations as MCP tools."""
 
-from typing import Any, get_args
+import json
+from typing import Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from agentmemory.common.errors import AgentMemoryError
+from agentmemory.common.errors import AgentMemoryError, InvalidInputError
+from agentmemory.common.json_values import well_formed
 from agentmemory.common.project_identity import EVERY_PROJECT
-from agentmemory.core.inputs import Input, Name
-from agentmemory.core.operations import OPERATIONS, Body, Operation, ToolList
-from agentmemory.core.schemas import input_schema
+from agentmemory.core.inputs import Input, Name, QueryText, parse
+from agentmemory.core.operations import Body, Reply
+from agentmemory.server.mcp.default_project import DefaultProject, takes_default, with_global_notice
+from agentmemory.server.mcp.finder import find_tools
+from agentmemory.server.mcp.lists import OTHER_TOOLS, find_tool
 from agentmemory.server.tenants import Caller
-
-# Bounds far above real use tell a model nothing, and every session pays for their tokens.
-_NOISE = ("maxLength", "minLength", "maxItems")
 
 
 class ToolCall(Input):
@@ -20,60 +21,63 @@ class ToolCall(Input):
     arguments: Any = Field(None, description="The tool's arguments, as an object.")
 
 
-def find_tool(name: str) -> Operation | None:
-    return next((each for each in OPERATIONS.values() if name in each.tools), None)
+class _OtherToolCall(Input):
+    model_config = ConfigDict(extra="allow")
+
+    query: QueryText | None = None
+    name: Name | None = None
+    arguments: Any = None
 
 
-def list_tools(tool_list: ToolList) -> list[Body]:
-    sizes = get_args(ToolList)
-    return [
-        _describe(operation, name)
-        for operation in OPERATIONS.values()
-        if sizes.index(operation.tool_list) <= sizes.index(tool_list)
-        for name in (operation.tools[:1] if tool_list == "core" else operation.tools)
-    ]
-
-
-def call_tool(caller: Caller, name: str, arguments: object) -> Body:
+def call_tool(
+    caller: Caller, name: str, arguments: object, default: DefaultProject | None = None
+) -> Body:
     """Return a tool result. A failure is readable text with `isError`, for the model to act on."""
+    arguments = {} if arguments is None else arguments
+    try:
+        if name == OTHER_TOOLS:
+            reply = _find_or_run(caller, arguments, default)
+        else:
+            reply = _run(caller, name, arguments, default)
+    except AgentMemoryError as error:
+        # The Node bridge drops `isError`, so the text must say so too.
+        return {"content": [{"type": "text", "text": f"Error: {error}"}], "isError": True}
+    return {"content": [{"type": "text", "text": reply.decode()}]}
+
+
+def _run(caller: Caller, name: str, given: object, default: DefaultProject | None) -> bytes:
     operation = find_tool(name)
     if operation is None:
-        return _failure(f"There is no tool named {name!r}. List the tools to see their names.")
-    if arguments is None or isinstance(arguments, dict):
-        arguments = {**operation.tool_defaults, **(arguments or {})}
-        if arguments.get("project") == EVERY_PROJECT:
-            del arguments["project"]
-    try:
-        text = caller.run(operation, arguments).json().decode()
-    except AgentMemoryError as error:
-        return _failure(str(error))
-    return {"content": [{"type": "text", "text": text}]}
+        raise InvalidInputError(
+            f"There is no tool named {name!r}. List the tools to see their names."
+        )
+    if not isinstance(given, dict):
+        raise InvalidInputError('Send a JSON object, such as {"field": "value"}.')
+    arguments = {**operation.tool_defaults, **given}
+    is_global_unasked = False
+    if arguments.get("project") == EVERY_PROJECT:
+        del arguments["project"]
+    elif default and not arguments.get("project") and takes_default(operation):
+        writes = operation.effect == "write" and not caller.read_only
+        if project := default.name(caller, register=writes):
+            arguments["project"] = project
+        is_global_unasked = writes and not project
+    reply = caller.run(operation, arguments).json()
+    return with_global_notice(reply) if is_global_unasked else reply
 
 
-def _failure(message: str) -> Body:
-    # The Node bridge drops `isError`, so the text must say so too.
-    return {"content": [{"type": "text", "text": f"Error: {message}"}], "isError": True}
-
-
-def _describe(operation: Operation, name: str) -> Body:
-    schema = input_schema(operation.input)
-    properties: dict[str, Any] = {
-        field: {key: value for key, value in details.items() if key not in _NOISE}
-        for field, details in schema["properties"].items()
-    }
-    for field, default in operation.tool_defaults.items():
-        properties[field]["default"] = default
-    description = operation.description
-    if name != operation.tools[0]:
-        description = f"Another name for {operation.tools[0]}. {description}"
-    return {
-        "name": name,
-        "description": description,
-        "inputSchema": {**schema, "properties": properties},
-        "annotations": {
-            "readOnlyHint": operation.effect == "read",
-            "destructiveHint": operation.effect == "delete",
-            "idempotentHint": operation.effect != "write",
-            "openWorldHint": False,
-        },
-    }
+def _find_or_run(caller: Caller, given: object, default: DefaultProject | None) -> bytes:
+    request = parse(_OtherToolCall, well_formed(given))
+    if request.name is None:
+        return Reply(find_tools(request.query)).json()
+    arguments = {} if request.arguments is None else request.arguments
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError) as error:
+            raise InvalidInputError(f"arguments is not valid JSON: {error}.") from None
+    if isinstance(arguments, dict):
+        # Clients put their project and agent beside `name`, and models sometimes put the rest.
+        beside = request.model_dump(by_alias=True, exclude={"name", "arguments"}, exclude_none=True)
+        arguments = beside | arguments
+    return _run(caller, request.name, arguments, default)

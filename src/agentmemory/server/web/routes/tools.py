@@ -5,7 +5,8 @@ from flask import Blueprint, Response
 from agentmemory.common.json_values import well_formed
 from agentmemory.core.inputs import parse
 from agentmemory.core.operations import Reply
-from agentmemory.server.mcp.tools import ToolCall, call_tool, list_tools
+from agentmemory.server.mcp.lists import list_tools
+from agentmemory.server.mcp.tools import ToolCall, call_tool
 from agentmemory.server.web.access import caller, tenants
 from agentmemory.server.web.messages import json_body, respond
 
