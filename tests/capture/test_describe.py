@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentmemory.capture.ingest.describe import describe_call
-from agentmemory.capture.outcomes.failures import find_failure
+from agentmemory.capture.outcomes.outcome import outcome_of
 from agentmemory.common.events import is_own_tool, without_injected
 from agentmemory.common.json_values import bounded
 from agentmemory.common.tool_calls.call import read_tool_call
@@ -18,7 +18,7 @@ def described(name, given, output="", failed=False, cwd="/code/shop"):
 
 
 def fingerprint(output, command="make"):
-    return find_failure(read_tool_call("Bash", {"command": command}, output, True)).fingerprint
+    return outcome_of(read_tool_call("Bash", {"command": command}, output, True)).cause.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_windows_paths_become_project_paths():
         (
             'git add . && git commit -m "$(cat <<\'EOF\'\nfix; it\'s "done"\nEOF\n)"',
             {"llmContent": "", "error": {"message": "fatal: unable to write index"}},
-            "git commit failed: fatal: unable to write index",
+            "git add && git commit failed: fatal: unable to write index",
         ),
     ],
 )
@@ -87,7 +87,7 @@ def test_failures_are_seen_without_a_failure_event(command, output, title):
     [
         ("grep -r TODO src", "Exit code 1", True),
         ("cat build.log", "error: linker not found\n3 failed", False),
-        ("pytest", "error: expected, and logged\n12 passed, 0 failed", False),
+        ("pytest", "error: expected, and logged\n12 passed in 0.1s", False),
         ("curl localhost/x", '{"error": "not found"}', False),
         ("npm test", "The user doesn't want to proceed with this tool use.", True),
     ],

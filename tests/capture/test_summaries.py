@@ -69,7 +69,7 @@ def test_a_summary_says_what_a_successor_needs(api, agent):
         ("ruff check", True),
         ("pytest tests/test_a.py -x", False),
         ("pytest tests", False),
-        ("cd . && python -m pytest -q | tail", False),
+        ("cd . && python -m pytest -q", False),
     ],
 )
 def test_only_a_run_that_covers_the_failure_settles_it(api, agent, passing, still_open):

@@ -23,7 +23,7 @@ class Agent:
         return self.send("post_tool_use", tool_name=tool, tool_input=given, tool_output=output)
 
     def runs(self, command, output=""):
-        return self.uses("Bash", {"stdout": output}, command=command)
+        return self.uses("Bash", {"stdout": output, "interrupted": False}, command=command)
 
     def fails(self, command, error):
         given = {"command": command}

@@ -47,7 +47,9 @@ def bash_event(cwd, command, output="", session="s1", failed=False):
     }
     if failed:
         return claude_event("PostToolUseFailure", cwd, session, **call, error=output)
-    return claude_event("PostToolUse", cwd, session, **call, tool_response={"stdout": output})
+    return claude_event(
+        "PostToolUse", cwd, session, **call, tool_response={"stdout": output, "interrupted": False}
+    )
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from agentmemory.capture.outcomes.failures import find_failure
+from agentmemory.capture.outcomes.outcome import outcome_of
 from agentmemory.capture.records import Observation, Session
 from agentmemory.capture.summaries.api import current_summary
 from agentmemory.common.clock import to_iso
@@ -63,8 +63,8 @@ def _common_errors(steps: list[Observation]) -> list[str]:
     wording: dict[str, str] = {}
     for step in steps:
         if step.type == "error" and step.importance >= 5:
-            failure = find_failure(tool_call) if (tool_call := step.call) else None
-            key = failure.fingerprint if failure else step.title
+            tool_call = step.call
+            key = (tool_call and outcome_of(tool_call).cause.fingerprint) or step.title
             counts[key] += 1
             wording.setdefault(key, step.title)
     return [wording[key] for key, _ in counts.most_common(10)]

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from agentmemory.advice.fixes.records import Fix, error_tag
+from agentmemory.capture.outcomes.causes import variable_parts
 from agentmemory.capture.outcomes.episodes import Remedy, in_words
-from agentmemory.capture.outcomes.failures import find_failure, variable_parts
+from agentmemory.capture.outcomes.outcome import outcome_of
 from agentmemory.capture.records import Observation
-from agentmemory.common.tool_calls import shell
 from agentmemory.core.budget import as_data
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
@@ -30,8 +30,9 @@ def hint_for(call: Call, observation: Observation) -> Hint | None:
     tool_call = observation.call if observation.type == "error" else None
     if tool_call is None:
         return None
-    failure, step = find_failure(tool_call), shell.main_step(tool_call.command)
-    if failure is None or step is None:
+    outcome = outcome_of(tool_call)
+    failure, step = outcome.cause, outcome.step
+    if not outcome.failed or step is None:
         return None
     query = Query(
         project=observation.project,
@@ -43,7 +44,7 @@ def hint_for(call: Call, observation: Observation) -> Hint | None:
     fix = call.records.first(Fix, query)
     if fix is None:
         return None
-    steps = in_words([_renamed(each, fix.error, failure.cause) for each in fix.steps])
+    steps = in_words([_renamed(each, fix.error, failure.text) for each in fix.steps])
     worked, tried = len(fix.worked_in), len(fix.worked_in) + len(fix.failed_in)
     record = f" This worked {worked} of {tried} times." if tried > 1 else ""
     text = (

@@ -29,13 +29,13 @@ def learn_fixes(call: Call, session_id: str) -> None:
 def learn(call: Call, episodes: list[FailureEpisode]) -> None:
     with call.write(durable=False):
         for episode in episodes:
-            if episode.failure.fingerprint:
+            if episode.outcome.cause.fingerprint:
                 _learn_from(call, episode)
 
 
 def _learn_from(call: Call, episode: FailureEpisode) -> None:
     failure, success = episode.observation, episode.passed_in
-    tag = error_tag(episode.step.action, episode.failure.fingerprint)
+    tag = error_tag(episode.step.action, episode.outcome.cause.fingerprint)
     query = Query(project=failure.project, include_global=False, tags=[tag])
     shared = call.settings.agent_scope != "isolated"
     known = [
@@ -80,8 +80,8 @@ def _new_fix(episode: FailureEpisode, success: Observation, tag: str) -> Fix:
         project=failure.project,
         agent_id=failure.agent_id,
         action=episode.step.action,
-        error=episode.failure.cause,
-        fingerprint=episode.failure.fingerprint,
+        error=episode.outcome.cause.text,
+        fingerprint=episode.outcome.cause.fingerprint,
         steps=steps,
         session_id=failure.session_id,
         observation_ids=[failure.id, success.id],

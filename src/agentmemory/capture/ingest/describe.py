@@ -7,13 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from agentmemory.capture.outcomes.commits import commits_made
-from agentmemory.capture.outcomes.failures import (
-    Failure,
-    find_failure,
-    never_ran,
-    outcome_unknown,
-    tally,
-)
+from agentmemory.capture.outcomes.outcome import Outcome, Status, outcome_of
 from agentmemory.common import events
 from agentmemory.common.json_values import as_text
 from agentmemory.common.paths import relative_path
@@ -92,38 +86,48 @@ def describe_call(call: ToolCall, cwd: str) -> Description:
     searched_folder = call.kind is ToolKind.SEARCH
     paths = [path for path in call.paths[:50] if not searched_folder or PurePosixPath(path).suffix]
     files = [relative_path(path, cwd) for path in paths]
-    step = shell.main_step(call.command)
-    failure = find_failure(call)
-    title, importance = _headline(call, step, files)
-    if failure:
-        what = step.action if step else f"{call.name} {listed(files, 1)}".strip()
-        title = f"{what} failed: {_reason(call, failure)}"
+    outcome = outcome_of(call)
+    step = outcome.step
+    title, importance = _headline(call, outcome, files)
+    if outcome.failed:
+        title = f"{_what_failed(call, outcome, files)} failed: {_reason(call, outcome)}"
         # A mistyped path or a stale edit is over in seconds; a failing command is a finding.
         importance = 8 if step and not step.only_looks else 4
-    elif never_ran(call):
+    elif outcome.status is Status.CANCELLED:
         title, importance = f"Cancelled: {call.name} {call.subject}", 2
+    # An edit that the user refused changed no file.
+    is_undone = outcome.status is Status.CANCELLED and call.kind in _FILE_VERBS
     purpose = call.arguments.get("description")
     return Description(
-        type="error" if failure else call.kind.value,
+        type="error" if outcome.failed else "other" if is_undone else call.kind.value,
         title=one_line(title, _TITLE),
         importance=importance,
-        narrative=_narrative(call, failure, cwd),
+        narrative=_narrative(call, outcome, cwd),
         subtitle=one_line(purpose, _TITLE) if isinstance(purpose, str) and purpose else None,
-        facts=[fact for fact in (failure.cause, failure.tally) if fact] if failure else [],
+        facts=[fact for fact in (outcome.cause.text, outcome.tally) if fact and outcome.failed],
         concepts=_concepts(call, step, files),
         files=files,
     )
 
 
-def _reason(call: ToolCall, failure: Failure) -> str:
-    found = [part for part in (failure.tally, failure.cause) if part]
-    return " — ".join(found) or (f"exit code {call.exit_code}" if call.exit_code else "no output")
+def _what_failed(call: ToolCall, outcome: Outcome, files: list[str]) -> str:
+    if outcome.step is None:
+        return f"{call.name} {listed(files, 1)}".strip()
+    if outcome.step_is_certain:
+        return outcome.step.action
+    steps = shell.working_steps(call.command) or shell.steps(call.command)
+    return one_line(" && ".join(dict.fromkeys(step.action for step in steps)), 60)
 
 
-def _headline(call: ToolCall, step: shell.Step | None, files: list[str]) -> tuple[str, int]:
+def _reason(call: ToolCall, outcome: Outcome) -> str:
+    found = " — ".join(part for part in (outcome.tally, outcome.cause.text) if part)
+    return found or (f"exit code {call.exit_code}" if call.exit_code else "no cause shown")
+
+
+def _headline(call: ToolCall, outcome: Outcome, files: list[str]) -> tuple[str, int]:
     importance = _IMPORTANCE[call.kind]
-    if step:
-        return _command_headline(call, step)
+    if outcome.step:
+        return _command_headline(call, outcome, outcome.step)
     if call.kind in _FILE_VERBS:
         return f"{_FILE_VERBS[call.kind]} {listed(files, 3)}", importance
     if call.kind is ToolKind.CHAT:
@@ -139,20 +143,20 @@ def _headline(call: ToolCall, step: shell.Step | None, files: list[str]) -> tupl
     return f"{verbs.get(call.kind, call.name + ':')} {call.subject}", importance
 
 
-def _command_headline(call: ToolCall, step: shell.Step) -> tuple[str, int]:
+def _command_headline(call: ToolCall, outcome: Outcome, step: shell.Step) -> tuple[str, int]:
     if commits := commits_made(call):
         return f"Committed {commits[-1].sha}: {commits[-1].subject}", 8
-    if outcome_unknown(call):
+    if outcome.status is Status.RUNNING:
         return f"Started {shell.tidy(call.command)}", 3
-    if step.is_check and (counted := tally(call.output)):
-        return f"{step.action} passed: {counted}", 5
+    if step.is_check and outcome.status is Status.PASSED:
+        return f"{step.action} passed" + (f": {outcome.tally}" if outcome.tally else ""), 5
     return f"Ran {shell.tidy(call.command)}", 2 if step.only_looks else 4 if step.is_check else 5
 
 
-def _narrative(call: ToolCall, failure: Failure | None, cwd: str) -> str:
+def _narrative(call: ToolCall, outcome: Outcome, cwd: str) -> str:
     subject = relative_path(call.subject, cwd) or as_text(dict(call.arguments))
-    if failure:
-        detail = failure.cause
+    if outcome.failed:
+        detail = outcome.cause.text
     elif call.kind in (ToolKind.EDIT, ToolKind.WRITE):
         detail = " ".join(call.added_lines[:40])
     elif call.kind is ToolKind.COMMAND and len(call.output) > _NARRATIVE:

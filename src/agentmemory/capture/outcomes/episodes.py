@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from agentmemory.capture.outcomes.failures import Failure, find_failure, outcome_unknown
+from agentmemory.capture.outcomes.outcome import Outcome, Status, outcome_of
 from agentmemory.capture.records import Observation
 from agentmemory.common.text import listed, one_line
 from agentmemory.common.tool_calls import shell
@@ -42,7 +42,7 @@ class FailureEpisode:
     observation: Observation
     call: ToolCall
     step: shell.Step
-    failure: Failure
+    outcome: Outcome
     attempts: int = 1
     remedies: list[Remedy] = field(default_factory=list)
     """What was done after the error last appeared, until it was gone."""
@@ -64,17 +64,17 @@ class FailureTracker:
 
     def add(self, observation: Observation) -> None:
         call = observation.call
-        if call is None or outcome_unknown(call):
+        if call is None or not (outcome := outcome_of(call)).finished:
             return
         for episode in self._open:
             episode.calls_since += 1
-        failure, step = find_failure(call), shell.main_step(call.command)
+        step = outcome.step
         if step and not step.only_looks:
-            if failure:
-                self._failed(FailureEpisode(observation, call, step, failure))
-            else:
+            if outcome.failed:
+                self._failed(FailureEpisode(observation, call, step, outcome))
+            elif outcome.status is Status.PASSED or not step.is_check:
                 self._succeeded(observation, call, step)
-        elif call.kind in (ToolKind.EDIT, ToolKind.WRITE) and not failure:
+        elif call.kind in (ToolKind.EDIT, ToolKind.WRITE) and not outcome.failed:
             if call.kind is ToolKind.WRITE:
                 self._written.update(observation.files)
             for file in observation.files:
@@ -85,7 +85,7 @@ class FailureTracker:
         for old in self._open:
             if not _same_action(old, new.step, new.call):
                 continue
-            if old.failure.fingerprint == new.failure.fingerprint:
+            if old.outcome.cause.fingerprint == new.outcome.cause.fingerprint:
                 tried = [*old.remedies, *_changes(old, new.observation, new.call)]
                 old.failed_retries.append((new.observation, tried))
                 old.remedies, old.displaced, old.calls_since = [], False, 0

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from agentmemory.capture.outcomes.commits import commits_made
 from agentmemory.capture.outcomes.episodes import FailureEpisode, FailureTracker, distinct, in_words
-from agentmemory.capture.outcomes.failures import outcome_unknown, tally
+from agentmemory.capture.outcomes.outcome import Status, outcome_of
 from agentmemory.capture.records import Handover, Observation, Problem
 from agentmemory.capture.summaries import closing_message
 from agentmemory.capture.summaries.todos import OpenItems, ticket_title
@@ -80,7 +80,7 @@ class Outline:
         elif call.kind is ToolKind.CHAT:
             self._asked(call.subject)
             self._replied(call.output)
-        elif not outcome_unknown(call):
+        elif outcome_of(call).finished:
             self._used_tool(observation, call)
 
     def _asked(self, prompt: str) -> None:
@@ -107,9 +107,11 @@ class Outline:
 
     def _used_tool(self, observation: Observation, call: ToolCall) -> None:
         note, failed = self._note, observation.type == "error"
-        step = shell.main_step(call.command)
-        if step and step.is_check and (counted := tally(call.output)):
-            note.last_check = f"`{step.action}` {'failed' if failed else 'passed'} ({counted})"
+        outcome = outcome_of(call)
+        step = outcome.step
+        if step and step.is_check and outcome.status is not Status.UNKNOWN:
+            counted = f" ({outcome.tally})" if outcome.tally else ""
+            note.last_check = f"`{step.action}` {outcome.status}{counted}"
         for commit in commits_made(call):
             note.commits.append(f"{commit.sha} {one_line(commit.subject, 100)}")
             note.branch, note.pushed, self._worked_this_turn = commit.branch, False, True
@@ -152,8 +154,8 @@ def _problem(episode: FailureEpisode) -> Problem:
     return Problem(
         observation_id=episode.observation.id,
         action=episode.step.action,
-        error=one_line(episode.failure.cause or episode.failure.tally, 160),
-        fingerprint=episode.failure.fingerprint,
+        error=one_line(episode.outcome.cause.text or episode.outcome.tally, 160),
+        fingerprint=episode.outcome.cause.fingerprint,
         attempts=episode.attempts,
         fixed=fixed,
         routine=_is_slip(episode),
@@ -175,4 +177,8 @@ def _is_slip(episode: FailureEpisode) -> bool:
         return False
     touched = [remedy.file for remedy in episode.remedies]
     only_tests = all(file and file in episode.step.targets for file in touched)
-    return only_tests or not episode.failure.cause or bool(_SLIP.search(episode.failure.cause))
+    return (
+        only_tests
+        or not episode.outcome.cause.text
+        or bool(_SLIP.search(episode.outcome.cause.text))
+    )

@@ -7,13 +7,12 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from agentmemory.common.json_values import as_text
 from agentmemory.common.tool_calls.arguments import (
     first_text,
-    from_json_text,
     plain_keys,
     read_arguments,
 )
+from agentmemory.common.tool_calls.results import read_result
 
 
 class ToolKind(StrEnum):
@@ -48,13 +47,6 @@ _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "subject", "skill", "prompt", "dirpath")
 _NEW_TEXT_KEYS = ("newstring", "newstr", "newtext", "replacementcontent", "content", "codecontent")
 _OLD_TEXT_KEYS = ("oldstring", "oldstr", "oldtext", "targetcontent")
-_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "text", "content", "result", "file")
-
-_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_EXIT_CODE = re.compile(
-    r"(?im)^\W*(?:exit code:?|(?:the )?(?:process|command) (?:exited|failed) with (?:exit )?code:?)"
-    r" (-?\d{1,10})\b"
-)
 
 
 @dataclass(frozen=True)
@@ -70,6 +62,9 @@ class ToolCall:
     output: str
     exit_code: int | None
     reported_error: bool
+    running: bool
+    cancelled: bool
+    """The user or the host stopped it, which says nothing about the code."""
 
     @property
     def subject(self) -> str:
@@ -111,14 +106,12 @@ def read_tool_call(name: str, tool_input: object, tool_output: object, failed: b
         kind, command = ToolKind.EDIT, ""
     if (kind in _FILE_KINDS and not paths) or (kind is ToolKind.COMMAND and not command):
         kind = ToolKind.OTHER  # Such as `create_issue` or `run_query` from an MCP server.
-    result = tool_output
-    if kind is not ToolKind.READ and isinstance(result, str) and result.startswith('{"'):
-        result = from_json_text(result)
-    output = _output_text(result)
-    if "\x1b" in output:
-        output = _ANSI.sub("", output)
-    fields = result if isinstance(result, dict) else {}
-    flagged = any(fields.get(key) for key in ("error", "is_error", "isError"))
+    result = read_result(
+        tool_output,
+        failed,
+        is_file=kind is ToolKind.READ,
+        is_command=kind is ToolKind.COMMAND or bool(arguments.patch),
+    )
     return ToolCall(
         name=name,
         kind=kind,
@@ -126,10 +119,7 @@ def read_tool_call(name: str, tool_input: object, tool_output: object, failed: b
         command=command,
         patch=arguments.patch,
         paths=paths,
-        output=output,
-        exit_code=_exit_code(fields, output) if kind in (ToolKind.COMMAND, ToolKind.EDIT) else None,
-        # A command that prints `{"error": ...}` has not itself failed.
-        reported_error=failed or (flagged and isinstance(tool_output, dict)),
+        **result._asdict(),
     )
 
 
@@ -140,26 +130,3 @@ def _kind_of(name: str) -> ToolKind:
         if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words):
             return kind
     return ToolKind.OTHER
-
-
-def _output_text(result: object) -> str:
-    if isinstance(result, list):
-        return "\n".join(filter(None, map(_output_text, result)))
-    if not isinstance(result, dict):
-        return as_text(result)
-    if result.get("type") == "image":
-        return ""
-    known = [result[key] for key in (*_OUTPUT_KEYS, "error") if key in result]
-    return _output_text(known) if known else as_text(result)
-
-
-def _exit_code(fields: Mapping[str, Any], output: str) -> int | None:
-    for holder in (fields, fields.get("metadata")) if fields else ():
-        for key in ("exit_code", "exitCode", "returncode", "exit"):
-            if isinstance(holder, Mapping) and type(code := holder.get(key)) is int:
-                return code
-    # Codex and Claude Code state it before the output, Gemini CLI after.
-    if "code" not in (output[:200] + output[-120:]).lower():
-        return None
-    stated = _EXIT_CODE.search(output[:200]) or _EXIT_CODE.search(output[-120:])
-    return int(stated[1]) if stated else None

@@ -1,41 +1,30 @@
-"""Reads a shell command line well enough to say what it does. Nothing is ever run."""
+"""Splits a shell command line into steps, and says what each is for. Nothing is ever run."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Literal
 
-_LONGEST = 4000
+from agentmemory.common.tool_calls import programs
+
+Purpose = Literal["test", "lint", "build", "fix", "other"]
+
+_LONGEST = 8000
 _HEREDOC = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)""", re.DOTALL)
 _TOKEN = re.compile(
-    r"""(?P<end>&&|\|\||;|\n)|(?P<pipe>\|)|(?P<redirect>[\d&]?>>?(?:&\d|\s*[^\s;|&]+))"""
-    r"""|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;|&>"'])+""",
+    r"(?P<comment>\#[^\n]*)|(?P<redirect>[\d&]?(?:>>?|<)(?:&[\d-]|\s*[^\s;|&()]+))"
+    r"|(?P<end>&&|\|\||;|\n|&)|(?P<pipe>\|&?)|(?P<bracket>[()])"
+    r"""|(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|\$\((?:[^()]|\([^()]*+\))*+\)|[^\s;|&>"'()])++""",
     re.DOTALL,
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _SUBCOMMAND = re.compile(r"[a-z][\w:.-]*")
-
-_PREFIX = re.compile(
-    r"(?:sudo|time|env|nohup|command|then|do|timeout \S+|npx(?: -y| --yes)?|bunx|uvx"
-    r"|python[\d.]* -m|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm) exec) "
-)
-_TAKES_SUBCOMMAND = re.compile(
-    r"git|gh|glab|npm|pnpm|yarn|bun|deno|cargo|go|mix|make|just|task|rake|rails|bundle|gem|pip3?"
-    r"|uv|poetry|conda|docker(?:-compose)?|podman|kubectl|helm|terraform|dotnet|mvnw?|gradlew?"
-    r"|composer|swift|flutter|dart|brew|apt(?:-get)?|systemctl|aws|gcloud|az|bd|ruff|alembic|prisma"
-)
-_INTERPRETER = re.compile(r"node|tsx|python[\d.]*|ruby|php|perl|elixir|(?:ba|z)?sh")
-_SETTING_THE_SCENE = re.compile(r"cd|pushd|popd|set|echo|printf|true|sleep|fi|done|#.*")
-_ONLY_LOOKS = re.compile(
-    r"ls|dir|cat|head|tail|less|wc|e?grep|rg|ag|find|fd|tree|pwd|which|type|file|stat|du|df|ps|nl"
-    r"|jq|diff|sort|awk|sed|date|whoami|test|\[|cd|echo|printf|sleep|true|Get-\w+|Select-String"
-    r"|uniq|cut|tr|column|yes|git (?:blame|branch|ls-files|rev-parse|remote|grep)"
-    r"|\S+ (?:status|log|logs|diff|show|list|ls|ps|ready|view|info|help|version)"
-)
-_CHECKS = re.compile(
-    r"(?:.* )?(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|nextest"
-    r"|playwright|test|check|lint|typecheck|build|compile|credo|dialyzer|clippy|vet|mypy|pyright"
-    r"|tsc|eslint|rubocop|make)(?:[:.-]\S+)?"
-)
+_KEYWORDS = ("if", "elif", "else", "then", "while", "until", "do", "!", "{", "}")
+_BLOCK_ENDS = ("fi", "done", "esac")
+_BLOCK_STARTS = ("if", "while", "until", "for", "case")
+_CHECK_FLAGS = frozenset({"--check", "--check-formatted", "--verify-no-changes", "--dry-run", "-l"})
+_FIX_FLAGS = frozenset({"--fix", "--write", "--apply", "--autocorrect"})
 
 
 @dataclass(frozen=True)
@@ -43,18 +32,41 @@ class Step:
     """One command of a line such as `cd app && npm test | tail`, without pipes or redirects."""
 
     action: str
+    """Its name without arguments: `npm test`, `git push`, `pytest`."""
     words: tuple[str, ...]
+    """The program's bare name, then its arguments as they were typed."""
+    typed: tuple[str, ...] = ()
+    """Every word as it was typed, variables and wrappers such as `uv run` included."""
+    folder: str = ""
+    """Where a `cd` earlier on the line went."""
     writes_a_file: bool = False
+    filters: tuple[str, ...] = ()
+    """The programs that its output is piped through."""
+    shows_errors: bool = True
+    """Whether what it writes to stderr is part of the call's output."""
+    exit_shown: bool = True
+    """Whether the line cannot exit with 0 when this step fails."""
 
     @property
+    def prefix(self) -> tuple[str, ...]:
+        """The variables and wrappers before the program."""
+        return self.typed[: len(self.typed) - len(self.words)]
+
+    @cached_property
     def only_looks(self) -> bool:
-        in_place = self.action == "sed" and any(word.startswith("-i") for word in self.words)
-        return bool(_ONLY_LOOKS.fullmatch(self.action)) and not (in_place or self.writes_a_file)
+        if self.writes_a_file or (self.action == "sed" and "-i" in {w[:2] for w in self.words}):
+            return False
+        asks = self.words[-1] in ("--help", "--version")
+        return asks or bool(programs.ONLY_LOOKS.fullmatch(self.action))
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        return "other" if self.only_looks else _purpose(self)
 
     @property
     def is_check(self) -> bool:
         """Tests, linters and builds: they judge the work rather than change it."""
-        return self.action != "test" and bool(_CHECKS.fullmatch(self.action))
+        return self.purpose in ("test", "lint", "build")
 
     @property
     def flags(self) -> frozenset[str]:
@@ -63,43 +75,36 @@ class Step:
     @property
     def targets(self) -> frozenset[str]:
         """The files or tests that a check was narrowed to."""
-        arguments = self.words[len(self.action.split()) :]
+        arguments = (word for word in self.words[1:] if word not in self.action.split())
         named = (word.strip("'\"") for word in arguments if not word.startswith("-"))
         return frozenset(word for word in named if word.strip("./") and not word.isdigit())
 
 
-@lru_cache(maxsize=512)
+@dataclass
+class _Pipeline:
+    stages: list[list[str]] = field(default_factory=lambda: [[]])
+    redirects: list[str] = field(default_factory=list)
+    in_block: bool = False
+    then: str = ""
+
+
+@lru_cache(maxsize=1024)
 def steps(command: str) -> tuple[Step, ...]:
     """The commands on the line that matter: `cd` and `echo` count only if there is no other."""
-    text = _HEREDOC.sub(r"\2", command[:_LONGEST]).replace("\\\n", " ")
-    found: list[Step] = []
-    pipeline: list[list[str]] = [[]]
-    writes = False
-    for token in _TOKEN.finditer(text + "\n"):
-        if token["end"]:
-            stages = [step for words in pipeline if (step := _step(words))]
-            # In `cat data | python load.py | tail` the work is done in the middle.
-            if working := [step for step in stages if not step.only_looks] or stages:
-                found.append(replace(working[0], writes_a_file=writes))
-            pipeline, writes = [[]], False
-        elif token["pipe"]:
-            pipeline.append([])
-        elif token["redirect"]:
-            writes = writes or not re.search(r"&\d|/dev/null|^2", token[0])
-        else:
-            pipeline[-1].append(token[0])
-    real = [s for s in found if s.writes_a_file or not _SETTING_THE_SCENE.fullmatch(s.action)]
-    return tuple(real or found)
+    found = list(_steps_of(command))
+    scene = programs.SETS_THE_SCENE
+    return tuple([s for s in found if s.writes_a_file or not scene.fullmatch(s.action)] or found)
+
+
+def working_steps(command: str) -> list[Step]:
+    return [step for step in steps(command) if not step.only_looks]
 
 
 def main_step(command: str) -> Step | None:
-    """What the line is for: its last command that does more than look."""
-    found = steps(command)
-    return next((s for s in reversed(found) if not s.only_looks), found[0] if found else None)
-
-
-def only_looks(command: str) -> bool:
-    return all(step.only_looks for step in steps(command))
+    """What the line is for: its last check, else its last command that does more than look."""
+    working = working_steps(command)
+    chosen = [step for step in working if step.is_check] or working or steps(command)[:1]
+    return chosen[-1] if chosen else None
 
 
 def tidy(command: str) -> str:
@@ -107,20 +112,102 @@ def tidy(command: str) -> str:
     return " && ".join(" ".join(step.words) for step in steps(command)) or command
 
 
-def _step(words: list[str]) -> Step | None:
-    rest = _without_prefixes(words)
-    if not rest:
+def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
+    pipelines = _pipelines(command)
+    folder, stops_at_failure, pipefail = "", False, False
+    for place, pipeline in enumerate(pipelines):
+        stages = [step for words in pipeline.stages if (step := _step(words))]
+        if not stages:
+            continue
+        # In `cat data | python load.py | tail` the work is done in the middle.
+        at = next((n for n, stage in enumerate(stages) if not stage.only_looks), 0)
+        step = stages[at]
+        if step.action == "cd":
+            folder = _joined(folder, step.words[-1].strip("'\""))
+        elif step.action == "set":
+            stops_at_failure |= any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in step.words)
+            pipefail |= "pipefail" in step.words
+        joins = [each.then for each in pipelines[place:-1]]
+        reaches_end = all(join == "&&" for join in joins) or (stops_at_failure and joins[0] == ";")
+        goes_on = pipeline.in_block or pipeline.then == "&"
+        step = replace(
+            step,
+            folder=folder,
+            writes_a_file=any(map(_is_file_output, pipeline.redirects)),
+            filters=tuple(stage.action for stage in stages[at + 1 :]),
+            shows_errors=not any(re.match(r"[2&]>(?!&)", each) for each in pipeline.redirects),
+            exit_shown=reaches_end and not goes_on and (pipefail or at == len(stages) - 1),
+        )
+        yield from _inner_steps(step, depth) or [step]
+
+
+def _inner_steps(step: Step, depth: int) -> list[Step]:
+    """The steps of the script in `bash -c '...'`."""
+    program, *rest = step.words
+    is_script = len(rest) == 2 and re.fullmatch(r"-[a-z]*c", rest[0]) and rest[1][0] in "'\""
+    if depth > 2 or not (is_script and programs.SHELL.fullmatch(program)):
+        return []
+    return [
+        replace(
+            inner,
+            folder=_joined(step.folder, inner.folder),
+            filters=inner.filters + step.filters,
+            exit_shown=inner.exit_shown and step.exit_shown,
+        )
+        for inner in _steps_of(rest[1][1:-1], depth + 1)
+    ]
+
+
+def _pipelines(command: str) -> list[_Pipeline]:
+    text = _HEREDOC.sub(r"\2", command[:_LONGEST]).replace("\\\n", " ")
+    found, current, blocks = [], _Pipeline(), 0
+    for token in _TOKEN.finditer(text + "\n"):
+        word, stage = token[0], current.stages[-1]
+        if token["end"]:
+            if any(current.stages) and (stage or word != "\n"):
+                current.then, current.in_block = word.replace("\n", ";"), blocks > 0
+                found.append(current)
+                current = _Pipeline()
+        elif token["pipe"]:
+            current.stages.append([])
+        elif token["redirect"]:
+            current.redirects.append(word)
+        elif not (token["comment"] or token["bracket"]):
+            if not stage:
+                blocks += (word in _BLOCK_STARTS) - (word in _BLOCK_ENDS)
+            if stage or word not in (*_KEYWORDS, *_BLOCK_ENDS):
+                stage.append(word)
+    return found
+
+
+def _is_file_output(redirect: str) -> bool:
+    return ">" in redirect and not re.search(r"&[\d-]|/dev/null|^2", redirect)
+
+
+def _joined(folder: str, then: str) -> str:
+    if not folder or re.match(r"[/~$]|[A-Za-z]:", then):
+        return then
+    return f"{folder}/{then}" if then else folder
+
+
+def _step(typed: list[str]) -> Step | None:
+    words = _without_prefixes(typed)
+    if not words or words[0] in ("for", "case"):
         return None
-    program, arguments = rest[0], rest[1:]
-    if program == "git" and arguments[:1] in (["-C"], ["-c"]):
-        arguments = arguments[2:]
-    plain = [word for word in arguments if not word.startswith("-")]
+    program, arguments = words[0], words[1:]
     action = [program]
-    if plain and _TAKES_SUBCOMMAND.fullmatch(program) and _SUBCOMMAND.fullmatch(plain[0]):
-        action += plain[: 2 if plain[0] in ("run", "compose", "pr", "issue", "pip") else 1]
-    elif plain and _INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
-        action.append(_program_name(plain[0]))
-    return Step(" ".join(action)[:60], (program, *arguments))
+    plain = _plain_arguments(arguments)
+    if plain and programs.TAKES_SUBCOMMAND.fullmatch(program) and _SUBCOMMAND.fullmatch(plain[0]):
+        named = plain[: 2 if plain[0] in programs.TAKES_ANOTHER else 1]
+        action += [word for word in named if _SUBCOMMAND.fullmatch(word)]
+    elif programs.INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
+        action += [_program_name(plain[0])] if plain else ["--test"] * ("--test" in arguments)
+    return Step(" ".join(action)[:60], tuple(words), tuple(typed))
+
+
+def _plain_arguments(arguments: list[str]) -> list[str]:
+    values = {n + 1 for n, word in enumerate(arguments) if programs.LEADING_OPTION.fullmatch(word)}
+    return [word for n, word in enumerate(arguments) if word[0] not in "-+" and n not in values]
 
 
 def _without_prefixes(words: list[str]) -> list[str]:
@@ -129,12 +216,50 @@ def _without_prefixes(words: list[str]) -> list[str]:
             words = words[1:]
             continue
         words = [_program_name(words[0]), *words[1:]]
-        prefix = _PREFIX.match(" ".join(words[:4]))
-        if prefix is None:
+        wrapper = programs.WRAPPER.match(" ".join(word.replace(" ", "_") for word in words[:12]))
+        length = len(wrapper[0].split()) if wrapper else _unknown_wrapper(words)
+        if not length:
             break
-        words = words[len(prefix[0].split()) :]
+        words = words[length:]
     return words
 
 
+def _unknown_wrapper(words: list[str]) -> int:
+    """How many words a program that we do not know puts before one that we do, as in
+    `sandbox run npm test`."""
+    known = (programs.TAKES_SUBCOMMAND, programs.ONLY_LOOKS, programs.INTERPRETER)
+    if _is_checker(words[0]) or any(p.fullmatch(words[0]) for p in (*known, programs.FILE_UTILITY)):
+        return 0
+    for place, word in enumerate(words[1:4], start=1):
+        followed = _SUBCOMMAND.fullmatch("".join(words[place + 1 : place + 2]))
+        if (followed and programs.TAKES_SUBCOMMAND.fullmatch(word)) or _is_checker(word):
+            return place
+        if not re.fullmatch(r"--|[a-z]+", word) or word in ("install", "add", "remove"):
+            break
+    return 0
+
+
+def _is_checker(program: str) -> bool:
+    kinds = (programs.TESTER, programs.LINTER, programs.BUILDER, programs.FORMATTER)
+    return any(kind.fullmatch(program) for kind in kinds)
+
+
+def _purpose(step: Step) -> Purpose:
+    names = step.action.split()
+    if names[0] in ("git", "gh", "glab") or names[1:2] in (["install"], ["ci"], ["add"]):
+        return "other"
+    words = set(re.split(r"[^a-z0-9]+", step.action.lower()))
+    only_checks = "check" in words or not _CHECK_FLAGS.isdisjoint(step.flags)
+    if words & programs.FIX_WORDS or programs.FORMATTER.fullmatch(names[0]):
+        return "lint" if only_checks else "fix"
+    if words & programs.TEST_WORDS or any(map(programs.TESTER.fullmatch, names)):
+        return "test"
+    if words & programs.LINT_WORDS or any(map(programs.LINTER.fullmatch, names)):
+        return "lint" if _FIX_FLAGS.isdisjoint(step.flags) else "fix"
+    is_build = words & programs.BUILD_WORDS or programs.BUILDER.fullmatch(step.action)
+    return "build" if is_build else "other"
+
+
 def _program_name(word: str) -> str:
-    return re.split(r"[\\/]", word.strip("'\"()"))[-1].removesuffix(".exe") or word
+    name = re.split(r"[\\/]", word.strip("'\""))[-1]
+    return re.sub(r"\.(?:exe|cmd|bat)$", "", name) or word

@@ -12,7 +12,7 @@ from typing import Any
 
 from agentmemory.advice.fixes.records import error_tag
 from agentmemory.capture.outcomes.episodes import FailureEpisode, FailureTracker, distinct, in_words
-from agentmemory.capture.outcomes.failures import outcome_unknown
+from agentmemory.capture.outcomes.outcome import outcome_of
 from agentmemory.capture.records import Observation
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
@@ -64,7 +64,7 @@ def working_commands(sessions: Sequence[History]) -> Iterator[Procedural]:
     narrowed: set[str] = set()
     for observation in (each for history in sessions for each in history):
         if observation.type == "command_run" and (call := observation.call):
-            for step, typed in () if outcome_unknown(call) else _checks(call.command):
+            for step, typed in _checks(call.command) if outcome_of(call).finished else ():
                 passes[step.action][typed][observation.session_id] = observation
                 if step.targets:
                     narrowed.add(typed)
@@ -161,8 +161,10 @@ def recurring_failures(sessions: Sequence[History]) -> Iterator[Semantic]:
         for observation in history:
             tracker.add(observation)
         for episode in tracker.episodes:
-            if episode.failure.fingerprint and not _ROUTINE.search(episode.failure.cause):
-                error = (episode.step.action, episode.failure.fingerprint)
+            if episode.outcome.cause.fingerprint and not _ROUTINE.search(
+                episode.outcome.cause.text
+            ):
+                error = (episode.step.action, episode.outcome.cause.fingerprint)
                 repeats[error][episode.observation.session_id] = episode
     found = (_failure(list(episodes.values())) for episodes in repeats.values())
     yield from sorted(filter(None, found), key=lambda record: -record.confidence)[:_MOST_OF_A_SORT]
@@ -182,8 +184,8 @@ def _failure(episodes: list[FailureEpisode]) -> Semantic | None:
         fields["source_observation_ids"] += [remedy.observation_id for remedy in remedies]
     return Semantic(
         **fields,
-        topic=error_tag(latest.step.action, latest.failure.fingerprint),
+        topic=error_tag(latest.step.action, latest.outcome.cause.fingerprint),
         fact=one_line(fact, 500),
-        evidence=latest.failure.cause,
+        evidence=latest.outcome.cause.text,
         confidence=certainty(len(episodes)),
     )

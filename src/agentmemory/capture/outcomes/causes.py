@@ -1,0 +1,120 @@
+"""Finds the line of a failed call's output that says why, and tells one cause from another."""
+
+import re
+from dataclasses import dataclass
+
+from agentmemory.capture.outcomes.runners import RUNNERS, captured, line_pattern
+from agentmemory.common.text import one_line
+from agentmemory.store.record import short_hash
+
+_MOST_TESTS = 50
+_DECORATION = " \t│┃|✘✖×✗❌>\u2009"
+# A code frame, a diff, a passing test or an echoed command: none says why.
+_BESIDE_THE_POINT = re.compile(
+    r"\d* *\d+ *[|│]|[+-](?!-- FAIL)|@@ |\^|at \S+ \(|\$ |\[[\w:.-]+\] \$ |\(pass\)|[✓✔] |ok\b"
+    r"|=== RUN|(?i:warning|warn|hint|note|info|help)\b|\[… \d+ characters|\W+$"
+)
+# From the most telling kind of line to the least.
+_TELLING = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"\*\* \(\w|E {2,}\S|(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?:|panic:"
+        r"|Assertion |(?i:fatal|error)(?:\[\w+\])?: |\[(?:ERROR|FATAL)\] |npm (?:ERR!|error) "
+        r"|\S+:? (?:- )?(?:fatal )?error[: ]+\S|thread '.*panicked|! \[(?:remote )?rejected"
+        r"|.{0,200}(?:command not found|Permission denied)",
+        r"(?i:.{0,200}?\b(?:failed|cannot|can't|could not|not found|no such|denied|refused|error"
+        r"|unable to|invalid|timed out|already in use|does not exist|not permitted|no matches)\b)",
+        r"\S+\.\w+:\d+:",
+    )
+)
+_LOCATED = re.compile(r"\S+\.\w+:\d+:|\[[A-Z]\] ")
+_ASSERTION = re.compile(r"(?i)assert|expect|match \(=\) failed")
+_PYTEST_HEADING = re.compile(r"(?m)^_{3,} (.{3,160}?) _{3,}$")
+_VARIABLE = re.compile(
+    r"(?:(?<=branch )|(?<=branch ')|(?<=refspec )|(?<=remote ref ))[\w./-]*\w"
+    r"|(?<=\] )\s*[\w./-]+ -> [\w./-]+"
+    r"|(?<![\w@./\\~:-])(?:\w+://\S+|(?:[A-Za-z]:)?[\w.~-]*(?:[\\/][A-Za-z_.][\w.@~-]*)"
+    r"[\w./\\@~-]*|[\w.-]+\.[a-z]{1,4}(?=[:(]\d))"
+    r"|\b(?:0x[0-9a-f]+|[0-9a-f]{8}-[0-9a-f-]{27}|(?=[a-f]*\d)[0-9a-f]{7,64}"
+    r"|\d+(?:\.\d+)*[a-z]{0,2})\b"
+)
+_SHELL_PREFIX = re.compile(r"(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)):(?: line)? ?\d*:? ")
+_FEW_LINES = 6
+_LAST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Cause:
+    text: str
+    """Empty if the output does not say, as when `tail` kept only the runner's closing lines."""
+    fingerprint: str
+    """Equal for the same error in another folder, on another branch or at another line."""
+    tests: tuple[str, ...]
+    """The tests that failed, as the runner names them."""
+
+
+def find_cause(output: str) -> Cause:
+    if "\\n\\n" in output:  # Some commit hooks print their newlines escaped.
+        output = output.replace("\\n", "\n")
+    tests, message = _failed_tests(output)
+    text = one_line(message or _reported_problem(output) or _telling_line(output), 240)
+    identity = _VARIABLE.sub("#", _SHELL_PREFIX.sub("", text))
+    if _ASSERTION.search(text):  # One failed assertion reads like any other.
+        identity += "".join(tests[:1] or _PYTEST_HEADING.findall(output)[:1])
+    return Cause(text, text and short_hash(identity), tests)
+
+
+def variable_parts(cause: str) -> list[str]:
+    """The paths, branch names and numbers that the fingerprint ignores, in order."""
+    return _VARIABLE.findall(cause)
+
+
+def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
+    """Their names, and the first one's message. What passing tests logged is no cause."""
+    for runner in RUNNERS:
+        named = list(line_pattern(runner.test).finditer(output))
+        if named or (runner.why and line_pattern(runner.failed).search(output)):
+            tests = tuple(dict.fromkeys(captured(each)[:200] for each in named))[:_MOST_TESTS]
+            if why := line_pattern(runner.why).search(output):
+                return tests, captured(why)
+            if named:
+                after = _lines(output[named[0].end() :].partition("\n")[2])[:12]
+                raised = next((line for line in after if _TELLING[0].match(line)), "")
+                return tests, raised or tests[0]
+    return (), ""
+
+
+def _reported_problem(output: str) -> str:
+    found = (line_pattern(runner.problem).search(output) for runner in RUNNERS)
+    first = min(filter(None, found), key=lambda match: match.end(), default=None)
+    return (captured(first) or first[0].strip()) if first else ""
+
+
+def _telling_line(output: str) -> str:
+    closings = [line_pattern(runner.failed) for runner in RUNNERS if runner.failed]
+    verdicts = [each.failed for each in RUNNERS if each.purpose in ("test", "lint")]
+    verdicts += [each.passed for each in RUNNERS if each.purpose == "test"]
+    if any(line_pattern(verdict).search(output) for verdict in verdicts):
+        return ""  # The rest is what tests logged, or quoted code, and would mislead.
+    summed_up = [match.span() for each in closings for match in each.finditer(output)]
+    for start, end in sorted(summed_up, reverse=True):
+        output = output[:start] + "\n" + output[end:].partition("\n")[2]
+    # A program stops soon after it meets the error that it cannot get over.
+    lines = _lines(output)[-_LAST_LINES:]
+    if "Traceback (most recent call last):" in lines:
+        raised = [line for line in lines if _TELLING[0].match(line)]
+        return raised[-1] if raised else lines[-1]
+    places = (n for pattern in _TELLING for n, line in enumerate(lines) if pattern.match(line))
+    # A program that says little before it fails is saying why. A runner's leftovers are not.
+    place = next(places, 0 if len(lines) <= _FEW_LINES and not summed_up else len(lines))
+    cause, *rest = lines[place:] or [""]
+    if cause.endswith(":") and rest:
+        located = next((line for line in rest if _LOCATED.match(line)), "")
+        tagged = rest[0].startswith("[") and rest[0].endswith("]")
+        cause += f" {rest[0]} {located}" if tagged else f" {rest[0]}"
+    return re.sub(r"^(?:E {2,}|\*\* )", "", cause)
+
+
+def _lines(output: str) -> list[str]:
+    stripped = (raw.strip(_DECORATION)[:300] for raw in output.splitlines())
+    return [line for line in stripped if line and not _BESIDE_THE_POINT.match(line)]
