@@ -4,11 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentmemory.common.text import shorten
+from agentmemory.common.text import one_line, shorten
 
 CUT_MARKER = " [cut to fit]"
 _SMALLEST_USEFUL_CUT = 60
-_OUR_TAGS = re.compile(r"<(?=\s*/?\s*agentmemory)", re.IGNORECASE)
+# Ours and the hosts' have a hyphen or an underscore, or name a role. `<div>` and `List<T>` do not.
+_TAG_OPENING = re.compile(
+    r"(?i)(?:<|&lt;)(?=\||\s*+/?\s*+(?:agentmemory|[a-z]++[-_:][\w:-]++(?:\s[^<>]{0,300})?(?:>|&gt;)"
+    r"|(?:system|user|assistant|human|instructions?|function|invoke|tool)\b))"
+)
+_OWN_QUOTES = str.maketrans("“”`", '""\'')
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +55,23 @@ class Fitted:
 
 
 def as_data(text: str) -> str:
-    """Keep stored text from opening or closing one of our wrappers."""
-    return _OUR_TAGS.sub("‹", text)
+    """Keep stored text from opening or closing one of our wrappers, or one of the host's."""
+    return _TAG_OPENING.sub("‹", text)
+
+
+def json_as_data(text: str) -> str:
+    """The same for JSON, by an escape that changes nothing for a program that parses it."""
+    return _TAG_OPENING.sub(lambda tag: f"\\u{ord(tag[0][0]):04x}{tag[0][1:]}", text)
+
+
+def quoted(text: str, limit: int) -> str:
+    """Stored text on one line, in quotation marks that it cannot close."""
+    return f"“{as_data(one_line(text, limit)).translate(_OWN_QUOTES)}”"
+
+
+def as_code(text: str, limit: int) -> str:
+    """A stored command on one line, in backticks that it cannot close."""
+    return f"`{as_data(one_line(text, limit)).translate(_OWN_QUOTES)}`"
 
 
 def bullet(text: str) -> str:
