@@ -57,6 +57,7 @@ def move_home(patch, folder):
     for name in ("HOME", "USERPROFILE"):
         patch.setenv(name, str(folder))
     patch.setenv("APPDATA", str(folder / "AppData"))
+    patch.setenv("LOCALAPPDATA", str(folder / "AppData" / "Local"))
     patch.setenv("AGENTMEMORY_HOME", str(folder / ".agentmemory"))
 
 

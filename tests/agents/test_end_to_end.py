@@ -155,15 +155,17 @@ def test_the_login_service_is_installed_and_removed(user_home, service_manager):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-def test_in_a_terminal_setup_offers_a_start_and_an_import(user_home, data_home):
+def test_in_a_terminal_setup_offers_approval_a_start_and_an_import(user_home, data_home):
     write_history(user_home, "claude-code")
     keyboard, terminal = os.openpty()
     try:
-        os.write(keyboard, b"\n\n")
+        os.write(keyboard, b"\n\n\n")
         subprocess.run([*AGENTMEMORY, "setup"], stdin=terminal, check=True, timeout=300)
     finally:
         os.close(keyboard)
         os.close(terminal)
+    allowed = json.loads((user_home / ".claude/settings.json").read_text())["permissions"]["allow"]
+    assert "mcp__agentmemory__memory_recall" in allowed
     assert read_env_file(data_home / ".env")["AGENTMEMORY_AUTOSTART"] == "true"
     assert json.loads(run_cli("projects", "--json").stdout)["projects"][0]["records"] > 1
 

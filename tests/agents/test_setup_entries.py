@@ -19,8 +19,8 @@ from agentmemory.agents.setup.programs import Programs
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.home import read_env_file
 from tests.support.hook import HOOK, RecordingServer, bash_event, user_environment
+from tests.support.setup import PROGRAMS, read, write
 
-PROGRAMS = Programs(("/opt/my tools/agentmemory",), ("/opt/my tools/agentmemory-hook",))
 THEIR_HOOK = {"type": "command", "command": "lint --for agentmemory"}
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell or file modes")
 
@@ -36,15 +36,6 @@ def clients(tmp_path, monkeypatch):
 
 def apply(client, programs=PROGRAMS):
     return [file.save() for file in plan(client, programs)]
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-
-
-def read(path):
-    return json.loads(path.read_bytes())
 
 
 @pytest.mark.parametrize("name", known_agents())
@@ -93,7 +84,9 @@ def test_entries_take_each_agents_form(clients):
     assert cursor["version"] == 1
     assert cursor["hooks"]["postToolUse"] == [{"command": f"{command} cursor", "timeout": 5}]
     assert read(clients["opencode"].mcp_file) == {
-        "mcp": {"agentmemory": {"type": "local", "command": [*PROGRAMS.cli, "mcp"]}}
+        "mcp": {
+            "agentmemory": {"type": "local", "command": [*PROGRAMS.cli, "mcp", "--tools", "lean"]}
+        }
     }
     assert read(clients["vscode"].mcp_file)["servers"]["agentmemory"]["type"] == "stdio"
 
@@ -139,7 +132,7 @@ def test_toml_keeps_its_comments_and_meaning(clients, tmp_path, text):
     expected = tomllib.loads(text)
     expected.setdefault("mcp_servers", {})["agentmemory"] = {
         "command": PROGRAMS.cli[0],
-        "args": ["mcp"],
+        "args": ["mcp", "--tools", "lean"],
         "env": {"AGENTMEMORY_HOME": str(tmp_path)},
     }
     assert tomllib.loads(client.mcp_file.read_text()) == expected
@@ -168,7 +161,8 @@ def test_the_npx_bridge_is_replaced_keeping_its_variables_but_never_removed(clie
 
 
 @pytest.mark.parametrize(
-    "content", [b'{"a": 1,}', b"// note\n{}", b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": 1}}']
+    "content",
+    [b'{"a": 1 "b": 2}', b"/* note\n{}", b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": 1}}'],
 )
 def test_a_file_that_cannot_be_parsed_is_refused_and_nothing_is_written(clients, content):
     client = clients["claude-code"]
@@ -233,10 +227,10 @@ def test_geminis_command_succeeds_after_an_uninstall():
     )
 
 
-def test_windows_commands_are_quoted_for_their_shell():
+def test_a_windows_command_never_starts_with_a_quote_which_powershell_takes_for_text():
     programs = Programs((), ("C:\\Users\\A B\\agentmemory-hook.exe",), windows=True)
-    assert programs.hook_command("codex") == '"C:/Users/A B/agentmemory-hook.exe" codex'
-    assert programs.hook_command("gemini", must_succeed=True).startswith('& "C:/Users/A B/')
+    assert programs.hook_command("codex") == 'C:/Users/"A B"/agentmemory-hook.exe codex'
+    assert programs.hook_command("gemini", must_succeed=True).startswith('& C:/Users/"A B"/')
 
 
 @posix_only

@@ -117,6 +117,8 @@ def check_spool(address: ServerAddress) -> Finding:
 
 
 def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> Finding:
+    """Whether the agent, started in the working folder, would reach memory."""
+
     def finding(status: Status, message: str, remedy: str | None = None) -> Finding:
         return Finding(agent.name, status, message, remedy)
 
@@ -124,13 +126,16 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
     try:
         installed = entries.inspect(agent)
         obstacles = list(agent.obstacles(Path.cwd()))
+        has_plugin = agent.has_plugin(Path.cwd())
     except (InvalidInputError, OSError) as error:
         return finding("warn", str(error), "Correct the file, or check its entries by hand.")
     command = installed.mcp_command
     if command and not shutil.which(command[0]):
         return finding("fail", f"Its MCP entry starts {command[0]}, which is gone.", set_up)
-    if not installed.has_mcp_entry:
+    if not (installed.has_mcp_entry or has_plugin):
         return finding("warn", f"{agent.title} has no MCP entry for agentmemory.", set_up)
+    if installed.is_mcp_disabled:
+        return finding("warn", "Our MCP entry is turned off.", f"Turn it on in {agent.mcp_file}.")
     if agent.hooks is None:
         return finding("ok", "MCP is set up. It has no hooks, so only what it saves is kept.")
     host = agent.hooks.host
@@ -140,22 +145,27 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
             state = "is not what this installation writes" if installed.hook_file else "is missing"
             return finding("warn", f"{agent.hooks.file} {state}.", set_up)
         hook = programs.hook_words(host.name)
+    elif has_plugin and not installed.hook_commands:
+        if not (program := shutil.which("agentmemory-hook")):
+            return finding("fail", "Its plugin cannot find agentmemory on the PATH.", set_up)
+        hook = [program, host.name]
     elif missing := [event for event in host.readers if event not in installed.hook_commands]:
         return finding("warn", f"Our hook is missing from {', '.join(missing)}.", set_up)
     else:
         hook = installed.hook_commands[agent.probe_event]
+    if server and (problem := _probe_hook(hook, agent.probe_event)):
+        return finding("fail", f"Its hook command does not work. {problem}", set_up)
+    # Only a warning: it may be meant, or be lifted by a flag that the agent is started with.
     if obstacles:
-        return finding("warn", *obstacles[0])
+        return finding("warn", *(" ".join(parts) for parts in zip(*obstacles, strict=True)))
     if installed.has_node_hooks:
         remedy = f"Remove them from {agent.hooks.file}."
         return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
     if server is None:
         return finding("ok", "MCP and hooks are set up.")
-    if problem := _probe_hook(hook, agent.probe_event):
-        return finding("fail", f"Its hook command does not work. {problem}", set_up)
     sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
     if not sessions:
-        remedy = agent.next_step or f"Restart {agent.title}, and give it a prompt."
+        remedy = f"Restart {agent.title}, and give it a prompt."
         return finding("warn", "Its hook works, but nothing has been captured yet.", remedy)
     last = sessions[0].get("updatedAt") or sessions[0]["startedAt"]
     return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.")

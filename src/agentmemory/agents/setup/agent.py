@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from agentmemory.agents.payloads import Host
 from agentmemory.agents.setup.programs import Programs
 
+SERVER_NAME = "agentmemory"
+
 
 @dataclass(frozen=True)
 class HookSettings:
@@ -33,6 +35,15 @@ class HookFile:
     file: Path
     # Must hold `Programs.hook_words` or `hook_command`, by which we know the file as ours.
     text: Callable[[Programs], str]
+
+
+class Approvals(NamedTuple):
+    """Where an agent lists the tools that it calls without asking."""
+
+    file: Path
+    keys: tuple[str, ...]
+    # What the agent puts before the name of one of our tools.
+    prefix: str = ""
 
 
 class Obstacle(NamedTuple):
@@ -60,8 +71,11 @@ class Agent:
     hooks: HookSettings | HookFile | None = None
     # An event that the hook answers with context, which is how doctor's probe comes back.
     probe_event: str = "UserPromptSubmit"
-    # Given the folder that the agent would work in.
+    approvals: Approvals | None = None
+    # These two are given the folder that the agent would work in.
     obstacles: Callable[[Path], Iterable[Obstacle]] = lambda _folder: ()
+    has_plugin: Callable[[Path], bool] = lambda _folder: False
+    # The steps of trust that are left to the user.
     next_step: str | None = None
 
     @property

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from agentmemory.agents.setup import made
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.files import read_text, write_atomically
 
@@ -15,7 +16,9 @@ def set_variable(path: Path, name: str, value: str | None) -> None:
     kept = [line for line in lines if not assigns(line)]
     if value is not None:
         kept.insert(position, f"{name}={_quoted(name, value)}")
-    if kept != lines:
+    if lines and not kept and not path.is_symlink():
+        made.delete_file(path)
+    elif kept != lines:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(path, "".join(f"{line}\n" for line in kept))
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from agentmemory.agents.setup import made
 from agentmemory.agents.setup.programs import names_our_hook
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.common.files import read_text, write_atomically
+from agentmemory.common.files import read_text
 
 
 class OwnFile:
@@ -26,6 +27,6 @@ class OwnFile:
 
     def save(self) -> None:
         if self._wanted is None:
-            self.path.unlink()
+            made.delete_file(self.path)
         else:
-            write_atomically(self.path, self._wanted)
+            made.write_file(self.path, self._wanted)

@@ -49,8 +49,9 @@ class Programs:
         if not self.windows:
             return shlex.join(words) + (" || true" if must_succeed else "")
         # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
-        words = [word.replace("\\", "/") for word in words]
-        line = " ".join(w if re.fullmatch(r"[\w./:-]+", w) else f'"{w}"' for w in words)
+        program, *arguments = (word.replace("\\", "/") for word in words)
+        # To PowerShell a line that starts with a quote is text, so each folder is quoted alone.
+        line = " ".join(["/".join(map(_quoted, program.split("/"))), *map(_quoted, arguments)])
         return f"& {line}; exit 0" if must_succeed else line
 
 
@@ -61,6 +62,10 @@ def is_our_hook(handler: object) -> bool:
 
 def names_our_hook(text: str) -> bool:
     return "agentmemory-hook" in text.lower() or "agentmemory.agents.hook" in text
+
+
+def _quoted(word: str) -> str:
+    return word if re.fullmatch(r"[\w./:-]*", word) else f'"{word}"'
 
 
 def _program(script: str, module: str) -> tuple[str, ...]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentmemory.agents.autostart import LOG_NAME
+from agentmemory.agents.setup import made
 from agentmemory.common.errors import UnavailableError
-from agentmemory.common.files import write_atomically
 
 _UNIT = "agentmemory.service"
 _LABEL = "dev.agentmemory.server"
@@ -27,11 +27,11 @@ class LoginService:
     def install(self, *, start_now: bool) -> None:
         if self.file.exists():
             self.remove()
-        write_atomically(self.file, self.definition)
+        made.write_file(self.file, self.definition)
         for command in (*self.enable_commands, *([self.start_command] if start_now else [])):
             result = _run(command)
             if result.returncode:
-                self.file.unlink()
+                made.delete_file(self.file)
                 raise UnavailableError(
                     f"`{' '.join(command)}` failed: {result.stderr.strip()} "
                     "Use `agentmemory setup --start on-demand` instead."
@@ -40,7 +40,7 @@ class LoginService:
     def remove(self) -> None:
         # Stopping fails when the service is not loaded, which is the state we want anyway.
         _run(self.stop_command)
-        self.file.unlink()
+        made.delete_file(self.file)
 
 
 def login_service(

@@ -1,6 +1,9 @@
 import json
 import os
 import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 import click
 import tomlkit
@@ -8,7 +11,8 @@ import tomlkit
 from agentmemory.agents import autostart
 from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup import entries
-from agentmemory.agents.setup.agent import Agent, HookFile
+from agentmemory.agents.setup.agent import SERVER_NAME, Agent, HookFile
+from agentmemory.agents.setup.entries import Choices
 from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
@@ -18,7 +22,7 @@ from agentmemory.cli.importers.transcripts import import_transcripts, local_hist
 from agentmemory.client.address import ServerAddress
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.home import data_home, environment, read_env_file, running_server_url
-from agentmemory.server.mcp.protocol import INSTRUCTIONS
+from agentmemory.server.mcp.protocol import INSTRUCTIONS, TOOL_LISTS
 
 # Agents started from the desktop do not see the shell's variables, so these go into `.env`.
 _CONNECTION_VARIABLES = (
@@ -41,6 +45,16 @@ _CONNECTION_VARIABLES = (
     help="When the local server starts: when an agent needs it, at login, or when you run it. "
     "Asked for in a terminal.",
 )
+@click.option(
+    "--tools",
+    type=click.Choice(TOOL_LISTS),
+    help="The tools that agents are shown. Default: lean, but an existing entry keeps its list.",
+)
+@click.option(
+    "--approve/--no-approve",
+    default=None,
+    help="Let agents call our read-only tools without asking. Asked for in a terminal.",
+)
 @click.pass_context
 def command(
     context: click.Context,
@@ -49,18 +63,22 @@ def command(
     remove: bool,
     print_only: bool,
     start: str | None,
+    tools: str | None,
+    approve: bool | None,
 ) -> None:
     """Connect coding agents: those named, or all it finds."""
     programs, agents = Programs.of_this_installation(), known_agents()
+    # A list that the user chose for the server is not overridden unasked.
+    choices = Choices(tools, None if environment().get("AGENTMEMORY_TOOLS") else "lean")
     if print_only:
-        _print_snippets(programs, [agents[name] for name in names if name in agents])
+        _print_snippets(programs, choices, [agents[name] for name in names if name in agents])
         return
     if unknown := [name for name in names if name not in agents]:
         raise click.UsageError(
             f"Unknown agent {unknown[0]!r}. Choose from {', '.join(agents)}, or use --print."
         )
-    if remove and start:
-        raise click.UsageError("--start does not go with --remove.")
+    if remove and (start or tools or approve):
+        raise click.UsageError("--start, --tools and --approve do not go with --remove.")
     address = None if remove else ServerAddress.from_environment(environment())
     chosen = [agents[name] for name in dict.fromkeys(names)] or [
         agent for agent in agents.values() if agent.is_installed
@@ -69,11 +87,14 @@ def command(
         raise click.ClickException(
             f"Found no coding agent. Name one of {', '.join(agents)}, or use --print."
         )
-    done = [_set_up(agent, None if remove else programs, dry_run) for agent in chosen]
+    if remove or (_offer_approval(chosen, dry_run) if approve is None else approve):
+        choices = replace(choices, read_only_tools=_read_only_tools)
+    if remove and not names:
+        _choose_start("manual", programs, dry_run)
+    done = [_set_up(agent, None if remove else programs, choices, dry_run) for agent in chosen]
     if address is None:
-        say(f"Your memory stays in {data_home()}.")
-        if not names:
-            _choose_start("manual", programs, dry_run)
+        if data_home().exists():
+            say(f"Your memory stays in {data_home()}.")
     elif any(done) or not chosen:
         _keep_connection_settings(dry_run)
         if address.is_local:
@@ -85,10 +106,10 @@ def command(
         context.exit(1)
 
 
-def _set_up(agent: Agent, programs: Programs | None, dry_run: bool) -> bool:
+def _set_up(agent: Agent, programs: Programs | None, choices: Choices, dry_run: bool) -> bool:
     """One agent's unreadable file does not keep the others from being connected."""
     try:
-        files = entries.plan(agent, programs)
+        files = entries.plan(agent, programs, choices)
         if not files:
             say(f"{agent.title}: {'already connected' if programs else 'nothing to remove'}.")
         for file in files:
@@ -97,13 +118,52 @@ def _set_up(agent: Agent, programs: Programs | None, dry_run: bool) -> bool:
             else:
                 backup = file.save()
                 kept = f" (earlier copy: {backup.name})" if backup else ""
-                say(f"{agent.title}: changed {file.path}{kept}")
+                verb = "changed" if file.path.exists() else "deleted"
+                say(f"{agent.title}: {verb} {file.path}{kept}")
     except (InvalidInputError, OSError) as error:
         click.echo(f"{agent.title}: {error}", err=True)
         return False
-    if files and programs and agent.next_step:
-        say(f"  {agent.next_step}")
+    if programs and not dry_run:
+        _name_next_steps(agent, choices, is_new=bool(files))
     return True
+
+
+def _name_next_steps(agent: Agent, choices: Choices, *, is_new: bool) -> None:
+    if is_new and agent.next_step:
+        say(f"  {agent.next_step}")
+    try:
+        for obstacle in agent.obstacles(Path.cwd()):
+            say(f"  {obstacle.message} {obstacle.remedy}")
+        if choices.tools_if_new and not entries.inspect(agent).tools:
+            say("  Its entry keeps its list of tools. `--tools lean` costs far fewer tokens.")
+    except (InvalidInputError, OSError) as error:
+        click.echo(f"  Could not tell whether it will run our hooks. {error}", err=True)
+
+
+def _offer_approval(agents: list[Agent], dry_run: bool) -> bool:
+    asking = []
+    for agent in agents:
+        # Setting the agent up will name the file that cannot be read.
+        with suppress(InvalidInputError, OSError):
+            if agent.approvals and not entries.inspect(agent).has_approvals:
+                asking.append(agent.title)
+    if not asking:
+        return False
+    offer = f"{', '.join(asking)} search and read memory without asking"
+    if dry_run or not sys.stdin.isatty():
+        say(f"To let {offer}, run setup with `--approve`.")
+        return False
+    return click.confirm(f"Let {offer}?", default=True)
+
+
+def _read_only_tools(list_name: str | None) -> list[str]:
+    # Slow to import, and most runs do without.
+    from agentmemory.server.features import load_features
+    from agentmemory.server.mcp.lists import read_only_tools
+    from agentmemory.settings import load_settings
+
+    load_features()
+    return read_only_tools(list_name if list_name in TOOL_LISTS else load_settings().tools)
 
 
 def _keep_connection_settings(dry_run: bool) -> None:
@@ -168,10 +228,10 @@ def _offer_import() -> None:
         say("\n".join([*report.lines, *(f"Could not import {each}" for each in report.failures)]))
 
 
-def _print_snippets(programs: Programs, agents: list[Agent]) -> None:
+def _print_snippets(programs: Programs, choices: Choices, agents: list[Agent]) -> None:
     for agent in agents:
         say(f"MCP server, in {agent.mcp_file}:")
-        servers = {agent.mcp_key: {entries.SERVER_NAME: entries.mcp_entry(programs, agent)}}
+        servers = {agent.mcp_key: {SERVER_NAME: entries.mcp_entry(programs, agent, choices)}}
         is_toml = agent.mcp_file.suffix == ".toml"
         say(tomlkit.dumps(servers) if is_toml else json.dumps(servers, indent=2))
         if isinstance(agent.hooks, HookFile):
@@ -183,9 +243,8 @@ def _print_snippets(programs: Programs, agents: list[Agent]) -> None:
             say(json.dumps({"version": 1, **hooks} if agent.hooks.flat else hooks, indent=2))
     if not agents:
         say("Add this to the agent's MCP settings:")
-        say(
-            json.dumps({"mcpServers": {entries.SERVER_NAME: entries.mcp_entry(programs)}}, indent=2)
-        )
+        entry = entries.mcp_entry(programs, None, choices)
+        say(json.dumps({"mcpServers": {SERVER_NAME: entry}}, indent=2))
         url = ServerAddress.from_environment(environment()).url
         say(f"\nOr, over HTTP: {url}/mcp?project=NAME")
     say("\nAdd this to its rules file, such as AGENTS.md:")

@@ -3,15 +3,19 @@
 from pathlib import Path
 
 from agentmemory.agents.hosts.cursor.hook import HOST
-from agentmemory.agents.setup.agent import (
-    Agent,
-    HookSettings,
-)
+from agentmemory.agents.setup.agent import Agent, HookSettings
 
 
 def agent() -> Agent:
     folder = Path.home() / ".cursor"
-    hooks = HookSettings(HOST, folder / "hooks.json", timeout=5, flat=True)
     return Agent(
-        "cursor", "Cursor", folder, folder / "mcp.json", hooks=hooks, probe_event="postToolUse"
+        "cursor",
+        "Cursor",
+        folder,
+        folder / "mcp.json",
+        # It starts MCP servers in the home folder.
+        mcp_arguments=("--folder", "${workspaceFolder}", "--hooks-of", HOST.name),
+        hooks=HookSettings(HOST, folder / "hooks.json", timeout=5, flat=True),
+        probe_event="postToolUse",
+        next_step="Cursor asks before each tool call, unless you allow it in its MCP settings.",
     )
