@@ -10,16 +10,15 @@ import socket
 import sqlite3
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 from flask import Flask, request
 
 from agentmemory.server.serve import run_werkzeug
 
-_THREADS = 16
 
-
-def main() -> None:
+def create_app() -> Flask:
     app, lock = Flask(__name__), threading.Lock()
     path = Path(os.environ["AGENTMEMORY_HOME"]) / "bare.db"
     database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
@@ -38,19 +37,27 @@ def main() -> None:
             row = database.execute("INSERT INTO events (value) VALUES (?)", (value,)).lastrowid
         return {"observationId": row}, 201
 
+    return app
+
+
+def start() -> nullcontext:
+    return nullcontext((create_app(), lambda: None))
+
+
+def main() -> None:
     port = int(os.environ["III_REST_PORT"])
     if "--flask-run" in sys.argv:
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
-        app.run("127.0.0.1", port)
+        create_app().run("127.0.0.1", port)
         return
     listener = socket.create_server(("127.0.0.1", port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if sys.platform == "win32":
-        run_werkzeug(app, listener, lambda: None)
+        run_werkzeug(start, listener)
     else:
-        from agentmemory.server.web.gunicorn_worker import run_gunicorn
+        from agentmemory.server.web.gunicorn_server import run_gunicorn
 
-        run_gunicorn(app, listener, _THREADS, lambda: None)
+        run_gunicorn(start, listener)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from agentmemory.settings import Settings
 
 SERVE = (sys.executable, "-m", "agentmemory", "serve")
@@ -56,6 +58,13 @@ class Server(Client):
         super().__init__(port)
         self.process = process
         self.url = f"http://127.0.0.1:{port}"
+
+    def resident_mb(self) -> float:
+        """The worker's resident memory, and what its supervisor holds besides."""
+        server = psutil.Process(self.process.pid)
+        if workers := server.children():
+            return (workers[0].memory_info().rss + server.memory_full_info().uss) / 1e6
+        return server.memory_info().rss / 1e6
 
     def wait_until_idle(self) -> Any:
         """Wait for the index to warm and for every due job, embedding among them."""

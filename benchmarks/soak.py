@@ -16,7 +16,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import psutil
 from websockets.sync.client import connect
 
 from benchmarks.harness import Client, Server, machine, milliseconds, print_table, progress, serve
@@ -83,9 +82,9 @@ class Soak:
                     seen.add(frame["data"]["observation"]["id"])
 
     def watch_memory(self) -> list[tuple[int, float]]:
-        process, samples = psutil.Process(self.server.process.pid), []
+        samples = []
         while not self.written.wait(1):
-            samples.append((len(self.acknowledged), process.memory_info().rss / 1e6))
+            samples.append((len(self.acknowledged), self.server.resident_mb()))
             if len(samples) % 60 == 0:
                 progress(f"{samples[-1][0]:,} observations, {samples[-1][1]:.0f} MB")
         return samples

@@ -13,8 +13,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
-import psutil
-
 from agentmemory.providers.local import DEFAULT_MODEL, load_local_model
 from agentmemory.search.embedder import Embedder
 from benchmarks.baselines import Bm25, top
@@ -76,7 +74,7 @@ def search_rows(home: Path, corpus: Corpus, embedder: Embedder, queries: list[st
             warm_up = milliseconds(server.wait_until_idle) / 1000
             assert server.get("/health")["search"]["mode"] == mode
             times = sorted(milliseconds(_search, server, query) for query in queries)
-            resident = psutil.Process(server.process.pid).memory_info().rss / 1e6
+            resident = server.resident_mb()
         ours, slow = median(times), times[len(times) * 95 // 100]
         ratio = f"{baseline / ours:.1f}× faster"
         rows += [

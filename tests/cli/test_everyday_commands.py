@@ -80,9 +80,9 @@ def test_help_fits_a_screen_and_loads_nothing_slow():
 
 def test_the_server_that_windows_uses_also_serves(data_home):
     program = """
-import agentmemory.server.web.gunicorn_worker as posix, agentmemory.server.serve as server
+import agentmemory.server.web.gunicorn_server as posix, agentmemory.server.serve as server
 from agentmemory.settings import load_settings
-posix.run_gunicorn = lambda app, sock, threads, stop: server.run_werkzeug(app, sock, stop)
+posix.run_gunicorn = server.run_werkzeug
 server.serve(load_settings())
 """
     with closing(ServerProcess(data_home, {}, [sys.executable, "-c", program])) as server:

@@ -66,4 +66,4 @@ def test_clients_that_come_and_go_leave_no_process(server, data_home):
         for process in psutil.process_iter(["environ"])
         if (process.info["environ"] or {}).get("AGENTMEMORY_HOME") == str(data_home)
     ]
-    assert ours == [server.process.pid]
+    assert set(ours) == {server.process.pid, server.worker.pid}

@@ -97,14 +97,14 @@ def test_a_full_disk_is_a_clear_error_and_unhealthy_until_there_is_room(server):
     import resource
 
     kept = server.remember("before")
-    unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (2**19, unlimited[1]))
+    unlimited = resource.prlimit(server.worker.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.worker.pid, resource.RLIMIT_FSIZE, (2**19, unlimited[1]))
     refused = server.post("/remember", content=os.urandom(2**19).hex(), expect=503)
     assert (refused["code"], "space" in refused["error"]) == ("storage_failure", True)
     assert server.get("/health", expect=503)["status"] == "critical"
     assert 'storage_failing{tenant="default"} 1' in server.http.get("/metrics").text
 
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    resource.prlimit(server.worker.pid, resource.RLIMIT_FSIZE, unlimited)
     after = server.remember("after")
     assert server.get("/health")["status"] == "healthy"
     assert [each["id"] for each in server.get("/memories")["memories"]] == [after["id"], kept["id"]]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import httpx2
+import psutil
 
 from agentmemory.common.home import SERVER_ADDRESS_NAME, running_server_url
 from tests.support.api import Api, bearer
@@ -27,6 +28,14 @@ def run_cli(*arguments, expect=0, cwd=None, stdin=None, **variables):
     assert result.returncode == expect, result.stdout + result.stderr
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def has_ended(process):
+    try:
+        # A container may have no init process to collect an orphan.
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class ServerProcess(Api):
@@ -58,9 +67,19 @@ class ServerProcess(Api):
     def wait_for_jobs(self):
         eventually(lambda: self.get("/health")["jobs"]["pending"] == 0, 180)
 
+    @property
+    def worker(self):
+        """The process that serves requests: gunicorn's one worker, or on Windows the server."""
+        server = psutil.Process(self.process.pid)
+        return next(iter(server.children()), server)
+
     def kill(self):
-        self.process.kill()
-        self.process.wait()
+        """Kill the process that was started, and see its worker end by itself."""
+        if self.process.poll() is None:
+            worker = self.worker
+            self.process.kill()
+            self.process.wait()
+            eventually(lambda: has_ended(worker))
 
     def close(self):
         self.http.close()

@@ -8,12 +8,11 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
-
-from flask import Flask
-from werkzeug.serving import make_server
+from typing import TYPE_CHECKING
+from wsgiref.types import WSGIApplication
 
 from agentmemory.common.allocator import share_one_heap
 from agentmemory.common.errors import SettingsError
@@ -21,14 +20,14 @@ from agentmemory.common.files import write_atomically
 from agentmemory.common.home import SERVER_ADDRESS_NAME, SERVER_PID_NAME
 from agentmemory.common.redaction import redact
 from agentmemory.server.lock import data_lock
-from agentmemory.server.tenants import Tenants
-from agentmemory.server.web.app import create_app
-from agentmemory.server.web.routes.stream import end_streams
 from agentmemory.settings import Settings
+
+if TYPE_CHECKING:
+    from agentmemory.server.web.gunicorn_server import Start
 
 log = logging.getLogger(__name__)
 
-_API_THREADS = 16
+_WERKZEUG_PATIENCE_SECONDS = 60
 # Long enough for a one-off command, or a server that is stopping, to let go.
 _LOCK_WAIT_SECONDS = 3
 
@@ -44,33 +43,51 @@ def serve(settings: Settings) -> None:
     _start_logging(settings)
     with data_lock(settings.home, _LOCK_WAIT_SECONDS), _listen(settings) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
-        with closing(Tenants(settings)) as tenants:
-            app = create_app(tenants)
-            # Start-up objects live for ever, and the collector need not walk them again.
-            gc.freeze()
-            # A writer gives up the interpreter at each SQL step. By default a busy thread could
-            # keep it waiting 5 ms each time, with the write lock held.
-            sys.setswitchinterval(0.001)
-            tenants.start()
-            url = _local_url(settings)
-            write_atomically(settings.home / SERVER_PID_NAME, str(os.getpid()))
-            write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
-            log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
-            on_stop = partial(end_streams, app)
-            if sys.platform == "win32":
-                run_werkzeug(app, listener, on_stop)
-            else:
-                from agentmemory.server.web.gunicorn_worker import run_gunicorn
+        write_atomically(settings.home / SERVER_PID_NAME, str(os.getpid()))
+        if sys.platform == "win32":
+            run_werkzeug(partial(_started, settings), listener)
+        else:
+            from agentmemory.server.web.gunicorn_server import run_gunicorn
 
-                run_gunicorn(app, listener, _API_THREADS + settings.max_streams, on_stop)
+            run_gunicorn(partial(_started, settings), listener)
 
 
-def run_werkzeug(app: Flask, listener: socket.socket, on_stop: Callable[[], None]) -> None:
+@contextmanager
+def _started(settings: Settings) -> Iterator[tuple[WSGIApplication, Callable[[], None]]]:
+    # Imported here, so that gunicorn's supervisor stays small and has no thread when it forks.
+    from agentmemory.server.tenants import Tenants
+    from agentmemory.server.web.app import create_app
+    from agentmemory.server.web.routes.stream import end_streams
+
+    with closing(Tenants(settings)) as tenants:
+        app = create_app(tenants)
+        # Start-up objects live for ever, and the collector need not walk them again.
+        gc.freeze()
+        # A writer gives up the interpreter at each SQL step. By default a busy thread could
+        # keep it waiting 5 ms each time, with the write lock held.
+        sys.setswitchinterval(0.001)
+        tenants.start()
+        url = _local_url(settings)
+        write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
+        log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
+        yield app, partial(end_streams, app)
+
+
+def run_werkzeug(start: "Start", listener: socket.socket) -> None:
+    """For Windows, which has no gunicorn. Each connection gets a thread, so none waits for one."""
+    from werkzeug.serving import WSGIRequestHandler, make_server
+
+    class Handler(WSGIRequestHandler):
+        timeout = _WERKZEUG_PATIENCE_SECONDS
+
     host, port = listener.getsockname()[:2]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Returns on Ctrl+C.
-    make_server(host, port, app, threaded=True, fd=listener.fileno()).serve_forever()
-    on_stop()
+    with start() as (app, end_streams):
+        # Returns on Ctrl+C.
+        make_server(
+            host, port, app, threaded=True, request_handler=Handler, fd=listener.fileno()
+        ).serve_forever()
+        end_streams()
 
 
 def _refuse_open_access(settings: Settings) -> None:

@@ -5,7 +5,12 @@ import logging
 from typing import Any
 
 from flask import Response, request
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import (
+    ClientDisconnected,
+    HTTPException,
+    RequestEntityTooLarge,
+    RequestTimeout,
+)
 
 from agentmemory.common.errors import AgentMemoryError, InvalidInputError, TooLargeError
 from agentmemory.common.json_values import MAX_NESTING
@@ -20,11 +25,18 @@ _HTTP_ADVICE = {
 }
 
 
-def json_body() -> Any:
-    """Parse the body whatever its content type; an empty one is an empty object."""
+def whole_body() -> bytes:
     data = request.get_data(cache=False)
     if len(data) == request.max_content_length:
         request.stream.read(1)  # A chunked body is cut at the limit; reading on raises the 413.
+    if len(data) < (request.content_length or 0):
+        raise ClientDisconnected
+    return data
+
+
+def json_body() -> Any:
+    """Parse the body whatever its content type; an empty one is an empty object."""
+    data = whole_body()
     try:
         return json.loads(data, parse_constant=_refuse_constant) if data.strip() else {}
     except RecursionError:
@@ -46,6 +58,8 @@ def respond_to_error(error: Exception) -> Response:
         error = TooLargeError(
             "The request body is too large. Send less, or raise AGENTMEMORY_MAX_BODY_MB."
         )
+    if isinstance(error, ClientDisconnected):
+        error = RequestTimeout("The request's body did not arrive whole. Nothing was done.")
     if isinstance(error, AgentMemoryError):
         status, code, message, details = error.status, error.code, str(error), error.details
     elif isinstance(error, HTTPException):

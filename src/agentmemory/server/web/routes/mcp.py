@@ -10,6 +10,7 @@ from agentmemory.server.mcp.default_project import DefaultProject
 from agentmemory.server.mcp.methods import methods_for
 from agentmemory.server.mcp.protocol import TOOL_LISTS, answer
 from agentmemory.server.web.access import caller
+from agentmemory.server.web.messages import whole_body
 
 blueprint = Blueprint("mcp", __name__)
 
@@ -25,7 +26,7 @@ def mcp() -> Response:
         identity = ProjectIdentity(name, request.args.get("root"), request.args.get("remote"))
     default = DefaultProject(identity, request.args.get("hooksOf"))
     headers = {name.lower(): value for name, value in request.headers.items()}
-    reply = answer(request.get_data(), headers, methods_for(caller(), default, tools))
+    reply = answer(whole_body(), headers, methods_for(caller(), default, tools))
     if reply.body is None:
         return Response(status=reply.status)
     return Response(json.dumps(reply.body), reply.status, content_type="application/json")

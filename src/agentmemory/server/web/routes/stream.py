@@ -36,7 +36,7 @@ class StreamInput(Input):
 
 @blueprint.record_once
 def _set_capacity(state: BlueprintSetupState) -> None:
-    # Each stream holds a request thread, so without a cap viewers could starve the API.
+    # Each stream holds two threads and reads every change, so viewers could slow the API.
     limit = state.app.extensions["tenants"].settings.max_streams
     state.app.extensions["stream_places"] = threading.Semaphore(limit)
     state.app.extensions["open_streams"] = set()
@@ -74,7 +74,7 @@ def _release(error: BaseException | None) -> None:
 def _stream(socket: Any) -> None:
     current_app.extensions["open_streams"].add(socket)
     try:
-        with suppress(ConnectionError):  # The reader went away in the middle of a frame.
+        with suppress(OSError):  # The reader went away in the middle of a frame.
             _send_changes(socket)
     finally:
         current_app.extensions["open_streams"].discard(socket)
