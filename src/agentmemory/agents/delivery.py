@@ -11,6 +11,7 @@ from agentmemory.agents import autostart
 from agentmemory.agents.spool import Spool
 from agentmemory.client.address import Reply, ServerAddress, ServerDownError
 from agentmemory.common.errors import UnavailableError
+from agentmemory.common.events import REPLY
 from agentmemory.common.home import data_home
 
 ROUTE = "/agentmemory/hook"
@@ -33,7 +34,10 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     try:
         # Windows locks a file that another hook is reading. That hook delivers it.
         with suppress(PermissionError):
-            _send_backlog(address, spool, deadline)
+            # Git's facts at a turn's end are judged against the turn's calls, so they go last.
+            if not _send_backlog(address, spool, deadline) and event.get("hookType") == REPLY:
+                spool.add(_redacted(event) | {"contextLimit": 0})
+                return ""
         reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.note_error(f"The server rejected an event. {reply.problem()}", dropped=1)
@@ -50,17 +54,19 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
         return ""
 
 
-def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> None:
+def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool:
+    """Return False if time ran out with events still waiting."""
     stop = time.monotonic() + (deadline - time.monotonic()) * _BACKLOG_SHARE
-    for path, event in spool.events():
+    for place, (path, event) in enumerate(spool.events()):
+        if place and time.monotonic() > stop:
+            return False
         reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.reject(path, f"The server rejected an event. {reply.problem()}")
         elif reply.status != 500:  # One event that trips the server must not hold up the rest.
             _context_of(reply)
             path.unlink(missing_ok=True)
-        if time.monotonic() > stop:
-            return
+    return True
 
 
 def _post(address: ServerAddress, event: dict[str, Any], deadline: float) -> Reply:
@@ -98,7 +104,7 @@ def _context_of(reply: Reply) -> str:
 def _redacted(event: dict[str, Any]) -> dict[str, Any]:
     from agentmemory.common.redaction import redact_json
 
-    return event | {"data": redact_json(event["data"])}
+    return event | {part: redact_json(event[part]) for part in ("data", "git") if part in event}
 
 
 def _shortened(value: Any) -> Any:

@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -24,8 +24,9 @@ from agentmemory.agents.spool import Spool
 from agentmemory.client.address import ServerAddress
 from agentmemory.common.clock import system_clock, to_iso
 from agentmemory.common.errors import AgentMemoryError, InvalidInputError
+from agentmemory.common.events import REPLY, SESSION_START
 from agentmemory.common.home import data_home, environment
-from agentmemory.common.project_identity import identify_project
+from agentmemory.common.project_identity import find_checkout, identify_project
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 
 HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, cursor.HOST)}
@@ -36,6 +37,8 @@ PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
 _SERVER_SECONDS = 1.2
 # After the wait for the server, to spool the event.
 _SPARE_SECONDS = 0.5
+# Of the hook's time, at the two events that ask git.
+_GIT_SHARE = 0.4
 
 
 class _Progress:
@@ -75,8 +78,7 @@ def _run(arguments: list[str], progress: _Progress) -> None:
         name = text_of(payload, "hook_event_name", "hookEventName") or ""
         progress.reply = host.reply(name, "")
         settings = environment()
-        with suppress(KeyError, ValueError):  # The server refuses a bad value, and says why.
-            progress.deadline = progress.started + float(settings["AGENTMEMORY_HOOK_TIMEOUT"])
+        progress.deadline = progress.started + _timeout(settings)
         if event := build_event(host, name, payload, settings):
             progress.reply = host.reply(name, deliver(event, settings, progress.deadline))
     except Exception as error:
@@ -109,7 +111,32 @@ def build_event(
         "agentId": settings.get("AGENT_ID"),
         "contextLimit": host.context_limits.get(name, 0),
         "probe": PROBE_VARIABLE in settings,
+        "git": _git_facts(event.hook_type, folder, patterns, _timeout(settings) * _GIT_SHARE),
     }
+
+
+def _timeout(settings: Mapping[str, str]) -> float:
+    with suppress(KeyError, ValueError):  # The server refuses a bad value, and says why.
+        if 0 < (seconds := float(settings["AGENTMEMORY_HOOK_TIMEOUT"])) <= 60:
+            return seconds
+    return _SERVER_SECONDS
+
+
+def _git_facts(
+    hook_type: str, folder: str, excluded: Sequence[str], seconds: float
+) -> dict[str, Any] | None:
+    """The worktree and branch, which two small files give. Git itself runs only when a session
+    starts and when a turn ends."""
+    checkout = find_checkout(folder)
+    if checkout is None:
+        return None
+    facts = {"root": str(checkout.root), "branch": checkout.branch}
+    if hook_type not in (SESSION_START, REPLY):
+        return facts
+    from agentmemory.agents.git.report import git_report
+
+    inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
+    return facts | {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
 
 
 def _read_payload() -> Payload:

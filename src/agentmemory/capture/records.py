@@ -1,6 +1,6 @@
 """The records that capture stores."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,9 @@ from agentmemory.common.tool_calls.call import ToolCall, ToolKind, read_tool_cal
 from agentmemory.store.record import Document, Entry, Model, Record, State, Timestamp
 
 SHORT_SHA = 7
+
+# Where a fact came from: git itself, the agent's transcript, or a tool call and what it printed.
+Evidence = Literal["git", "transcript", "output"]
 
 _RAW_FIELDS = {
     "hook_type",
@@ -46,6 +49,9 @@ class Session(Record):
     summary: str | None = None
     source: str | None = None
     branch: str | None = None
+    # The top of its git checkout. Without one, the branch is from the agent's transcript.
+    worktree: str | None = None
+    git_reported_at: Timestamp | None = None
     model: str | None = None
     tags: list[str] | None = None
     commit_shas: list[str] | None = None
@@ -83,6 +89,7 @@ class Session(Record):
             "imported_until",
             "failing",
             "forgotten_until",
+            "git_reported_at",
         }
         return self.model_dump(mode="json", exclude_none=True, exclude=hidden)
 
@@ -298,8 +305,9 @@ class Commit(Record):
     files: list[str] | None = None
     session_ids: list[str] = Field(default_factory=list)
     linked_at: Timestamp
-    # Set when the commit is known only from the output of `git commit`.
+    # The command that made it, unless a client linked the commit itself.
     observation_id: str | None = None
+    source: Evidence | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Decides which project a folder belongs to.
+"""Decides which project, checkout and branch a folder belongs to.
 
 Git's files are read directly: the hook runs on every tool call, and starting git would double
 its time.
@@ -30,15 +30,26 @@ class ProjectIdentity(NamedTuple):
     remote: str | None = None
 
 
+class Checkout(NamedTuple):
+    """A working tree of a git repository."""
+
+    root: Path
+    # The repository's own folder, which all its worktrees share.
+    shared_folder: Path
+    is_linked: bool
+    # None while no branch is checked out, as during a rebase.
+    branch: str | None
+
+
 def identify_project(folder: str, environment: Mapping[str, str] | None = None) -> ProjectIdentity:
     """The override in `environment`, else the folder's main repository, else the folder."""
     if override := (environment or {}).get(OVERRIDE_VARIABLE, "").strip():
         return ProjectIdentity(override)
     path = Path(folder)
     if path.is_absolute() and "\0" not in folder:
+        if checkout := find_checkout(folder):
+            return _identify_repository(checkout)
         path = Path(os.path.realpath(path))
-        if repository := _enclosing_repository(path):
-            return repository
         # Of a folder that is gone, as in an old transcript, only the name is known.
         if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
             return ProjectIdentity(folder_name(folder))
@@ -56,15 +67,27 @@ def normalize_remote(url: str) -> str:
     return normalize_path(url.removeprefix("file://")).removesuffix(".git").removesuffix("/")
 
 
-def _enclosing_repository(folder: Path) -> ProjectIdentity | None:
+def find_checkout(folder: str) -> Checkout | None:
+    """The checkout that an absolute path lies in."""
+    if not Path(folder).is_absolute() or "\0" in folder:
+        return None
+    path = Path(os.path.realpath(folder))
     home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - Path.home can raise
-    for candidate in (folder, *folder.parents):
+    for candidate in (path, *path.parents):
         # A dotfiles repository in the home folder does not own everything below it.
-        if candidate == home != folder:
+        if candidate == home != path:
             return None
         if git_folder := _git_folder(candidate):
-            return _identify_repository(candidate, git_folder)
+            shared = _read(git_folder / "commondir")
+            shared_folder = Path(os.path.realpath(git_folder / shared))
+            return Checkout(candidate, shared_folder, bool(shared), _branch(git_folder))
     return None
+
+
+def _branch(git_folder: Path) -> str | None:
+    _, found, name = _read(git_folder / "HEAD").partition("ref: refs/heads/")
+    # A repository that keeps its references in a table leaves this placeholder in the file.
+    return name if found and name != ".invalid" else None
 
 
 def _git_folder(checkout: Path) -> Path | None:
@@ -76,10 +99,9 @@ def _git_folder(checkout: Path) -> Path | None:
     return checkout / pointer[7:].strip() if pointer.startswith("gitdir:") else None
 
 
-def _identify_repository(checkout: Path, git_folder: Path) -> ProjectIdentity:
-    root = checkout
-    if shared := _read(git_folder / "commondir"):
-        git_folder = Path(os.path.realpath(git_folder / shared))
+def _identify_repository(checkout: Checkout) -> ProjectIdentity:
+    root, git_folder = checkout.root, checkout.shared_folder
+    if checkout.is_linked:
         root = git_folder.parent if git_folder.name.startswith(".") else git_folder
     url = _remote_url(_read(git_folder / "config"))
     if url and url.startswith("."):

@@ -11,6 +11,7 @@ FEATURES = (
     "search.embeddings",
     "search.live_index",
     "search.reindex",
+    "capture.git_work",
     "capture.importing.api",
     "capture.importing.local_history",
     "capture.ingest.api",

@@ -83,9 +83,15 @@ def link_commits_made(call: Call, session: Session, observation: Observation) ->
             session_ids=[session.id],
             linked_at=observation.timestamp,
             observation_id=observation.id,
+            source="output",
         )
-        session = _linked(session, _merge(call, commit))
+        session = link_commit(call, session, commit)
     return session
+
+
+def link_commit(call: Call, session: Session, commit: Commit) -> Session:
+    """Store the commit, and return the session with it, for the caller to save."""
+    return _linked(session, _merge(call, commit))
 
 
 class CommitLookupInput(Input):
@@ -135,7 +141,9 @@ def _merge(call: Call, commit: Commit) -> Commit:
         lesser, fuller = (commit, known) if len(known.sha) > len(commit.sha) else (known, commit)
         merged = lesser.changed(
             **fuller.model_dump(
-                include=_GIT_FIELDS | {"sha", "short_sha"}, exclude_none=True, by_alias=False
+                include=_GIT_FIELDS | {"sha", "short_sha", "source"},
+                exclude_none=True,
+                by_alias=False,
             ),
             id=known.id if fuller.sha == known.sha else fuller.id,
             project=known.project or commit.project,

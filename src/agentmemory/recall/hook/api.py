@@ -8,7 +8,8 @@ from agentmemory.capture.ingest.append import record_event
 from agentmemory.capture.ingest.prepare import ObserveInput
 from agentmemory.capture.projects.names import found_at, project_for, resolve_project
 from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.sessions.lifecycle import end_session, start_session
+from agentmemory.capture.sessions.git_reports import GitReport, take_git_report
+from agentmemory.capture.sessions.lifecycle import end_session, plausible, start_session
 from agentmemory.common import events
 from agentmemory.common.events import SESSION_END, SESSION_START
 from agentmemory.common.json_values import as_text
@@ -28,6 +29,7 @@ class HookInput(ObserveInput):
     context_limit: int = Field(
         0, ge=0, description="How many characters the agent accepts in reply to this event."
     )
+    git: GitReport | None = Field(None, description="What git says of the working folder.")
     probe: bool = Field(False, description="Record the event, undo that, and answer with its id.")
 
 
@@ -51,16 +53,25 @@ def _handle(call: Call, event: HookInput, briefing: Briefing) -> str:
         start_session(
             call, event.session_id, briefing.project, event.cwd, event.source, event.timestamp
         )
+        _take_git(call, event, briefing.project)
         return briefing.on_start(after_compaction=event.data.get("source") in ("compact", "clear"))
     if event.hook_type == SESSION_END:
         end_session(call, event.session_id, event.timestamp)
         return ""
     recorded = record_event(call, event)
+    _take_git(call, event, briefing.project)
     observation = recorded if isinstance(recorded, Observation) else None
     if event.hook_type == events.PROMPT and recorded != "deduplicated":
         prompt = events.typed_text(as_text(event.data.get("prompt")))
         return briefing.on_prompt(prompt, observation.id if observation else None)
     return briefing.on_tool_call(observation) if observation else ""
+
+
+def _take_git(call: Call, event: HookInput, project: str) -> None:
+    # A subagent may have a worktree of its own.
+    if event.git and not event.data.get("agent_id"):
+        at = plausible(call, event.timestamp or call.now)
+        take_git_report(call, event.session_id, project, event.cwd, at, event.git)
 
 
 def _project_of(call: Call, event: HookInput) -> str:

@@ -1,0 +1,1 @@
+"""Asks git what has happened in the agent's checkout."""
