@@ -24,6 +24,7 @@ from tests.support.hook import (
 )
 
 SECRET = "fake0123456789abcdef"
+TIMEOUT = "AGENTMEMORY_HOOK_TIMEOUT"
 
 
 @pytest.fixture
@@ -159,9 +160,10 @@ def test_an_unknown_agent_gets_usage_on_stderr_and_status_0(online):
     assert b"claude-code" in result.stderr
 
 
-def test_a_stdin_that_never_closes_does_not_hold_the_agent(online):
+def test_a_stdin_that_never_closes_does_not_hold_the_agent_and_is_counted(online, spool):
     with subprocess.Popen([*HOOK, "codex"], stdin=subprocess.PIPE, env=online) as process:
         assert process.wait(timeout=30) == 0
+    assert spool.state().dropped == 1
 
 
 def test_a_server_that_never_answers_is_given_up_on(tmp_path, spool):
@@ -170,6 +172,68 @@ def test_a_server_that_never_answers_is_given_up_on(tmp_path, spool):
         del environment["AGENTMEMORY_HOOK_TIMEOUT"]
         assert run_hook("claude-code", bash_event(tmp_path, "ls"), environment) is None
     assert spool.state().waiting == 1
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        [f"password = {SECRET}\n" * 2000] * 50,
+        {f"key{number}": f"token: {SECRET}" for number in range(100_000)},
+        [[[f"token={SECRET}"] * 50] * 50] * 50,
+    ],
+    ids=["texts", "fields", "lists"],
+)
+def test_a_huge_event_is_kept_small_and_redacted_when_the_server_hangs(tmp_path, spool, output):
+    payload = bash_event(tmp_path, "dump") | {"tool_response": output}
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        run_hook("claude-code", payload, user_environment(tmp_path, url, **{TIMEOUT: "1.2"}))
+    [(path, event)] = spool.events()
+    assert event["data"]["tool_input"] == {"command": "dump"}
+    assert path.stat().st_size < 300_000
+    assert SECRET[:8] not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b'AGENTMEMORY_EXCLUDE_PATHS="vault',
+        b"AGENTMEMORY_EXCLUDE_PATHS: vault # mine",
+        b"just some words\nAGENTMEMORY_EXCLUDE_PATHS=vault",
+        b"# caf\xe9\nAGENTMEMORY_EXCLUDE_PATHS=vault",
+    ],
+)
+def test_a_bad_line_in_the_env_file_costs_no_event_and_no_setting(
+    tmp_path, listener, online, spool, line
+):
+    (tmp_path / ".agentmemory").mkdir()
+    port = b"\nPORT=%d\n" % listener.server_port
+    (tmp_path / ".agentmemory" / ".env").write_bytes(line + port)
+    del online["AGENTMEMORY_URL"]
+    run_hook("claude-code", bash_event(tmp_path, "cat vault/plan", "wombat9"), online)
+    [event] = listener.events
+    assert "wombat9" not in json.dumps(event)
+    assert (spool.state().dropped, ".env" in spool.state().last_error) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["URL", "TENANT", "EXTRA_HEADER"])
+def test_events_wait_until_a_bad_setting_is_mended(tmp_path, listener, online, name):
+    broken = online | {f"AGENTMEMORY_{name}": "not what it takes"}
+    run_hook("claude-code", bash_event(tmp_path, "first"), broken)
+    run_hook("claude-code", bash_event(tmp_path, "second"), online)
+    commands = [event["data"]["tool_input"]["command"] for event in listener.events]
+    assert commands == ["first", "second"]
+
+
+def test_a_turns_end_does_not_overtake_the_calls_that_still_wait(tmp_path, listener, monkeypatch):
+    monkeypatch.setattr("agentmemory.agents.delivery._BACKLOG_SHARE", 0)
+    for call in ("first", "second"):
+        Spool(tmp_path).add({"data": call})
+    settings = {"AGENTMEMORY_URL": listener.url, "AGENTMEMORY_HOME": str(tmp_path)}
+    reply = {"hookType": "assistant_message", "data": "done", "probe": False}
+    deliver(reply, settings, time.monotonic() + 30)
+    assert [event["data"] for event in listener.events] == ["first"]
+    assert [event["data"] for _, event in Spool(tmp_path).events()] == ["second", "done"]
 
 
 def test_events_wait_redacted_and_private_then_arrive_once_in_order(

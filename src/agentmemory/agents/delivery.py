@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from agentmemory.agents import autostart
 from agentmemory.agents.spool import Spool
 from agentmemory.client.address import Reply, ServerAddress, ServerDownError
-from agentmemory.common.errors import UnavailableError
+from agentmemory.common.errors import SettingsError, UnavailableError
 from agentmemory.common.events import REPLY
 from agentmemory.common.home import data_home
 
@@ -22,13 +23,26 @@ _REJECTED = frozenset({400, 409, 413, 422})
 # The server keeps less than this of any text, so sending more only costs time.
 _MAX_TEXT = 64_000
 _MAX_ITEMS = 500
+# Of a whole event, so that there is time to redact it once the server has not answered.
+_MAX_CHARACTERS = 160_000
+# Redacting a value takes about as long as redacting this many characters more.
+_COST_OF_A_VALUE = 20
 
 
 def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: float) -> str:
     """Send the event, after any that waited. Return what the server wants the agent told."""
-    address = ServerAddress.from_environment(environment)
+    event = event | {"data": _shortened(event["data"])}
+    unaddressed = Spool.unaddressed(data_home(environment), event.get("source", ""))
+    try:
+        address = ServerAddress.from_environment(environment)
+    except SettingsError as error:
+        if event["probe"]:
+            raise
+        _keep(event, unaddressed)
+        unaddressed.note_error(str(error))
+        return ""
     spool = Spool.of(data_home(environment), address)
-    event = _shortened(event)
+    spool.take_over(unaddressed)
     if not address.is_local:
         event = _redacted(event)
     try:
@@ -36,7 +50,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
         with suppress(PermissionError):
             # Git's facts at a turn's end are judged against the turn's calls, so they go last.
             if not _send_backlog(address, spool, deadline) and event.get("hookType") == REPLY:
-                spool.add(_redacted(event) | {"contextLimit": 0})
+                _keep(event, spool)
                 return ""
         reply = _post(address, event, deadline)
         if reply.status in _REJECTED:
@@ -46,12 +60,16 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     except UnavailableError as error:
         if event["probe"]:
             raise
-        # A late event is only recorded: its moment for advice has passed.
-        spool.add(_redacted(event) | {"contextLimit": 0})
+        _keep(event, spool)
         if isinstance(error, ServerDownError):
             autostart.start_server(environment, address)
         spool.note_error(str(error))
         return ""
+
+
+def _keep(event: dict[str, Any], spool: Spool) -> None:
+    # A late event is only recorded: its moment for advice has passed.
+    spool.add(_redacted(event) | {"contextLimit": 0})
 
 
 def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool:
@@ -108,14 +126,35 @@ def _redacted(event: dict[str, Any]) -> dict[str, Any]:
 
 
 def _shortened(value: Any) -> Any:
+    """Cut the longest texts and lists until the whole is small enough."""
+    longest, most_items = _MAX_TEXT, _MAX_ITEMS
+    value = _cut(value, longest, most_items)
+    while _size(value) > _MAX_CHARACTERS and most_items > 2:
+        longest, most_items = longest * 2 // 3, most_items * 2 // 3
+        value = _cut(value, longest, most_items)
+    return value
+
+
+def _size(value: Any) -> int:
     if isinstance(value, dict):
-        return {key: _shortened(item) for key, item in value.items()}
+        value = [*value, *value.values()]
     if isinstance(value, list):
-        return [_shortened(item) for item in value[:_MAX_ITEMS]]
-    if not isinstance(value, str) or len(value) <= _MAX_TEXT:
+        return sum(map(_size, value), _COST_OF_A_VALUE)
+    return _COST_OF_A_VALUE + (len(value) if isinstance(value, str) else 0)
+
+
+def _cut(value: Any, longest: int, most_items: int) -> Any:
+    if isinstance(value, dict):
+        fields = islice(value.items(), max(most_items, 20))
+        return {key: _cut(item, longest, most_items) for key, item in fields}
+    if isinstance(value, list):
+        return [_cut(item, longest, most_items) for item in value[:most_items]]
+    if not isinstance(value, str) or len(value) <= longest:
         return value
-    half = _MAX_TEXT // 2
+    half = longest // 2
     # The tail is safe only if the cut part cannot have opened a private span or a key.
     cut = value[half - 16 : -half + 16].lower()
     tail = "" if "<private>" in cut or "private key" in cut else value[-half:].partition("\n")[2]
-    return f"{value[:half]}\n[… cut …]\n{tail}"
+    # Half a secret is no longer recognised as one, so the word at the cut goes too.
+    head = next(iter(value[:half].rsplit(None, 1)), "")
+    return f"{head}\n[… cut …]\n{tail}"

@@ -23,7 +23,7 @@ from agentmemory.agents.payloads import Host, Payload, text_of
 from agentmemory.agents.spool import Spool
 from agentmemory.client.address import ServerAddress
 from agentmemory.common.clock import system_clock, to_iso
-from agentmemory.common.errors import AgentMemoryError, InvalidInputError
+from agentmemory.common.errors import AgentMemoryError, InvalidInputError, SettingsError
 from agentmemory.common.events import REPLY, SESSION_START
 from agentmemory.common.home import data_home, environment
 from agentmemory.common.project_identity import find_checkout, identify_project
@@ -36,7 +36,9 @@ PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
 
 _SERVER_SECONDS = 1.2
 # After the wait for the server, to spool the event.
-_SPARE_SECONDS = 0.5
+_SPARE_SECONDS = 1.0
+# After that, to count the event as lost.
+_TRACE_SECONDS = 0.5
 # Of the hook's time, at the two events that ask git.
 _GIT_SHARE = 0.4
 
@@ -62,6 +64,11 @@ def main() -> NoReturn:
             # ASCII escapes survive whatever encoding the agent reads with.
             sys.stdout.write(json.dumps(progress.reply) + "\n")
             sys.stdout.flush()
+        if worker.is_alive():
+            late = TimeoutError("The hook ran out of time before it could keep an event.")
+            witness = threading.Thread(target=_leave_trace, args=(late,), daemon=True)
+            witness.start()
+            witness.join(_TRACE_SECONDS)
     finally:
         os._exit(0)
 
@@ -77,7 +84,11 @@ def _run(arguments: list[str], progress: _Progress) -> None:
         host = _sender(HOSTS[arguments[0]], payload)
         name = text_of(payload, "hook_event_name", "hookEventName") or ""
         progress.reply = host.reply(name, "")
-        settings = environment()
+        # A fault in `.env` must not cost the event. A probe is there to report it.
+        problems: list[str] = []
+        settings = environment(problems=None if PROBE_VARIABLE in os.environ else problems)
+        if problems:
+            _leave_trace(SettingsError(problems[0]), dropped=0)
         progress.deadline = progress.started + _timeout(settings)
         if event := build_event(host, name, payload, settings):
             progress.reply = host.reply(name, deliver(event, settings, progress.deadline))
@@ -135,8 +146,12 @@ def _git_facts(
         return facts
     from agentmemory.agents.git.report import git_report
 
-    inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
-    return facts | {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
+    try:
+        inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
+        return facts | {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
+    except ValueError as error:  # Output that no git known to us prints must not cost the event.
+        _leave_trace(error, dropped=0)
+        return facts
 
 
 def _read_payload() -> Payload:
@@ -167,7 +182,7 @@ def _working_folder(payload: Payload) -> str:
     return text_of(payload, "cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())
 
 
-def _leave_trace(error: Exception) -> None:
+def _leave_trace(error: Exception, dropped: int = 1) -> None:
     # The text of an unexpected error may quote the event, and so a secret.
     known = isinstance(error, AgentMemoryError | OSError)
     message = str(error) if known else f"The hook failed with {type(error).__name__}."
@@ -176,9 +191,9 @@ def _leave_trace(error: Exception) -> None:
         return
     spool = Spool(data_home())
     with suppress(AgentMemoryError, OSError):
-        spool = Spool.of(data_home(), ServerAddress.from_environment(environment()))
+        spool = Spool.of(data_home(), ServerAddress.from_environment(environment(problems=[])))
     try:
-        spool.note_error(message, dropped=1)
+        spool.note_error(message, dropped)
     except OSError:
         print(f"agentmemory-hook: {message}", file=sys.stderr, flush=True)
 

@@ -41,6 +41,17 @@ class Spool:
             return cls(home, address.tenant)
         return cls(home, address.tenant, f"{address.host}-{address.port}".replace(":", "_"))
 
+    @classmethod
+    def unaddressed(cls, home: Path, agent: str) -> Self:
+        """For one agent's events while a bad setting hides which server they are for."""
+        return cls(home, "unaddressed", agent)
+
+    def take_over(self, other: "Spool") -> None:
+        for name in other._names():
+            self._make_folder()
+            with suppress(FileNotFoundError):  # Another hook moved it.
+                (other.folder / name).replace(self.folder / name)
+
     def add(self, event: dict[str, Any]) -> None:
         """Keep an event that is already redacted. When full, the oldest make room."""
         data = json.dumps(event).encode()
@@ -98,9 +109,12 @@ class Spool:
         return sorted(name for name in names if name.endswith(".event"))
 
     def _write(self, name: str, data: bytes) -> None:
+        self._make_folder()
+        write_atomically(self.folder / name, data)
+
+    def _make_folder(self) -> None:
         for folder in (self._home, self.folder.parent, self.folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(self.folder / name, data)
 
 
 def _size_of(name: str) -> int:

@@ -163,7 +163,8 @@ def _local_url(environment: Mapping[str, str]) -> str:
     """Where this data folder's server is running, or else where it would."""
     home = data_home(environment)
     # In an agent's own environment, PORT belongs to the application being built.
-    port = environment.get("III_REST_PORT") or read_env_file(home / ".env").get("PORT")
+    # Whoever made `environment` has already refused or noted the file's faults.
+    port = environment.get("III_REST_PORT") or read_env_file(home / ".env", []).get("PORT")
     configured = f"http://localhost:{port.strip()}" if port else DEFAULT_URL
     return running_server_url(home) or configured
 

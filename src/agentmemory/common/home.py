@@ -24,6 +24,7 @@ _ENV_LINE = re.compile(
     (?: "(?P<double>.*?)"\s*(?:\#.*)? | '(?P<single>.*?)'\s*(?:\#.*)? | (?!["'])(?P<bare>.*) )""",
     re.VERBOSE,
 )
+_MISTYPED_LINE = r"(?:export\s+|set\s+|\$env:)?([A-Z][A-Z0-9_]*)\s*[=:\s](.*)"
 _TRAILING_COMMENT = re.compile(r"\s#")
 
 
@@ -54,27 +55,45 @@ def running_server_url(home: Path) -> str | None:
         return None
 
 
-def read_env_file(path: Path) -> dict[str, str]:
-    """Parse `NAME=value` lines. Quotes are removed; nothing inside a value is expanded."""
+def read_env_file(path: Path, problems: list[str] | None = None) -> dict[str, str]:
+    """Parse `NAME=value` lines. Quotes are removed; nothing inside a value is expanded.
+
+    A fault is an error, unless there is a list of `problems` to note it in. Then a bad line is read
+    as it was likely meant: to skip it could send events elsewhere, or capture an excluded file.
+    """
     if not path.is_file():
         return {}
+    try:
+        text = read_text(path)
+    except InvalidInputError as error:
+        if problems is None:
+            raise
+        problems.append(str(error))
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     values = {}
-    for number, raw_line in enumerate(read_text(path).split("\n"), start=1):
+    for number, raw_line in enumerate(text.split("\n"), start=1):
         line = raw_line.strip()
         if not line or line.startswith("#"):
             continue
         match = _ENV_LINE.fullmatch(line)
         if match is None:
             # The line itself stays out of the message: it may hold a key.
-            raise SettingsError(f"{path}, line {number}: write NAME=value, and close any quote.")
-        if match["bare"] is None:
+            problem = f"{path}, line {number}: write NAME=value, and close any quote."
+            if problems is None:
+                raise SettingsError(problem)
+            problems.append(problem)
+            if meant := re.fullmatch(_MISTYPED_LINE, _TRAILING_COMMENT.split(line)[0]):
+                values[meant[1]] = meant[2].strip(" \t'\"")
+        elif match["bare"] is None:
             values[match["name"]] = match["double"] or match["single"] or ""
         else:
             values[match["name"]] = _TRAILING_COMMENT.split(line.partition("=")[2])[0].strip()
     return values
 
 
-def environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+def environment(
+    variables: Mapping[str, str] = os.environ, problems: list[str] | None = None
+) -> dict[str, str]:
     """Return every setting that is set; the process environment wins over `.env`.
 
     A blank value counts as unset, and so does a `${NAME}` that an MCP host failed to expand.
@@ -85,7 +104,7 @@ def environment(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
             for name, value in layer.items()
             if value.strip() and not (value.startswith("${") and value.endswith("}"))
         }
-        for layer in (read_env_file(data_home(variables) / ".env"), variables)
+        for layer in (read_env_file(data_home(variables) / ".env", problems), variables)
     )
     for preferred, other in _SECOND_NAMES.items():
         if other in given:
