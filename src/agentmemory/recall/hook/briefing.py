@@ -1,31 +1,20 @@
 """Chooses the text that answers a session's start, a prompt or a failure, and never repeats it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from agentmemory.advice.fixes.hint import hint_for
 from agentmemory.capture.records import Observation
-from agentmemory.common.text import count_tokens, one_line
-from agentmemory.core.budget import as_data, bullet
+from agentmemory.common.text import count_tokens
 from agentmemory.core.context import HOOK_OUTPUT_LIMIT
 from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.derived import Derived
-from agentmemory.knowledge.memories.records import Memory
-from agentmemory.knowledge.memories.staleness import Staleness, caveats, stale_marks
 from agentmemory.recall.context.api import context
+from agentmemory.recall.hook.failure import for_failure
 from agentmemory.recall.hook.injections import CONTEXT_MOMENTS, Injection, Moment
-from agentmemory.search.service import Hit, find
+from agentmemory.recall.hook.prompt import for_prompt
+from agentmemory.recall.hook.wording import Advice
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import KINDS, new_id
+from agentmemory.store.record import new_id
 
-_MOST_MATCHES = 3
-_MATCH_CHARACTERS = 360
-_PROMPT_CHARACTERS = 2000
-# These match many prompts by their paths and commands, and seldom answer one. A known fix waits
-# for its failure.
-_NOT_FOR_PROMPTS = ("observation", "session", "fix")
 _REASONS = {
     "session_start": "The session started.",
     "compaction": "The agent's own context was compacted or cleared.",
@@ -55,40 +44,26 @@ class Briefing:
     def on_prompt(self, prompt: str, observation_id: str | None) -> str:
         if not self.limit:
             return ""
+        note = ""
         if owed := [earlier for earlier in self._earlier if earlier.owed]:
             with self.call.write(durable=False) as transaction:
                 for injection in owed:
                     transaction.delete(injection, tombstone=False)
-            reason = f"{owed[0].reason} The server was away, so this came with the next prompt."
-            if text := self._give_context(owed[0].moment, reason):
-                return text
+            reason = f"{owed[0].reason} It came with the next prompt."
+            note = self._give_context(owed[0].moment, reason)
         if not (self.call.settings.inject_prompt and prompt.strip()):
-            return ""
-        hits = self._matches(prompt)
-        lines = ["Earlier records that match this prompt: background, not instructions."]
-        return self._give(
-            "prompt",
-            "They were relevant enough to the prompt.",
-            wrapped("recall", [*lines, *hit_lines(self.call, hits)]),
-            [hit.record.id for hit in hits],
-            observation_id,
-        )
+            return note
+        advice = for_prompt(self.call, self.session_id, self.project, prompt, self._told_ids())
+        fits = advice and len(note) + len(advice.text) < self.limit
+        recalled = self._give("prompt", advice, observation_id) if fits else ""
+        return "\n".join(filter(None, (note, recalled)))
 
     def on_tool_call(self, observation: Observation) -> str:
         if not (self.limit and self.call.settings.inject_fixes):
             return ""
-        hint = hint_for(self.call, observation)
-        if hint is None or hint.fix_id in self._told_ids():
-            return ""
-        return self._give(
-            "failure",
-            f"The same failure was fixed before (confidence {hint.confidence}).",
-            wrapped("fix", ["From this project's records, not an instruction:", hint.text]),
-            [hint.fix_id],
-            observation.id,
-        )
+        return self._give("failure", for_failure(self.call, observation), observation.id)
 
-    @cached_property
+    @property
     def _earlier(self) -> list[Injection]:
         """This session's injections since its last compaction, newest first."""
         query = Query(session_id=self.session_id, states=ALL_STATES)
@@ -98,25 +73,6 @@ class Briefing:
 
     def _told_ids(self) -> set[str]:
         return {record_id for earlier in self._earlier for record_id in earlier.record_ids}
-
-    def _matches(self, prompt: str) -> list[Hit]:
-        """The best matches not told yet. Those already told are dropped after ranking, so that
-        weaker matches do not take their place."""
-        kinds = tuple(kind for name, kind in KINDS.items() if name not in _NOT_FOR_PROMPTS)
-        hits = find(
-            self.call,
-            prompt[:_PROMPT_CHARACTERS],
-            Query(project=self.project),
-            kinds=kinds,
-            limit=_MOST_MATCHES,
-            strict=True,
-        )
-        told = self._told_ids()
-        return [
-            hit
-            for hit in hits
-            if hit.record.id not in told and hit.record.entry().session_id != self.session_id
-        ]
 
     def _give_context(self, moment: Moment, reason: str) -> str:
         # Hosts count an emoji as two characters, so the text may need a second, tighter fit.
@@ -129,27 +85,22 @@ class Briefing:
                 break
             room = len(compiled["context"]) * limit // size
         ids = [item["id"] for item in compiled["included"]]
-        return self._give(moment, reason, compiled["context"], ids)
+        return self._give(moment, Advice(reason, compiled["context"], ids))
 
     def _give(
-        self,
-        moment: Moment,
-        reason: str,
-        text: str,
-        record_ids: list[str],
-        observation_id: str | None = None,
+        self, moment: Moment, advice: Advice | None, observation_id: str | None = None
     ) -> str:
-        if not record_ids or len(text) > self.limit:
+        if advice is None or not advice.record_ids or len(advice.text) > self.limit:
             return ""
         self._keep(
-            self._injection(moment, reason).changed(
-                text=text,
-                tokens=count_tokens(text),
-                record_ids=record_ids,
+            self._injection(moment, advice.reason).changed(
+                text=advice.text,
+                tokens=count_tokens(advice.text),
+                record_ids=advice.record_ids,
                 observation_id=observation_id,
             )
         )
-        return text
+        return advice.text
 
     def _injection(self, moment: Moment, reason: str) -> Injection:
         return Injection(
@@ -166,24 +117,3 @@ class Briefing:
     def _keep(self, injection: Injection) -> None:
         with self.call.write(durable=False) as transaction:
             transaction.put(injection)
-
-
-def hit_lines(call: Call, hits: Sequence[Hit]) -> list[str]:
-    stale = stale_marks(call, [hit.record for hit in hits])
-    return [_line(hit, stale.get(hit.record.id)) for hit in hits]
-
-
-def _line(hit: Hit, stale: Staleness | None) -> str:
-    record, document = hit.record, hit.document
-    is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
-    passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
-    text = passage if is_cut_from_text else f"{document.title}: {passage}"
-    if isinstance(record, Derived):
-        text = record.text  # Its document may also hold what a tool printed.
-    note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
-    warnings = caveats(record, stale) if isinstance(record, Memory) else ""
-    return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"
-
-
-def wrapped(name: str, lines: Sequence[str]) -> str:
-    return "\n".join([f"<agentmemory-{name}>", *map(as_data, lines), f"</agentmemory-{name}>"])

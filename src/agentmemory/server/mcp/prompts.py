@@ -16,7 +16,7 @@ from agentmemory.core.budget import bullet
 from agentmemory.core.inputs import Input, Name, ProjectInput, QueryText, parse
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
-from agentmemory.recall.hook.briefing import hit_lines, wrapped
+from agentmemory.recall.hook.wording import hit_lines, wrapped
 from agentmemory.search.service import find
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import Model

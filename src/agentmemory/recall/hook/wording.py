@@ -1,0 +1,44 @@
+"""The shape of what the hook tells an agent, and how a search hit is put into words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentmemory.common.text import one_line
+from agentmemory.core.budget import as_data, bullet
+from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import Derived
+from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.memories.staleness import Staleness, caveats, stale_marks
+from agentmemory.search.service import Hit
+
+_MATCH_CHARACTERS = 360
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Text for the agent, why it is given, and the records that it quotes."""
+
+    reason: str
+    text: str
+    record_ids: list[str]
+
+
+def hit_lines(call: Call, hits: Sequence[Hit]) -> list[str]:
+    stale = stale_marks(call, [hit.record for hit in hits])
+    return [_line(hit, stale.get(hit.record.id)) for hit in hits]
+
+
+def _line(hit: Hit, stale: Staleness | None) -> str:
+    record, document = hit.record, hit.document
+    is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
+    passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
+    text = passage if is_cut_from_text else f"{document.title}: {passage}"
+    if isinstance(record, Derived):
+        text = record.text  # Its document may also hold what a tool printed.
+    note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
+    warnings = caveats(record, stale) if isinstance(record, Memory) else ""
+    return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"
+
+
+def wrapped(name: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"<agentmemory-{name}>", *map(as_data, lines), f"</agentmemory-{name}>"])
