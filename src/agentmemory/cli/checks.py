@@ -146,7 +146,8 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
             return finding("warn", f"{agent.hooks.file} {state}.", set_up)
         hook = programs.hook_words(host.name)
     elif has_plugin and not installed.hook_commands:
-        if not (program := shutil.which("agentmemory-hook")):
+        path = os.pathsep.join([*os.get_exec_path(), str(Path.home() / ".local" / "bin")])
+        if not (program := shutil.which("agentmemory-hook", path=path)):
             return finding("fail", "Its plugin cannot find agentmemory on the PATH.", set_up)
         hook = [program, host.name]
     elif missing := [event for event in host.readers if event not in installed.hook_commands]:

@@ -8,7 +8,7 @@ from agentmemory.common.home import environment
 from agentmemory.common.project_identity import EVERY_PROJECT, OVERRIDE_VARIABLE, ProjectIdentity
 from agentmemory.server.mcp.protocol import TOOL_LISTS
 from agentmemory.server.mcp.roots import project_in
-from agentmemory.server.mcp.stdio import Bridge
+from agentmemory.server.mcp.stdio import Bridge, serve_nothing
 
 
 @section("Get started")
@@ -24,12 +24,14 @@ from agentmemory.server.mcp.stdio import Bridge
 @click.option(
     "--tools", type=click.Choice(TOOL_LISTS), help="The tools to list. Default: AGENTMEMORY_TOOLS."
 )
+@click.option("--plugin-of", hidden=True, help="List nothing if this agent has its own entry.")
 def command(
     project: str | None,
     all_projects: bool,
     folder: str | None,
     hooks_of: str | None,
     tools: str | None,
+    plugin_of: str | None,
 ) -> None:
     """Speak MCP on stdin and stdout, for an agent to start.
 
@@ -37,6 +39,9 @@ def command(
     """
     if project and all_projects:
         raise click.UsageError("Pass --project or --all-projects, not both.")
+    if plugin_of and _has_own_entry(plugin_of):
+        serve_nothing(sys.stdin.buffer, sys.stdout.buffer)
+        return
     variables = environment()
     if all_projects or project == EVERY_PROJECT:
         bridge = Bridge(variables, None, tools=tools)
@@ -49,3 +54,14 @@ def command(
             identity = named or project_in(Path.cwd())
         bridge = Bridge(variables, identity, tools=tools, ask_roots=True, hooks_of=hooks_of)
     bridge.serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _has_own_entry(name: str) -> bool:
+    # Only a plugin pays for these imports.
+    from agentmemory.agents.known import known_agents
+    from agentmemory.agents.setup.entries import inspect
+
+    agent = known_agents().get(name)
+    if agent is None:
+        raise click.UsageError(f"Unknown agent {name!r}.")
+    return inspect(agent).has_mcp_entry

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from agentmemory.capture.projects.names import canonical_name
 from agentmemory.capture.records import Session, Summary
 from agentmemory.common.errors import NotFoundError
+from agentmemory.core.budget import json_as_data
 from agentmemory.core.inputs import Input, Name, ProjectInput
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
@@ -126,6 +127,6 @@ def read_resource(call: Call, request: ResourceInput) -> Body:
     for resource in RESOURCES:
         if match := re.fullmatch(re.sub(r"\{\w+\}", "(.+)", resource.uri), request.uri):
             value = resource.read(call, *map(unquote, match.groups()))
-            text = to_json(value, by_alias=True, exclude_none=True).decode()
+            text = json_as_data(to_json(value, by_alias=True, exclude_none=True).decode())
             return {"contents": [{"uri": request.uri, "mimeType": _JSON, "text": text}]}
     raise NotFoundError(f"There is no resource {request.uri!r}. List the resources to see them.")

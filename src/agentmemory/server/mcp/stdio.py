@@ -167,6 +167,18 @@ class Bridge:
         return listings(self._tools or load_settings(self._environment).tools)[method](params)
 
 
+def serve_nothing(source: BinaryIO, sink: BinaryIO) -> None:
+    """Answer as a server with no tools or instructions. One that exited would show as failed."""
+    client = _Client(source, sink)
+    for line in filter(bytes.strip, source):
+        body = answer(line, {}, {}).body
+        if isinstance(body, dict) and "instructions" in body.get("result", {}):
+            del body["result"]["instructions"]
+            body["result"]["capabilities"] = {}
+        if body is not None:
+            client.send(body)
+
+
 def _message_of(reply: Reply) -> object:
     if reply.status == 202:
         return None

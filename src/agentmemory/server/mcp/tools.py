@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from agentmemory.common.errors import AgentMemoryError, InvalidInputError
 from agentmemory.common.json_values import well_formed
 from agentmemory.common.project_identity import EVERY_PROJECT
+from agentmemory.core.budget import as_data, json_as_data
 from agentmemory.core.inputs import Input, Name, QueryText, parse
 from agentmemory.core.operations import Body, Reply
 from agentmemory.server.mcp.default_project import DefaultProject, takes_default, with_global_notice
@@ -41,8 +42,9 @@ def call_tool(
             reply = _run(caller, name, arguments, default)
     except AgentMemoryError as error:
         # The Node bridge drops `isError`, so the text must say so too.
-        return {"content": [{"type": "text", "text": f"Error: {error}"}], "isError": True}
-    return {"content": [{"type": "text", "text": reply.decode()}]}
+        text = as_data(f"Error: {error}")
+        return {"content": [{"type": "text", "text": text}], "isError": True}
+    return {"content": [{"type": "text", "text": json_as_data(reply.decode())}]}
 
 
 def _run(caller: Caller, name: str, given: object, default: DefaultProject | None) -> bytes:
