@@ -1,5 +1,7 @@
 """The list of tools, the approvals and the folder that setup gives an agent."""
 
+import tomllib
+
 from agentmemory.agents.known import known_agents
 from agentmemory.agents.setup.entries import inspect
 from tests.support.server import run_cli
@@ -47,13 +49,13 @@ def test_only_reading_is_approved_only_when_asked_and_removal_takes_it_back(user
     reading = {"memory_recall", "memory_smart_search", "memory_context"}
     ours = read(settings)["permissions"]["allow"][1:]
     assert set(ours) == {f"mcp__agentmemory__{tool}" for tool in reading}
-    gemini = read(user_home / ".gemini" / "settings.json")["tools"]["allowed"]
-    assert set(gemini) == {f"mcp_agentmemory_{tool}" for tool in reading}
+    [rule] = tomllib.loads((user_home / ".gemini/policies/agentmemory.toml").read_text())["rule"]
+    assert (rule["mcpName"], set(rule["toolName"])) == ("agentmemory", reading)
     cline = read(known_agents()["cline"].mcp_file)["mcpServers"]["agentmemory"]
     assert set(cline["autoApprove"]) == reading
 
     run_cli("setup", "--remove")
-    assert read(settings) == theirs
+    assert not (user_home / ".gemini").exists()
     assert settings.read_bytes() == before
 
 

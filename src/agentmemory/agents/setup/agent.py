@@ -46,6 +46,14 @@ class Approvals(NamedTuple):
     prefix: str = ""
 
 
+class ApprovalFile(NamedTuple):
+    """The same, in a file that is wholly ours and takes `#` comments."""
+
+    file: Path
+    # Given the names of the tools.
+    text: Callable[[list[str]], str]
+
+
 class Obstacle(NamedTuple):
     """Something in the agent's own settings that keeps it from running our hooks or server."""
 
@@ -71,7 +79,7 @@ class Agent:
     hooks: HookSettings | HookFile | None = None
     # An event that the hook answers with context, which is how doctor's probe comes back.
     probe_event: str = "UserPromptSubmit"
-    approvals: Approvals | None = None
+    approvals: Approvals | ApprovalFile | None = None
     # These two are given the folder that the agent would work in.
     obstacles: Callable[[Path], Iterable[Obstacle]] = lambda _folder: ()
     has_plugin: Callable[[Path], bool] = lambda _folder: False

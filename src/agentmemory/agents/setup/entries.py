@@ -9,12 +9,13 @@ from typing import Any
 from agentmemory.agents.setup.agent import (
     SERVER_NAME,
     Agent,
+    ApprovalFile,
     Approvals,
     HookFile,
     HookSettings,
     command_and_args,
 )
-from agentmemory.agents.setup.own_file import OwnFile
+from agentmemory.agents.setup.own_file import HEADING, OwnFile
 from agentmemory.agents.setup.programs import Programs, is_our_hook
 from agentmemory.agents.setup.settings_file import SettingsFile
 
@@ -84,13 +85,18 @@ def plan(
         _edit_hooks(files[agent.hooks.file], agent.hooks, programs)
     elif isinstance(agent.hooks, HookFile):
         own.append(OwnFile(agent.hooks.file, agent.hooks.text(programs) if programs else None))
-    if agent.approvals and choices.read_only_tools:
-        file = files[agent.approvals.file]
-        if programs:
-            tools, _ = _split_tools(_our_command(entry) or [])
-            _edit_approvals(file, agent.approvals, add=choices.read_only_tools(tools))
-        elif entry is None and _has_approvals(file, agent.approvals):
-            _edit_approvals(file, agent.approvals, remove=choices.read_only_tools("all"))
+    approvals = agent.approvals
+    if approvals and choices.read_only_tools and programs:
+        tools = choices.read_only_tools(_split_tools(_our_command(entry) or [])[0])
+        if isinstance(approvals, ApprovalFile):
+            own.append(OwnFile(approvals.file, HEADING + approvals.text(tools)))
+        else:
+            _edit_approvals(files[approvals.file], approvals, add=tools)
+    elif choices.read_only_tools and entry is None and _has_approvals(files, approvals):
+        if isinstance(approvals, ApprovalFile):
+            own.append(OwnFile(approvals.file, None))
+        elif approvals:
+            _edit_approvals(files[approvals.file], approvals, remove=choices.read_only_tools("all"))
     changed = [file for file in files.values() if file.changed]
     for file in changed:
         file.render()
@@ -98,7 +104,7 @@ def plan(
 
 
 def inspect(agent: Agent) -> Installed:
-    files, hooks, approvals = _Files(), agent.hooks, agent.approvals
+    files, hooks = _Files(), agent.hooks
     entry = files[agent.mcp_file].table(agent.mcp_key).get(SERVER_NAME)
     fields = entry if isinstance(entry, dict) else {}
     handlers = list(_handlers(files[hooks.file])) if isinstance(hooks, HookSettings) else []
@@ -111,7 +117,7 @@ def inspect(agent: Agent) -> Installed:
             "agentmemory" in (text := json.dumps(one)) and ".mjs" in text for _, one in handlers
         ),
         hook_file=OwnFile(hooks.file, None).text if isinstance(hooks, HookFile) else None,
-        has_approvals=approvals is not None and _has_approvals(files[approvals.file], approvals),
+        has_approvals=_has_approvals(files, agent.approvals),
     )
 
 
@@ -167,8 +173,10 @@ def _edit_mcp(
     return servers.get(SERVER_NAME)
 
 
-def _has_approvals(file: SettingsFile, approvals: Approvals) -> bool:
-    rules = file.get(*approvals.keys)
+def _has_approvals(files: _Files, approvals: Approvals | ApprovalFile | None) -> bool:
+    if not isinstance(approvals, Approvals):
+        return approvals is not None and OwnFile(approvals.file, None).text is not None
+    rules = files[approvals.file].get(*approvals.keys)
     start = approvals.prefix.rstrip("_")
     return isinstance(rules, list) and any(str(rule).startswith(start) for rule in rules)
 

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import tomlkit
+
 from agentmemory.agents.hosts.gemini.hook import HOST
 from agentmemory.agents.setup.agent import (
     SERVER_NAME,
     Agent,
-    Approvals,
+    ApprovalFile,
     HookSettings,
     Obstacle,
     folder_from,
@@ -27,7 +29,8 @@ def agent() -> Agent:
         settings,
         hooks=HookSettings(HOST, settings, timeout=5000, must_succeed=True),
         probe_event="BeforeAgent",
-        approvals=Approvals(settings, ("tools", "allowed"), f"mcp_{SERVER_NAME}_"),
+        # Not `tools.allowed` in the settings, which draws a warning at every start.
+        approvals=ApprovalFile(_folder() / "policies" / f"{SERVER_NAME}.toml", _policy),
         obstacles=_obstacles,
         next_step="Gemini CLI uses memory only in trusted folders, and asks before it saves.",
     )
@@ -36,6 +39,12 @@ def agent() -> Agent:
 def _folder() -> Path:
     # The variable stands for the home folder, not for `.gemini`.
     return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+
+
+def _policy(tools: list[str]) -> str:
+    # The lowest priority, so that any rule of the user's own wins.
+    rule = {"mcpName": SERVER_NAME, "toolName": tools, "decision": "allow", "priority": 0}
+    return tomlkit.dumps({"rule": [rule]})
 
 
 def _obstacles(project: Path) -> Iterator[Obstacle]:
