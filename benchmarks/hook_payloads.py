@@ -22,7 +22,11 @@ def hook_payloads(transcript: Path) -> Iterator[Payload]:
         name, fields = {
             events.PROMPT: ("UserPromptSubmit", {}),
             events.TOOL_USE: ("PostToolUse", {"tool_response": data.get("tool_output")}),
-            events.TOOL_FAILURE: ("PostToolUseFailure", {}),
+            events.TOOL_FAILURE: ("PostToolUseFailure", {"error": _error(data)}),
+            events.SUBAGENT_REPORT: (
+                "SubagentStop",
+                {"last_assistant_message": data.get("last_message")},
+            ),
             events.REPLY: ("Stop", {"last_assistant_message": data.get("message")}),
             events.COMPACTION: ("PostCompact", {"compact_summary": data.get("summary")}),
         }[event["hookType"]]
@@ -32,3 +36,10 @@ def hook_payloads(transcript: Path) -> Iterator[Payload]:
         if name == "PostCompact":
             yield common | {"hook_event_name": "SessionStart", "source": "compact"}
     yield common | {"hook_event_name": "SessionEnd"}
+
+
+def _error(data: Payload) -> object:
+    result = data.get("tool_output")
+    if isinstance(result, dict) and "exit_code" in result:
+        return f"Exit code {result['exit_code']}\n{result['output']}"
+    return data.get("error")

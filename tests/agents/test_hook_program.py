@@ -50,7 +50,10 @@ def spool(tmp_path):
 
 
 def standard(name):
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": "known"}}
+    return {
+        "hookSpecificOutput": {"hookEventName": name, "additionalContext": "known"},
+        "systemMessage": "agentmemory gave the agent a note.",
+    }
 
 
 CALL = {"tool_name": "Shell", "tool_input": {"command": "ls"}}
@@ -67,6 +70,7 @@ CONTRACTS = [
     ("codex", "SessionStart", {"transcript_path": None}, "session_start", True),
     ("codex", "PostToolUse", CALL | {"tool_response": "zebra42"}, "post_tool_use", True),
     ("codex", "Stop", {"last_assistant_message": "zebra42"}, "assistant_message", False),
+    ("gemini", "SessionStart", {"source": "clear"}, "session_start", False),
     ("gemini", "BeforeAgent", {"prompt": "zebra42"}, "prompt_submit", True),
     (
         "gemini",
@@ -335,7 +339,7 @@ def test_cutting_a_huge_output_does_not_expose_the_end_of_a_private_span(
 ):
     output = "a\n" * 50_000 + "<private>" + "b\n" * 50_000 + "wombat9</private>"
     run_hook("claude-code", bash_event(tmp_path, "cat notes", output), online)
-    sent = listener.events[0]["data"]["tool_output"]["stdout"]
+    sent = listener.events[0]["data"]["tool_output"]["output"]
     assert len(sent) < 70_000
     assert "wombat9" not in sent
 

@@ -100,15 +100,16 @@ def test_a_message_typed_during_a_turn_is_a_prompt_once(tmp_path):
     assert story(write_lines(tmp_path / "s.jsonl", lines)) == ["First", "Meanwhile", "Afterwards"]
 
 
-def test_a_subagents_tool_calls_join_its_session(tmp_path):
+def test_a_subagents_tool_calls_and_report_join_its_session(tmp_path):
     side = {"isSidechain": True, "agentId": "a1"}
     lines = [
         claude_line(0, "user", "Look around", **side),
         *claude_call(1, "Grep", {"pattern": "cents"}, "src/totals.py", **side),
         claude_line(5, "assistant", "Found it", **side),
     ]
-    (event,) = events_of(write_lines(tmp_path / "agent-a1.jsonl", lines))
-    assert (event["sessionId"], event["data"]["agent_id"]) == ("claude-1", "a1")
+    call, report = events_of(write_lines(tmp_path / "agent-a1.jsonl", lines))
+    assert (call["sessionId"], call["data"]["agent_id"]) == ("claude-1", "a1")
+    assert (report["hookType"], report["data"]["last_message"]) == ("subagent_stop", "Found it")
 
 
 def test_a_compressed_codex_rollout(tmp_path):

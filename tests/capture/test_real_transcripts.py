@@ -7,10 +7,13 @@ from agentmemory.agents.transcripts.lines import TranscriptFile
 from tests.support.server import run_cli
 
 
-def tool_calls(folder):
+def calls_that_ran(folder):
+    left_out = ("<tool_use_error>", "The user doesn't", "<retrieval_status>timeout")
     lines = (json.loads(line) for path in folder.rglob("*.jsonl") for line in path.open("rb"))
-    messages = (line["message"] for line in lines if line["type"] == "assistant")
-    return sum(block["type"] == "tool_use" for message in messages for block in message["content"])
+    contents = (line["message"]["content"] for line in lines if line["type"] == "user")
+    blocks = (block for content in contents if isinstance(content, list) for block in content)
+    results = (str(block["content"]) for block in blocks if block["type"] == "tool_result")
+    return sum(not result.startswith(left_out) for result in results)
 
 
 def test_import_search_and_context(server, outside_data):
@@ -20,7 +23,8 @@ def test_import_search_and_context(server, outside_data):
     assert (len(first["sessionIds"]), second["observations"]) == (3, 0)
 
     stored = server.get("/observations", limit=5000)["observations"]
-    assert sum("toolName" in each for each in stored) == tool_calls(folder)
+    # One background command is seen to end only in a notification.
+    assert sum("toolName" in each for each in stored) == calls_that_ran(folder) + 1
     prompts = [each["userPrompt"] for each in stored if "userPrompt" in each]
     assert len(prompts) == 7
     assert not any(prompt.startswith(("<", "[")) for prompt in prompts)
@@ -42,7 +46,7 @@ def test_only_failures_met_before_draw_a_hint(api, outside_data):
                 hints += [told] * ("tool_name" in event["data"])
             api.run_jobs()
     failures = api.get("/observations", type="error")["total"]
-    assert (failures, len(hints)) == (33, 3)
+    assert (failures, len(hints)) == (29, 3)
     assert "config/test.exs" in hints[0]
     assert "mix deps.get" in hints[1]
     assert "git push --set-upstream origin spotter-fum" in hints[2]

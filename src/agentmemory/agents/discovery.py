@@ -9,7 +9,8 @@ from agentmemory.agents.hosts.antigravity import transcripts as antigravity
 from agentmemory.agents.hosts.claude_code import transcripts as claude_code
 from agentmemory.agents.hosts.codex import transcripts as codex
 from agentmemory.agents.hosts.gemini import transcripts as gemini
-from agentmemory.agents.transcripts.lines import Json, TranscriptFile
+from agentmemory.agents.json_parts import Json
+from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.common.events import Event
 
 _SUFFIXES = (".jsonl", ".jsonl.zst")

@@ -19,7 +19,7 @@ from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.hosts.codex import hook as codex
 from agentmemory.agents.hosts.cursor import hook as cursor
 from agentmemory.agents.hosts.gemini import hook as gemini
-from agentmemory.agents.payloads import Host, Payload, text_of
+from agentmemory.agents.payloads import HookEvent, Host, Payload, text_of
 from agentmemory.agents.spool import Spool
 from agentmemory.client.address import ServerAddress
 from agentmemory.common.clock import system_clock, to_iso
@@ -90,6 +90,9 @@ def _run(arguments: list[str], progress: _Progress) -> None:
         if problems:
             _leave_trace(SettingsError(problems[0]), dropped=0)
         progress.deadline = progress.started + _timeout(settings)
+        for missed in host.catch_up(name, payload):
+            if event := _body(host, "", missed, payload, settings):
+                deliver(event, settings, progress.deadline)
         if event := build_event(host, name, payload, settings):
             progress.reply = host.reply(name, deliver(event, settings, progress.deadline))
     except Exception as error:
@@ -101,6 +104,12 @@ def build_event(
 ) -> dict[str, Any] | None:
     """The body of `POST /hook`, or None for an event that is not recorded."""
     event = host.readers[name](payload) if name in host.readers else None
+    return _body(host, name, event, payload, settings)
+
+
+def _body(
+    host: Host, name: str, event: HookEvent | None, payload: Payload, settings: Mapping[str, str]
+) -> dict[str, Any] | None:
     if event is None or settings.get("AGENTMEMORY_SDK_CHILD") == "1":
         return None
     folder = _working_folder(payload)
@@ -115,7 +124,7 @@ def build_event(
         "projectRoot": project.root,
         "projectRemote": project.remote,
         "cwd": folder,
-        "timestamp": now,
+        "timestamp": event.at or now,
         "data": withhold_excluded(event.data, patterns),
         "eventId": event.event_id,
         "source": host.name,
@@ -169,7 +178,7 @@ def _sender(named: Host, payload: Payload) -> Host:
     """Cursor and VS Code read Claude Code's hook settings too, with their own payloads."""
     if "cursor_version" in payload:
         return cursor.HOST
-    if named is claude_code.HOST and "hookEventName" in payload:
+    if named is claude_code.HOST and claude_code.is_vs_code(payload):
         return claude_code.VS_CODE
     return named
 

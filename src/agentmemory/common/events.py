@@ -1,4 +1,4 @@
-"""The kinds of event that an agent's hook reports, and telling a user's words from injected text.
+"""The kinds of event that an agent's hook reports, and the text that was injected into them.
 
 Standard library only: the hook imports this module.
 """
@@ -11,6 +11,12 @@ TOOL_USE = "post_tool_use"
 TOOL_FAILURE = "post_tool_failure"
 REPLY = "assistant_message"
 COMPACTION = "compact_summary"
+SUBAGENT_REPORT = "subagent_stop"
+SESSION_START = "session_start"
+SESSION_END = "session_end"
+
+# In a tool call's data: the `source` and whole `text` of a note file that the agent keeps itself.
+AGENT_NOTE = "agent_note"
 
 
 class Event(TypedDict):
@@ -31,22 +37,6 @@ _OWN_TOOL = re.compile(
     r"agent[-_]?memory|^(?:mcp:)?(?:memory_[a-z_]+|agent_observe|agent_remember)$", re.IGNORECASE
 )
 _INJECTED_OPENING = re.compile(r"(?:<|&lt;)(agentmemory-[a-z-]+|system-reminder)(?=[\s>]|&gt;)")
-_MACHINE_MADE = (
-    "<task-notification>",
-    "<command-name>",
-    "<command-message>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<environment_context>",
-    "<user_instructions>",
-    "<session_context>",
-    "<turn_aborted>",
-    "<subagent_notification>",
-    "# AGENTS.md instructions for ",
-    "[Request interrupted by user",
-)
 
 
 def is_own_tool(tool_name: str) -> bool:
@@ -72,13 +62,3 @@ def without_injected(text: str) -> str:
         kept.append(text[position : opening.start()])
         position = end + len(closing)
     return "".join([*kept, text[position:]])
-
-
-def typed_text(prompt: str) -> str:
-    """What the person typed; empty when the host made the turn up."""
-    text = without_injected(prompt).strip()
-    return "" if text.startswith(_MACHINE_MADE) else text
-
-
-SESSION_START = "session_start"
-SESSION_END = "session_end"

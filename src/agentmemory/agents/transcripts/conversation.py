@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentmemory.agents.payloads import HookEvent, failed_call, tool_call
 from agentmemory.common import events
 from agentmemory.common.events import Event
+from agentmemory.common.prompts import compaction_text, typed_text
 
 
 @dataclass
@@ -20,44 +22,59 @@ class Conversation:
     timestamp: str
     cwd: str = ""
     branch: str = ""
-    # Set while reading a subagent's log, whose prompts and replies are not the user's dialogue.
+    # Set while reading a subagent's log, whose prompts are not the user's.
     subagent: str = ""
-    _calls: dict[str, Event] = field(default_factory=dict)
-    _reply: Event | None = None
+    _calls: dict[str, tuple[str, object]] = field(default_factory=dict)
+    # The latest words of each speaker: the main agent (""), and its subagents.
+    _replies: dict[str, Event] = field(default_factory=dict)
 
     def prompt(self, text: str, event_id: str) -> Iterator[Event]:
         yield from self.end_turn()
-        if (typed := events.typed_text(text)) and not self.subagent:
+        if (typed := typed_text(text)) and not self.subagent:
             yield self._event(events.PROMPT, {"prompt": typed}, event_id)
 
     def reply(self, text: str, event_id: str) -> None:
-        if text.strip() and not self.subagent:
-            self._reply = self._event(events.REPLY, {"message": text.strip()}, event_id)
+        if words := text.strip():
+            kind = events.SUBAGENT_REPORT if self.subagent else events.REPLY
+            key = "last_message" if self.subagent else "message"
+            self._replies[self.subagent] = self._event(kind, {key: words}, event_id)
 
-    def compaction(self, summary: str, event_id: str) -> Iterator[Event]:
-        if summary.strip() and not self.subagent:
+    def drop_reply(self) -> None:
+        """The latest words did not end the turn."""
+        self._replies.pop(self.subagent, None)
+
+    def compaction(self, text: str, event_id: str) -> Iterator[Event]:
+        if (summary := compaction_text(text)) and not self.subagent:
             yield self._event(events.COMPACTION, {"summary": summary}, event_id)
 
     def call(self, call_id: str, name: str, arguments: object) -> None:
-        if not self.subagent:
-            self._reply = None  # Words before a tool call only announce it.
-        data = {"tool_name": name, "tool_input": arguments}
-        self._calls[call_id] = self._event(events.TOOL_USE, data, call_id)
+        self.drop_reply()  # Words before a tool call only announce it.
+        self._calls[call_id] = name, arguments
+
+    def take_call(self, call_id: str) -> tuple[str, object] | None:
+        """The name and arguments of a call that waits for its result, and now waits no more."""
+        return self._calls.pop(call_id, None)
 
     def result(self, call_id: str, output: object, *, failed: bool = False) -> Iterator[Event]:
         """A call whose result is not written yet yields nothing, and a later import gets it."""
-        event = self._calls.pop(call_id, None)
-        if event is None:
-            return
-        event["timestamp"] = self.timestamp
-        event["hookType"] = events.TOOL_FAILURE if failed else events.TOOL_USE
-        event["data"]["error" if failed else "tool_output"] = output
-        yield event
+        if call := self.take_call(call_id):
+            yield from self.add((failed_call if failed else tool_call)(*call, output), call_id)
+
+    def add(self, made: HookEvent | None, event_id: str = "") -> Iterator[Event]:
+        """An event made by the code that also reads the agent's hooks, so that the two agree."""
+        if made:
+            event = self._event(made.hook_type, made.data, made.event_id or event_id)
+            event["timestamp"] = made.at or self.timestamp
+            yield event
 
     def end_turn(self) -> Iterator[Event]:
-        if self._reply and not self.subagent:
-            yield self._reply
-            self._reply = None
+        if reply := self._replies.pop(self.subagent, None):
+            yield reply
+
+    def end(self) -> Iterator[Event]:
+        """The last words of every speaker, when the transcript is read to its end."""
+        yield from self._replies.values()
+        self._replies.clear()
 
     def _event(self, hook_type: str, data: dict[str, Any], event_id: str) -> Event:
         if self.branch:

@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import zstandard
 
-Json = dict[str, Any]
+from agentmemory.agents.json_parts import Json, mapping
+from agentmemory.common.json_values import MAX_NESTING
+
+# A small piece, since each can unpack to many thousand times its size.
+_PACKED_PIECE = 4096
 
 
 class UnreadableTranscriptError(Exception):
@@ -33,7 +37,7 @@ class TranscriptFile:
                 value = json.loads(line, parse_constant=str)
             except (ValueError, RecursionError):
                 value = None
-            if isinstance(value, dict):
+            if isinstance(value, dict) and not _too_deep(value):
                 yield value
             else:
                 self.broken_lines += 1
@@ -51,36 +55,42 @@ class TranscriptFile:
     def _text(self) -> Iterator[str]:
         try:
             with self.path.open("rb") as raw:
-                stream: BinaryIO = raw
                 encoding = json.detect_encoding(raw.peek(4)[:4])
-                if self.path.suffix == ".zst":
-                    encoding = "utf-8-sig"
-                    stream = zstandard.ZstdDecompressor().stream_reader(
-                        raw, read_across_frames=True
-                    )
-                for line in io.TextIOWrapper(stream, encoding=encoding, errors="replace"):
+                packed = self.path.suffix == ".zst"
+                for line in (
+                    _unpacked(raw) if packed else io.TextIOWrapper(raw, encoding, "replace")
+                ):
                     self.on_progress(raw.tell())
                     yield line
         except (OSError, zstandard.ZstdError) as error:
             raise UnreadableTranscriptError(str(error)) from error
 
 
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+def _unpacked(raw: BinaryIO) -> Iterator[str]:
+    """Unpacked by hand, since the library's own reader ends in silence where a file is cut."""
+    frame, rest = None, bytearray()
+    while piece := raw.read(_PACKED_PIECE):
+        while piece:
+            if frame is None or frame.eof:
+                frame = zstandard.ZstdDecompressor().decompressobj()
+            data = frame.decompress(piece)
+            piece = frame.unused_data if frame.eof else b""
+            rest += data
+            if b"\n" in data:
+                *lines, rest = rest.split(b"\n")
+                yield from (line.decode("utf-8-sig", "replace") for line in lines)
+    if frame is None or not frame.eof:
+        raise UnreadableTranscriptError("the compressed file is cut short; copy it again")
+    yield rest.decode("utf-8-sig", "replace")
 
 
-def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def string(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def text_of(content: object) -> str:
-    """The text of a string, a `{text}` part or a list of either; images and thoughts have none."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        return "" if content.get("thought") else string(content.get("text"))
-    return string(content)
+def _too_deep(line: Json) -> bool:
+    level: list[Json | list[object]] = [line]
+    for _ in range(MAX_NESTING):
+        parts = (
+            part for each in level for part in (each.values() if isinstance(each, dict) else each)
+        )
+        level = [part for part in parts if isinstance(part, dict | list)]
+        if not level:
+            return False
+    return True

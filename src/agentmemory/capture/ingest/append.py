@@ -10,6 +10,7 @@ from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
 from agentmemory.capture.sessions.lifecycle import new_session, plausible, save_session
 from agentmemory.common.paths import relative_path
+from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.core.workspace import Call
@@ -78,7 +79,7 @@ def add_observation(call: Call, session: Session, observation: Observation) -> S
             session.agent_id,
         )
         if observation.user_prompt and same_place and not session.first_prompt:
-            prompt = one_line(observation.user_prompt, 200)
+            prompt = one_line(request_in(observation.user_prompt), 200)
             session = session.changed(first_prompt=prompt, first_prompt_id=observation.id)
         if observation.title.startswith("Committed "):
             session = link_commits_made(call, session, observation)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ from agentmemory.capture.ingest.describe import (
 from agentmemory.capture.records import Observation
 from agentmemory.common import events
 from agentmemory.common.json_values import as_text, bounded
+from agentmemory.common.prompts import compaction_text, request_in, typed_text
 from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import read_tool_call
@@ -110,18 +112,30 @@ def _call(
 
 
 def _message(hook_type: str, data: dict[str, Any]) -> tuple[Description, dict[str, Any]] | None:
-    said = message_text(hook_type, data) if hook_type == events.PROMPT else ""
-    if said.strip() and not events.typed_text(said):
-        return None
-    data = _without_injected({key: value for key, value in data.items() if key != "image_data"})
-    text = message_text(hook_type, data).strip()
+    """Hosts' markup comes off here too, since other projects' hooks send text as they got it."""
     if hook_type == events.PROMPT:
-        kept: dict[str, Any] = {"user_prompt": head_and_tail(text, KEPT_OF_PROMPT) or None}
-    elif hook_type in (events.REPLY, events.COMPACTION, "subagent_stop"):
+        return _prompt(message_text(hook_type, data))
+    if hook_type == events.SUBAGENT_REPORT and data.get("agent_type") == "":
+        return None  # One of the host's own helpers.
+    data = _without_injected({key: value for key, value in data.items() if key != "image_data"})
+    if hook_type == events.COMPACTION:
+        data["summary"] = compaction_text(as_text(data.get("summary")))
+    text = message_text(hook_type, data).strip()
+    kept: dict[str, Any]
+    if hook_type in (events.REPLY, events.COMPACTION, events.SUBAGENT_REPORT):
         kept = {"assistant_response": head_and_tail(text, KEPT_CHARACTERS) or None}
     else:
         kept = {"raw": bounded(data, KEPT_CHARACTERS)}
     return describe_message(hook_type, text), kept
+
+
+def _prompt(said: str) -> tuple[Description, dict[str, Any]] | None:
+    text = typed_text(said)
+    if said.strip() and not text:
+        return None
+    title = describe_message(events.PROMPT, request_in(text)).title
+    description = replace(describe_message(events.PROMPT, text), title=title)
+    return description, {"user_prompt": head_and_tail(text, KEPT_OF_PROMPT) or None}
 
 
 def _without_injected(value: Any) -> Any:

@@ -15,6 +15,7 @@ from agentmemory.common.events import SESSION_END, SESSION_START
 from agentmemory.common.json_values import as_text
 from agentmemory.common.paths import normalize_path
 from agentmemory.common.project_identity import ProjectIdentity
+from agentmemory.common.prompts import typed_text
 from agentmemory.core.inputs import Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
@@ -62,7 +63,7 @@ def _handle(call: Call, event: HookInput, briefing: Briefing) -> str:
     _take_git(call, event, briefing.project)
     observation = recorded if isinstance(recorded, Observation) else None
     if event.hook_type == events.PROMPT and recorded != "deduplicated":
-        prompt = events.typed_text(as_text(event.data.get("prompt")))
+        prompt = typed_text(as_text(event.data.get("prompt")))
         return briefing.on_prompt(prompt, observation.id if observation else None)
     return briefing.on_tool_call(observation) if observation else ""
 

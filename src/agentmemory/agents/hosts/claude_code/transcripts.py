@@ -1,23 +1,23 @@
 """Claude Code: `projects/DIR/SESSION.jsonl`, with subagents in `DIR/SESSION/subagents/`."""
 
 import os
-from collections import deque
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentmemory.agents.hosts.claude_code import background, calls
+from agentmemory.agents.json_parts import Json, mapping, mappings, string, text_of
+from agentmemory.agents.payloads import HookEvent
 from agentmemory.agents.transcripts.conversation import Conversation
-from agentmemory.agents.transcripts.lines import (
-    Json,
-    TranscriptFile,
-    mapping,
-    mappings,
-    string,
-    text_of,
-)
-from agentmemory.common.events import Event, typed_text
+from agentmemory.agents.transcripts.lines import TranscriptFile
+from agentmemory.common.events import AGENT_NOTE, Event
 
 NAME = "claude-code"
 PATTERNS = ("**/*.jsonl",)
+
+# The ids of Claude Code's own helpers, which repeat the session's lines and do none of its work.
+_HELPER = re.compile(r"a(?:compact|prompt_suggestion|side_question)-")
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|\Z)")
 
 
 def folders() -> list[Path]:
@@ -29,65 +29,154 @@ def recognises(line: Json) -> bool:
 
 
 def read(file: TranscriptFile) -> Iterator[Event]:
-    talk = Conversation(NAME, file.path.stem, file.modified_at())
-    seen: set[str] = set()
-    queued: deque[str] = deque()
+    log = _Log(Conversation(NAME, file.path.stem, file.modified_at()))
     for line in file.lines():
-        kind, uuid = line.get("type"), string(line.get("uuid"))
-        if kind not in ("user", "assistant", "queue-operation") or uuid in seen:
-            continue
+        yield from log.events_of(line)
+    yield from log.talk.end()
+
+
+class _Log:
+    def __init__(self, talk: Conversation) -> None:
+        self.talk = talk
+        self._seen: set[str] = set()
+        self._helpers: set[str] = set()
+        self._queue = _Queue()
+        # A slash command is a prompt only if it reaches the model, which /clear does not.
+        self._slash_command: list[Event] = []
+        # The name and arguments of the call that started each background task.
+        self._tasks: dict[str, tuple[str, object]] = {}
+
+    def events_of(self, line: Json) -> Iterator[Event]:
+        talk, kind, uuid = self.talk, line.get("type"), string(line.get("uuid"))
+        if kind not in ("user", "assistant", "queue-operation") or uuid in self._seen:
+            return
         if uuid:
-            seen.add(uuid)
+            self._seen.add(uuid)
         talk.session_id = string(line.get("sessionId")) or talk.session_id
         talk.timestamp = string(line.get("timestamp")) or talk.timestamp
         # The first folder is where the session lives; later lines follow the shell's `cd`.
         talk.cwd = talk.cwd or string(line.get("cwd"))
         talk.branch = string(line.get("gitBranch")) or talk.branch
         talk.subagent = string(line.get("agentId")) or "subagent" if line.get("isSidechain") else ""
+        content = mapping(line.get("message")).get("content")
+        if talk.subagent and (_HELPER.match(talk.subagent) or text_of(content) == "Warmup"):
+            self._helpers.add(talk.subagent)
+        if talk.subagent in self._helpers:
+            return
         if kind == "assistant":
-            _assistant(talk, line, uuid)
+            yield from self._assistant(line, content, uuid)
         elif kind == "user":
-            yield from _user(talk, line, uuid)
+            yield from self._user(line, content, uuid)
+        elif text := self._queue.delivered_mid_turn(line):
+            yield from self._said(text, "")
+
+    def _assistant(self, line: Json, content: object, uuid: str) -> Iterator[Event]:
+        if (
+            line.get("isApiErrorMessage")
+            or mapping(line.get("message")).get("model") == "<synthetic>"
+        ):
+            return
+        yield from self._slash_command
+        self._slash_command = []
+        self.talk.reply(text_of(content), uuid)
+        for block in mappings(content):
+            if block.get("type") == "tool_use":
+                self.talk.call(
+                    string(block.get("id")), string(block.get("name")), block.get("input")
+                )
+
+    def _user(self, line: Json, content: object, uuid: str) -> Iterator[Event]:
+        results = [block for block in mappings(content) if block.get("type") == "tool_result"]
+        for block in results:
+            call_id = string(block.get("tool_use_id"))
+            if (call := self.talk.take_call(call_id)) and not _was_denied(line):
+                # The richer result belongs to the line, so it fits only a line's single call.
+                response = line.get("toolUseResult") if len(results) == 1 else None
+                yield from self.talk.add(self._result(*call, block, response), call_id)
+        text = text_of(content)
+        if line.get("isCompactSummary"):
+            yield from self.talk.compaction(text, uuid)
+        elif not results and not line.get("isMeta"):
+            self._queue.arrived(text)
+            yield from self._said(text, uuid)
+
+    def _said(self, text: str, uuid: str) -> Iterator[Event]:
+        talk, self._slash_command = self.talk, []
+        if text.startswith("[Request interrupted"):
+            talk.drop_reply()
+        yield from talk.end_turn()
+        for ending in background.notified(text):
+            yield from talk.add(self._ended(ending))
+        if text.lstrip().startswith(("<command-name>", "<command-message>")):
+            self._slash_command = list(talk.prompt(text, uuid))
         else:
-            yield from _queue(talk, line, queued)
-    talk.subagent = ""
-    yield from talk.end_turn()
+            yield from talk.prompt(text, uuid)
+
+    def _result(
+        self, name: str, arguments: object, block: Json, response: object
+    ) -> HookEvent | None:
+        text = text_of(block.get("content"))
+        if block.get("is_error") is True:
+            return calls.failed(name, arguments, text)
+        if ending := background.polled(name, response):
+            return self._ended(ending)
+        if name in calls.SHELLS:
+            if task_id := background.task_started(response) or background.task_started(text):
+                self._tasks[task_id] = name, arguments
+            from_text = {"stdout": "" if task_id else text, "backgroundTaskId": task_id}
+            return calls.succeeded(name, arguments, from_text | mapping(response))
+        if name in ("Agent", "Task"):  # Its text comes in a long wrapper.
+            text = text_of(mapping(response).get("content")) or text
+        event = calls.succeeded(name, arguments, text)
+        if note := calls.written_note(name, arguments, response):
+            event.data[AGENT_NOTE] = note
+        return event
+
+    def _ended(self, ending: background.Ending) -> HookEvent | None:
+        call = self._tasks.get(ending.task_id)
+        event = ending.event(*call) if call else None
+        if event:
+            del self._tasks[ending.task_id]
+        return event
 
 
-def _assistant(talk: Conversation, line: Json, uuid: str) -> None:
-    message = mapping(line.get("message"))
-    if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
-        return
-    talk.reply(text_of(message.get("content")), uuid)
-    for block in mappings(message.get("content")):
-        if block.get("type") == "tool_use":
-            talk.call(string(block.get("id")), string(block.get("name")), block.get("input"))
+def _was_denied(line: Json) -> bool:
+    decision = mapping(line.get("permissionDecision")).get("decision")
+    return decision == "reject" or bool(line.get("toolDenialKind"))
 
 
-def _user(talk: Conversation, line: Json, uuid: str) -> Iterator[Event]:
-    content = mapping(line.get("message")).get("content")
-    results = [block for block in mappings(content) if block.get("type") == "tool_result"]
-    for block in results:
-        yield from talk.result(
-            string(block.get("tool_use_id")),
-            text_of(block.get("content")),
-            failed=block.get("is_error") is True,
-        )
-    if line.get("isCompactSummary"):
-        yield from talk.compaction(text_of(content), uuid)
-    elif not results and not line.get("isMeta"):
-        yield from talk.prompt(text_of(content), uuid)
+class _Queue:
+    """What waits while the agent works: the user's messages, and the host's notifications.
 
+    An entry leaves to start a turn ("dequeue"), and then has a line of its own, or it is delivered
+    in the middle of one ("remove"). Older versions do not say which entry left.
+    """
 
-def _queue(talk: Conversation, line: Json, queued: deque[str]) -> Iterator[Event]:
-    """Text typed while the agent works. Delivered mid-turn ("remove"), it gets no user line."""
-    operation = line.get("operation")
-    if operation == "enqueue":
-        if text := typed_text(text_of(line.get("content"))):
-            queued.append(text)
-    elif operation == "remove" and queued:
-        yield from talk.prompt(queued.popleft(), "")
-    elif operation == "dequeue" and queued:
-        queued.popleft()
-    else:
-        queued.clear()
+    def __init__(self) -> None:
+        self._waiting: list[str] = []
+        self._dequeued = 0
+
+    def delivered_mid_turn(self, line: Json) -> str:
+        operation, text = line.get("operation"), text_of(line.get("content"))
+        if operation == "enqueue":
+            self._waiting.append(text)
+        elif operation == "dequeue":
+            self._dequeued += 1
+        elif operation == "remove":
+            while self._dequeued:
+                self.arrived("")
+            taken = self._take(text)
+            return "" if _SLASH_COMMAND.match(text or taken) else text or taken
+        else:
+            self._waiting, self._dequeued = [], 0
+        return ""
+
+    def arrived(self, text: str) -> None:
+        if self._dequeued:
+            self._dequeued -= 1
+            self._take(text)
+
+    def _take(self, text: str) -> str:
+        """The entry with this text, or else the oldest."""
+        place = self._waiting.index(text) if text and text in self._waiting else 0
+        return self._waiting.pop(place) if self._waiting else ""

@@ -1,21 +1,35 @@
 """Gemini CLI. One event reports both the success and the failure of a tool."""
 
 from agentmemory.agents import payloads
-from agentmemory.agents.payloads import Host
+from agentmemory.agents.hosts.gemini.calls import plain_call
+from agentmemory.agents.json_parts import mapping, text_of
+from agentmemory.agents.payloads import HookEvent, Host, Payload
 
 # Gemini CLI documents no cap, so it gets Claude Code's.
 _LIMIT = 10_000
+
+
+def _after_tool(payload: Payload) -> HookEvent | None:
+    response = payload.get("tool_response")
+    fields = mapping(response)
+    error = fields.get("error")
+    text = text_of(mapping(error).get("message")) or text_of(fields.get("llmContent", response))
+    name, arguments = payloads.tool_name(payload), payload.get("tool_input")
+    return payloads.from_hook(payload, plain_call(name, arguments, text, failed=bool(error)))
+
 
 HOST = Host(
     name="gemini",
     readers={
         "SessionStart": payloads.session_start,
         "BeforeAgent": payloads.prompt,
-        "AfterTool": payloads.tool_use,
+        "AfterTool": _after_tool,
         "AfterAgent": payloads.last_message,
         "SessionEnd": payloads.session_end,
     },
-    context_limits=dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool"), _LIMIT),
+    # The note waits for the first prompt. Given at SessionStart it is put before the user's words,
+    # which `--resume` then drops with it, and after `/clear` it never reaches the model.
+    context_limits=dict.fromkeys(("BeforeAgent", "AfterTool"), _LIMIT),
     # Whatever is not JSON is shown to the user.
     reply=lambda event_name, context: payloads.standard_reply(event_name, context) or {},
 )

@@ -1,27 +1,23 @@
 """Gemini CLI: `tmp/PROJECT/chats/session-*.jsonl`, a log of changes to a list of messages."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentmemory.agents.hosts.gemini.calls import plain_call
+from agentmemory.agents.json_parts import Json, mapping, mappings, string, text_of
 from agentmemory.agents.transcripts.conversation import Conversation
-from agentmemory.agents.transcripts.lines import (
-    Json,
-    TranscriptFile,
-    mapping,
-    mappings,
-    string,
-    text_of,
-)
+from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.common.events import Event
 
 NAME = "gemini"
 PATTERNS = ("*/chats/**/*.jsonl", "*/chats/**/*.json")
 
-_FINISHED = ("success", "error", "cancelled", None)
+_RAN = ("success", "error", None)
 
 
 def folders() -> list[Path]:
-    return [Path.home() / ".gemini" / "tmp"]
+    return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
 
 
 def recognises(line: Json) -> bool:
@@ -44,10 +40,11 @@ def read(file: TranscriptFile) -> Iterator[Event]:
         if message.get("type") == "user" and text:
             yield from talk.prompt(text, message_id)
         elif message.get("type") == "gemini":
-            talk.reply(text, message_id)
+            # A subagent's report is the result of the call that started it.
+            talk.reply("" if talk.subagent else text, message_id)
             for call in mappings(message.get("toolCalls")):
                 yield from _tool_call(talk, call)
-    yield from talk.end_turn()
+    yield from talk.end()
 
 
 def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
@@ -71,14 +68,15 @@ def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
 def _tool_call(talk: Conversation, call: Json) -> Iterator[Event]:
     call_id, status = string(call.get("id")), call.get("status")
     talk.timestamp = string(call.get("timestamp")) or talk.timestamp
-    talk.call(call_id, string(call.get("name")), call.get("args"))
-    if status not in _FINISHED:
+    talk.drop_reply()
+    if status not in _RAN:
         return
     result = call.get("result")
     parts = mappings(result if isinstance(result, list) else [result])
     responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in parts]
     output = text_of([each.get("error") or each.get("output") for each in responses])
-    yield from talk.result(call_id, output or text_of(result), failed=status in _FINISHED[1:3])
+    name, text = string(call.get("name")), output or text_of(result)
+    yield from talk.add(plain_call(name, call.get("args"), text, failed=status == "error"), call_id)
 
 
 def _project_root(path: Path) -> str:
