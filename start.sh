@@ -32,8 +32,12 @@ create_venv() {
   fail "Python 3.11 or later is needed, and none is on PATH."
 }
 
+pip_install() {
+  "$(venv_python)" -m pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
 install() {
-  local python wanted stamp=$venv/installed-requirements
+  local python wanted stamp=$venv/installed-requirements needed=$venv/needed-requirements.txt
   is_recent_python "$(venv_python)" || create_venv
   python=$(venv_python)
   # The folder is part of the stamp, because an editable install breaks when it moves.
@@ -41,9 +45,13 @@ install() {
   if [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]; then return; fi
   echo "Installing into $venv ..." >&2
   "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
-  "$python" -m pip install --quiet --disable-pip-version-check \
-    --requirement "$root/requirements.txt" --editable "$root" >&2 ||
+  # onnxruntime comes apart from the rest: no marker can name a system that it has no wheel for,
+  # such as Alpine or macOS 12.
+  grep -v '^onnxruntime==' "$root/requirements.txt" >"$needed"
+  pip_install --no-deps --requirement "$needed" --editable "$root" ||
     fail "the install failed; pip's message is above."
+  pip_install --only-binary :all: --constraint "$root/requirements.txt" onnxruntime ||
+    echo "start.sh: going on without onnxruntime, so search will use keywords alone." >&2
   echo "$wanted" >"$stamp"
 }
 

@@ -32,10 +32,11 @@ def checkout(tmp_path):
         shutil.copy(ROOT / name, folder)
     python = folder / ".venv" / "bin" / "python"
     python.write_text(
-        '#!/bin/sh\nif [ "$2" = pip ]; then echo "$3" >>"$0.log"; exit 0; fi\n'
+        '#!/bin/sh\nif [ "$2" = pip ]; then exec sh "$0.pip" "$@"; fi\n'
         f'exec {shlex.quote(sys.executable)} "$@"\n'
     )
     python.chmod(0o755)
+    python.with_suffix(".pip").write_text('echo "$*" >>"$0.log"')
     return folder
 
 
@@ -46,11 +47,25 @@ def contents(api):
 def test_it_installs_again_only_when_the_requirements_change(checkout):
     def installs_after_a_run():
         subprocess.run([checkout / "start.sh", "--install-only"], check=True)
-        return (checkout / ".venv" / "bin" / "python.log").read_text().count("install")
+        return (checkout / ".venv" / "bin" / "python.pip.log").read_text().count("--editable")
 
     assert [installs_after_a_run(), installs_after_a_run()] == [1, 1]
     (checkout / "requirements.txt").write_text("flask\n")
     assert installs_after_a_run() == 2
+
+
+def test_it_installs_the_rest_where_onnxruntime_has_no_wheel(checkout):
+    (checkout / ".venv" / "bin" / "python.pip").write_text(
+        'for argument; do\n  [ "$argument" != onnxruntime ] || exit 1\n'
+        '  [ "$last" != --requirement ] || ! grep ^onnxruntime "$argument" || exit 1\n'
+        "  last=$argument\ndone\n"
+    )
+    result = subprocess.run(
+        [checkout / "start.sh", "--install-only"], capture_output=True, text=True
+    )
+
+    assert result.returncode == 0
+    assert "keywords alone" in result.stderr
 
 
 def test_it_passes_on_its_arguments_and_the_servers_failure(checkout):
