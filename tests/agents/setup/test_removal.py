@@ -30,6 +30,15 @@ def test_a_folder_or_file_that_was_there_stays_even_if_empty(user_home, data_hom
     assert list((user_home / ".codex").iterdir()) == list(data_home.iterdir()) == []
 
 
+@pytest.mark.parametrize("ending", [b"", b"\n", b"\n\n", b"\r\n"])
+def test_toml_is_restored_to_the_byte(ending):
+    file, content = known_agents()["codex"].mcp_file, b"tui.theme = 'x' # mine" + ending
+    write(file, content)
+    set_up("codex")
+    set_up("codex", None)
+    assert file.read_bytes() == content
+
+
 def test_a_file_of_ours_stays_once_the_user_has_written_in_it():
     file = set_up("windsurf").mcp_file
     file.write_text("// mine\n" + file.read_text())

@@ -107,8 +107,10 @@ class SettingsFile:
     def render(self) -> str:
         """The new text, which is read again to be sure that it means what it should."""
         if self.path.suffix == ".toml":
+            # The file keeps its ending, or the blank line before a table would outlast the table.
+            ending = self._text[len(self._text.rstrip("\n")) :] if self._text else "\n"
+            text = tomlkit.dumps(self.document).rstrip("\n") + ending
             # With dotted keys, a new table can swallow the lines after it.
-            text = tomlkit.dumps(self.document)
             with suppress(tomllib.TOMLDecodeError):
                 if tomllib.loads(text) == self.document:
                     return text

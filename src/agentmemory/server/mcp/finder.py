@@ -13,10 +13,11 @@ def find_tools(query: str | None) -> Body:
     """The best matches with their schemas; with no query or no match, a line on every tool."""
     tools = [Tool(each.tools[0], each) for each in OPERATIONS.values() if each.tools]
     if query and (found := _matches(query, tools)):
-        listings = map(describe, found)
-        return ok(
-            tools=[{k: v for k, v in each.items() if k != "annotations"} for each in listings]
-        )
+        listings = [
+            {k: v for k, v in describe(tool).items() if k != "annotations"} for tool in found
+        ]
+        # Words can miss, and a model that sees the names can choose for itself.
+        return ok(tools=listings, others=[tool.name for tool in tools if tool not in found])
     return ok(
         tools={name: operation.description.partition(". ")[0] for name, operation in tools},
         next="Pass a tool's name as `query` to see its arguments.",
