@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from agentmemory.common.errors import StorageError
-from agentmemory.store.sqlite import migrations
+from agentmemory.store.sqlite import migrations, support
 
 NEXT = {"9000_next": ("CREATE TABLE added (x)", "UPDATE kv_store SET value = value")}
 
@@ -60,4 +60,23 @@ def test_a_file_from_a_newer_release_is_refused(older_file, make_api, monkeypatc
         patch.setattr(migrations, "MIGRATIONS", migrations.MIGRATIONS | NEXT)
         make_api().close()
     with pytest.raises(StorageError, match="newer release"):
+        make_api()
+
+
+def test_a_step_that_only_adds_a_table_leaves_no_copy_to_keep_forgotten_text(older_file, make_api):
+    with closing(sqlite3.connect(older_file)) as connection, connection:
+        connection.execute("DROP TABLE erasures")
+        connection.execute("DELETE FROM migrations WHERE name = '0002_erasures'")
+    assert make_api().post("/forget", sessionId="s1")["matched"]["observation"] == 3
+    assert list(older_file.parent.glob("*.before-*")) == []
+
+
+def test_an_sqlite_that_is_too_old_or_lacks_a_feature_is_named(make_api, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+        patch.setattr(sqlite3, "sqlite_version", "3.26.0")
+        with pytest.raises(StorageError, match=r"SQLite 3\.26\.0, and agentmemory needs 3\.30"):
+            make_api()
+    monkeypatch.setitem(support._PROBES, "FTS5", "CREATE VIRTUAL TABLE probe USING absent(text)")
+    with pytest.raises(StorageError, match=r"built without FTS5\. Install Python"):
         make_api()

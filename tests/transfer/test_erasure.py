@@ -137,17 +137,103 @@ def test_retention_is_off_by_default_and_keeps_summaries(make_api):
 
 def test_a_date_range_leaves_what_was_written_outside_it(api):
     first = api.remember("port is 8080")
-    api.post("/slot", label="notes", content="early")
     api.advance(days=5)
     api.post("/evolve", memoryId=first["id"], newContent="port is wombat9")
-    api.post("/slot/append", label="notes", text="late")
 
     assert "memory" not in api.post("/forget", after="2026-03-06", dryRun=True)["derived"]
     api.post("/forget", after="2026-03-06")
     assert [hit["narrative"] for hit in api.search("port")] == ["port is 8080"]
     assert files_holding(api.home, "wombat") == []
-    api.post("/forget", before="2026-03-03")
-    assert "late" in api.get("/slot", label="notes")["slot"]["content"]
+
+
+@pytest.mark.parametrize(
+    ("dates", "left", "gone"),
+    [
+        ({"before": "2026-03-03"}, "second\nthird", ["first"]),
+        ({"after": "2026-03-05", "before": "2026-03-08"}, "first\nthird", ["second", "described"]),
+        ({"after": "2026-03-05"}, "first", ["second", "third", "described"]),
+        ({"after": "2026-03-01"}, None, ["first", "second", "third"]),
+    ],
+)
+def test_a_date_range_takes_from_a_slot_what_was_written_inside_it(api, dates, left, gone):
+    api.post("/slot", label="notes", content="first7")
+    api.advance(days=5)
+    api.post("/slot", label="notes", content="first7\nsecond7", description="described7")
+    api.advance(days=5)
+    api.post("/slot/append", label="notes", text="third7")
+
+    assert api.post("/forget", **dates)["trimmed" if left else "matched"] == {"slot": 1}
+    reply = api.get("/slot", label="notes", expect=200 if left else 404)
+    assert not left or reply["slot"]["content"].replace("7", "") == left
+    assert [word for word in gone if files_holding(api.home, f"{word}7")] == []
+
+
+def current(api):
+    return sorted(each["content"] for each in api.get("/memories", latest=True)["memories"])
+
+
+@pytest.mark.parametrize("route", ["forget", "governance"])
+def test_a_memory_goes_with_those_it_was_saved_in_place_of(api, route):
+    first = api.remember("The host is wombat9")
+    second = api.remember("The host is quokka7", supersedes=[first["id"]])
+    third = api.remember("The host is numbat5", supersedes=[second["id"]])
+    if route == "forget":
+        reply = api.post("/forget", memoryId=third["id"])
+        assert (reply["deleted"], reply["derived"]["memory"]) == (1, 2)
+    else:
+        assert api.delete("/governance/memories", memoryIds=[third["id"]])["deleted"] == 1
+    assert files_holding(api.home, "wombat") == files_holding(api.home, "quokka") == []
+
+
+def test_what_a_memory_replaced_comes_back_when_it_goes_by_project_or_by_time(api):
+    old = api.remember("Use npm")
+    api.remember("Use pnpm", supersedes=[old["id"]], project="shop")
+    api.post("/forget", project="shop")
+    assert current(api) == ["Use npm"]
+    api.remember("Use yarn today", supersedes=[old["id"]], ttlDays=1)
+    api.advance(days=2)
+    api.run_jobs()
+    assert current(api) == ["Use npm"]
+
+
+def test_forgetting_the_winner_of_a_conflict_brings_back_the_loser(api):
+    loser, winner = api.remember("The port is 8080"), api.remember("The port is 9090")
+    api.post("/relations", sourceId=loser["id"], targetId=winner["id"], type="contradicts")
+    api.post("/conflicts/resolve", ids=[loser["id"], winner["id"]], keep=winner["id"])
+    api.post("/forget", memoryId=winner["id"])
+    assert current(api) == ["The port is 8080"]
+    assert winner["id"] not in str(api.get(f"/memories/{loser['id']}"))
+
+
+def test_forgetting_the_middle_of_a_chain_joins_its_ends(api):
+    first = api.remember("Deploy on wombat9")
+    api.advance(days=2)
+    middle = api.remember("Deploy on Tuesday", supersedes=[first["id"]])
+    api.advance(days=2)
+    last = api.remember("Deploy on Friday", supersedes=[middle["id"]])
+    api.post("/forget", after="2026-03-03", before="2026-03-05")
+    ends = [api.get("/record", id=each["id"])["record"] for each in (first, last)]
+    assert (ends[0]["supersededBy"], ends[1]["supersedes"]) == (last["id"], [first["id"]])
+    assert middle["id"] not in str(ends)
+    api.post("/forget", memoryId=last["id"])
+    assert files_holding(api.home, "wombat") == []
+
+
+def test_forgetting_a_reversal_leaves_the_decision_before_it_standing(api):
+    ids = []
+    for title in ("Use Redis", "Use Valkey", "Use Postgres"):
+        reply = api.post("/decisions", title=title, rationale="x", supersedes=(ids or [None])[-1])
+        ids.append(reply["decision"]["id"])
+
+    def links():
+        decisions = api.get("/decisions", includeSuperseded=True)["decisions"]
+        return [(each.get("supersedes"), each.get("supersededBy")) for each in decisions]
+
+    api.post("/forget", ids=[ids[1]])
+    assert links() == [(ids[0], None), (None, ids[2])]
+    api.post("/forget", ids=[ids[2]])
+    assert links() == [(None, None)]
+    assert "Use Redis" in api.post("/context", project="shop")["context"]
 
 
 def test_a_sessions_title_and_commits_go_with_what_they_quote(api):

@@ -44,6 +44,9 @@ before_operation = Callbacks[Callable[[Call, Input], None]]()
 # Gets the records that a forget deleted, inside its transaction, and clears any text kept of them.
 after_forget = Callbacks[Callable[[Call, Sequence[Record]], None]]()
 
+# Removes any copy of the database that a feature left on disk. False if one is still in use.
+remove_copies = Callbacks[Callable[[Call], bool]]()
+
 # Gets a session's `FailureEpisode`s, inside the transaction that stores its summary.
 after_failures_traced = Callbacks[Callable[[Call, list[Any]], None]]()
 

@@ -1,23 +1,21 @@
 """Removing records for good, with everything that was derived from them."""
 
-import logging
-import os
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from agentmemory.common.errors import AgentMemoryError, BusyError
 from agentmemory.core.extension_points import after_forget
 from agentmemory.core.jobs import job
+from agentmemory.core.scrubbing import request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.record import Record
-from agentmemory.store.store import Store
+from agentmemory.store.slices import slices
 
-log = logging.getLogger(__name__)
-
-_SCRUB_AT_ONCE_BYTES = 64 * 2**20
-_SCRUB_DELAY = timedelta(seconds=20)
+# How many records are looked at together, and how many one request or one run of the job erases.
+_PLANNED_TOGETHER = 500
+ERASED_IN_ONE_GO = 5000
 
 
 @dataclass(slots=True)
@@ -29,43 +27,31 @@ class Erasure:
     trimmed: list[Record] = field(default_factory=list)
 
 
-def plan_erasure(call: Call, named: Iterable[Record], spared: Collection[str] = ()) -> Erasure:
-    """Work out what forgetting these records takes with it. Changes nothing."""
-    gone = {(record.kind, record.id): record for record in named}
-    erasure = Erasure(list(gone.values()))
-    trimmed: dict[tuple[str, str], Record] = {}
-    wave = erasure.named
-    while wave:
-        ids = frozenset(record.id for record in wave)
-        dependants = Query(tags=list(map(source_tag, ids)), states=ALL_STATES)
-        wave = []
-        # Every agent's derived records count: the text must go wherever it was copied.
-        for record in call.workspace.store.records.stream(Record, dependants):
-            key = (record.kind, record.id)
-            if key in gone or record.id in spared:
-                continue
-            if rest := trimmed.pop(key, record).without_sources(ids):
-                trimmed[key] = rest
-            else:
-                gone[key] = record
-                wave.append(record)
-        erasure.derived += wave
-    erasure.trimmed = list(trimmed.values())
-    return erasure
+@dataclass(slots=True)
+class Survey:
+    """What forgetting any number of records reaches, counted by kind."""
+
+    named: Counter[str] = field(default_factory=Counter)
+    derived: Counter[str] = field(default_factory=Counter)
+    trimmed: Counter[str] = field(default_factory=Counter)
+    # Hiding these is not enough, since other records quote them or depend on them.
+    urgent: list[int] = field(default_factory=list)
 
 
 def erase(call: Call, named: Iterable[Record]) -> Erasure:
-    """Delete records with their versions and derivatives, and clear their bytes from the file.
-
-    Clearing rewrites the file while writers wait. For a large file, or inside another
-    transaction, a job does it a little later, once for a run of forgets.
-    """
+    """Delete a few records with their versions and derivatives, in one transaction, and have
+    their bytes cleared. For many, `Transaction.hide` them and call `erase_hidden`."""
     store = call.workspace.store
     with call.write() as transaction:
-        erasure = plan_erasure(call, named)
+        erasure = Erasure(list({(each.kind, each.id): each for each in named}.values()))
         if not erasure.named:
             return erasure
-        for record in (*erasure.named, *erasure.derived):
+        for record in erasure.named:
+            transaction.delete(record)
+        cascade = _Cascade(call)
+        erasure.derived = list(cascade.follow([each.id for each in erasure.named]))
+        erasure.trimmed = list(cascade.trimmed.values())
+        for record in erasure.derived:
             transaction.delete(record)
         gone = [*erasure.named, *erasure.derived]
         gone_ids = frozenset(each.id for each in gone)
@@ -78,6 +64,87 @@ def erase(call: Call, named: Iterable[Record]) -> Erasure:
     return erasure
 
 
+def survey(call: Call, seqs: Sequence[int], spared: Collection[str] = ()) -> Survey:
+    """Work out what forgetting these records takes with it. Changes nothing, and reads only the
+    other records that it reaches."""
+    records, found = call.workspace.store.records, Survey()
+    cascade = _Cascade(call, going=set(seqs), spared=spared)
+    for start in range(0, len(seqs), _PLANNED_TOGETHER):
+        part = Query(seqs=seqs[start : start + _PLANNED_TOGETHER], states=ALL_STATES)
+        keys = records.keys(Record, part)
+        found.named.update(key.kind for key in keys)
+        found.derived.update(each.kind for each in cascade.follow([key.id for key in keys]))
+        found.urgent += [
+            key.seq for key in keys if key.kind != "observation" or key.id in cascade.cited
+        ]
+    found.trimmed.update(each.kind for each in cascade.trimmed.values())
+    return found
+
+
+def erase_hidden(call: Call, seqs: Iterable[int]) -> None:
+    """Erase those of these records that are still hidden, a slice to a transaction."""
+    for part in slices(seqs):
+        erase_hidden_together(call, part)
+
+
+def erase_hidden_together(call: Call, seqs: Sequence[int]) -> None:
+    # What hid them waited for the disk, so after a power cut the job does this again.
+    with call.write(durable=False):
+        query = Query(seqs=seqs, states=ALL_STATES)
+        erase(call, call.workspace.store.hidden.find(Record, query))
+
+
+@job(attempts=100)
+def finish_forgetting(call: Call, key: str) -> timedelta | None:
+    """Erase what is hidden: the rest of a large forget, or of one that was killed."""
+    hidden = call.workspace.store.hidden
+    seqs = hidden.waiting(ERASED_IN_ONE_GO)
+    erase_hidden(call, seqs)
+    if hidden.waiting(1) not in ([], seqs[:1]):
+        return timedelta(0)  # Other jobs that are due go first.
+    scrub_if_quick(call)
+    return None
+
+
+class _Cascade:
+    """Finds what was derived from forgotten records, and from that in turn."""
+
+    def __init__(self, call: Call, going: set[int] | None = None, spared: Collection[str] = ()):
+        # Every agent's derived records count: the text must go wherever it was copied.
+        self._records = call.workspace.store.records
+        self._going = going or set()
+        self._spared = spared
+        # By seq, those that stay, as they will be.
+        self.trimmed: dict[int, Record] = {}
+        # Ids whose erasure is enough to remove or trim every record that it reached.
+        self.cited: set[str] = set()
+
+    def follow(self, ids: Sequence[str]) -> Iterator[Record]:
+        """Yield the records that go with these."""
+        while forgotten := frozenset(ids):
+            ids = []
+            dependants = Query(tags=list(map(source_tag, forgotten)), states=ALL_STATES)
+            seqs = [seq for seq in self._records.seqs(Record, dependants) if seq not in self._going]
+            reached = self._records.numbered(Record, Query(seqs=seqs, states=ALL_STATES))
+            for seq, stored in reached.items():
+                record = self.trimmed.get(seq, stored)
+                if record.id in self._spared or not (cited := _sources(record) & forgotten):
+                    continue
+                # A summary goes with any one of its sources, but a slot loses a line for each.
+                one = frozenset([min(cited)])
+                self.cited |= one | (cited & _sources(record.without_sources(one)))
+                if rest := self.trimmed.pop(seq, record).without_sources(forgotten):
+                    self.trimmed[seq] = rest
+                else:
+                    self._going.add(seq)
+                    ids.append(record.id)
+                    yield record
+
+
+def _sources(record: Record | None) -> set[str]:
+    return set(record.entry().sources) if record else set()
+
+
 def _trim(call: Call, record: Record, forgotten: frozenset[str]) -> None:
     """An earlier version stays if it can say which of its parts came from those sources."""
     with call.write() as transaction:
@@ -87,34 +154,3 @@ def _trim(call: Call, record: Record, forgotten: frozenset[str]) -> None:
         for version in versions:
             if rest := version.record.without_sources(forgotten):
                 transaction.add_version(rest, version.replaced_at, version.replaced_by)
-
-
-def request_scrub(call: Call) -> None:
-    with call.write() as transaction:
-        # Also tells the backup that its history now holds forgotten text.
-        call.workspace.store.set_meta("last_erasure", os.urandom(8).hex())
-        transaction.enqueue(scrub_database.__name__, run_at=call.now + _SCRUB_DELAY)
-
-
-def scrub_if_quick(call: Call) -> None:
-    store = call.workspace.store
-    if not store.in_transaction and store.size() <= _SCRUB_AT_ONCE_BYTES:
-        try:
-            scrub_database(call, "")
-        except AgentMemoryError as error:
-            # The records are gone, so the caller's request did not fail; the job tries again.
-            log.warning("Could not yet clear forgotten text from the file: %s", error)
-
-
-def is_scrubbed(store: Store) -> bool:
-    return store.meta("last_erasure") == store.meta("last_scrub")
-
-
-@job(attempts=100)
-def scrub_database(call: Call, key: str) -> None:
-    store = call.workspace.store
-    erasure = store.meta("last_erasure")
-    if erasure and not is_scrubbed(store):
-        if not store.scrub():
-            raise BusyError("Forgotten text is still in the write-ahead log, which a reader holds.")
-        store.set_meta("last_scrub", erasure)

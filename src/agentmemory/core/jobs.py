@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # Each lane has a thread, so that a slow model never delays a summary.
 Lane = Literal["main", "embedding", "llm"]
-JobHandler = Callable[[Call, str], None]
+JobHandler = Callable[[Call, str], timedelta | None]
 H = TypeVar("H", bound=JobHandler)
 
 _LEASE = timedelta(minutes=30)
@@ -41,6 +41,7 @@ def job(
     """Declare `handler(call, key)` as a job, to queue by name with `Transaction.enqueue`.
 
     It must be safe to repeat. With `every` it also runs on that schedule, with an empty key.
+    If it returns a time, it runs again after that long.
     """
 
     def register(handler: H) -> H:
@@ -57,6 +58,11 @@ class Worker(Service):
         self._wakers = {lane: threading.Event() for lane in get_args(Lane)}
         self._threads: list[threading.Thread] = []
         workspace.store.job_listeners.append(self._wake)
+
+    @property
+    def is_running(self) -> bool:
+        """False in a one-off command, where nothing else is waiting to write."""
+        return bool(self._threads)
 
     def start(self) -> None:
         self.recover()
@@ -117,7 +123,7 @@ class Worker(Service):
         declared, queue, clock = JOBS[claim.name], self.workspace.store.jobs, self.workspace.clock
         interval = declared.every if claim.key == "" else None
         try:
-            declared.handler(self.workspace.system_call(claim.name), claim.key)
+            pause = declared.handler(self.workspace.system_call(claim.name), claim.key)
         except Exception as error:
             expected = isinstance(error, AgentMemoryError)
             log.warning("Job %s failed: %s", claim.name, error, exc_info=not expected)
@@ -127,4 +133,5 @@ class Worker(Service):
             message = redact(str(error) if expected else f"{type(error).__name__}: {error}")
             queue.fail(claim, message[:500], clock() + delay if delay else None)
         else:
-            queue.finish(claim, clock() + interval if interval else None)
+            pause = interval if pause is None else pause
+            queue.finish(claim, None if pause is None else clock() + pause)

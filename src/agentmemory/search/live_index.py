@@ -43,6 +43,7 @@ class LiveIndex(Service):
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="search-index", daemon=True)
         workspace.store.listeners.append(self._note)
+        workspace.store.hiding_listeners.append(self.refresh)
         self._unloaded = range(1, self._store.records.last_seq() + 1)
 
     def start(self) -> None:

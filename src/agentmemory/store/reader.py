@@ -9,14 +9,18 @@ from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.errors import NotFoundError
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Query
 from agentmemory.store.record import KINDS, Record
-from agentmemory.store.results import Group, Keywords, R, Version
+from agentmemory.store.results import Group, Key, Keywords, R, Version
 from agentmemory.store.sqlite import keywords
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.selection import ORDERINGS, selection
+from agentmemory.store.sqlite.selection import HIDDEN, ORDERINGS, VISIBLE, selection
 
 _EVERYTHING = Query()
 _BATCH = 200
 _TOMBSTONE_BATCH = 500
+_FORGOTTEN = (
+    "SELECT id, kind, deleted_at FROM tombstones UNION ALL"
+    " SELECT id, kind, forgotten_at FROM catalog CROSS JOIN erasures USING (seq)"
+)
 _GROUPINGS = {
     "kind": "c.kind",
     "project": "c.project",
@@ -38,6 +42,8 @@ def _names(kind: type[Record]) -> list[str]:
 class Reader:
     """Pass `Record` itself as the kind to read across all kinds of the user's records."""
 
+    _showing = VISIBLE
+
     def __init__(self, database: Database, agent_ids: Sequence[str] | None = None) -> None:
         self._database = database
         # The catalog owners this reader sees, or None for all of them.
@@ -48,13 +54,13 @@ class Reader:
         return Reader(self._database, agent_ids)
 
     def _selection(self, kind: type[Record], query: Query) -> tuple[str, list[object]]:
-        return selection(_names(kind), query, self.agent_ids)
+        return selection(_names(kind), query, self.agent_ids, self._showing)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
         """Return a record by id, in any state."""
         rows = self._database.rows(
             "SELECT c.kind, c.agent_id, kv.value FROM catalog c CROSS JOIN kv_store kv"
-            " USING (scope, key) WHERE c.id = ?",
+            f" USING (scope, key) WHERE c.id = ? AND {self._showing}",
             (record_id,),
         )
         for name, owner, value in rows:
@@ -96,6 +102,12 @@ class Reader:
             (*parameters, -1 if query.limit is None else query.limit, query.offset),
         )
         return [seq for (seq,) in rows]
+
+    def keys(self, kind: type[Record], query: Query) -> list[Key]:
+        """Name every match, in no order."""
+        source, parameters = self._selection(kind, query)
+        rows = self._database.rows(f"SELECT c.seq, c.kind, c.id FROM {source}", parameters)
+        return list(map(Key._make, rows))
 
     def stream(self, kind: type[R], query: Query = _EVERYTHING) -> Iterator[R]:
         """Yield any number of records, holding a few at a time. Writing meanwhile is safe."""
@@ -161,7 +173,8 @@ class Reader:
     def forgotten_at(self, kind: type[Record], record_id: str) -> datetime | None:
         """When a record with this id was deleted; imports ask, so as not to revive it."""
         rows = self._database.rows(
-            "SELECT deleted_at FROM tombstones WHERE id = ? AND kind = ?", (record_id, kind.kind)
+            f"SELECT deleted_at FROM ({_FORGOTTEN}) WHERE id = ? AND kind = ?",
+            (record_id, kind.kind),
         )
         return from_millis(rows[0][0]) if rows else None
 
@@ -189,6 +202,15 @@ class Reader:
 
     def tombstones(self) -> Iterator[tuple[str, str, datetime]]:
         """Yield the kind, id and time of every deletion."""
+        # The hidden come first. One that is erased meanwhile is then named twice, not missed.
+        seq = 0
+        while rows := self._database.rows(
+            "SELECT seq, kind, id, forgotten_at FROM erasures CROSS JOIN catalog USING (seq)"
+            " WHERE seq > ? ORDER BY seq LIMIT ?",
+            (seq, _TOMBSTONE_BATCH),
+        ):
+            yield from ((kind, record_id, from_millis(at)) for _, kind, record_id, at in rows)
+            seq = rows[-1][0]
         position = ("", "")
         while rows := self._database.rows(
             "SELECT id, kind, deleted_at FROM tombstones WHERE (id, kind) > (?, ?)"
@@ -201,7 +223,21 @@ class Reader:
     def forgotten_among(self, ids: Sequence[str]) -> frozenset[str]:
         """The ids, of any kind, that were deleted and name no record now."""
         sql = (
-            "SELECT 1 FROM tombstones WHERE id = ?1"
-            " AND NOT EXISTS (SELECT 1 FROM catalog WHERE id = ?1)"
+            f"SELECT 1 FROM ({_FORGOTTEN}) WHERE id = ?1"
+            f" AND NOT EXISTS (SELECT 1 FROM catalog c WHERE c.id = ?1 AND {VISIBLE})"
         )
         return frozenset(each for each in ids if self._database.rows(sql, (each,)))
+
+
+class HiddenReader(Reader):
+    """Sees only the records that are forgotten and wait to be erased."""
+
+    _showing = HIDDEN
+
+    def waiting(self, limit: int) -> list[int]:
+        """Their seqs, oldest first."""
+        rows = self._database.rows("SELECT seq FROM erasures ORDER BY seq LIMIT ?", (limit,))
+        return [seq for (seq,) in rows]
+
+    def total(self) -> int:
+        return int(self._database.rows("SELECT count(*) FROM erasures")[0][0])

@@ -28,6 +28,14 @@ class Change:
     terms: list[str] | None = None
 
 
+class Key(NamedTuple):
+    """Enough to name a record without reading it."""
+
+    seq: int
+    kind: str
+    id: str
+
+
 class Keywords(NamedTuple):
     """A searchable record's terms, joined by spaces, with its line in the catalog."""
 

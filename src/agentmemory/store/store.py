@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from agentmemory.common.clock import Clock
-from agentmemory.store.reader import Reader
+from agentmemory.store.reader import HiddenReader, Reader
 from agentmemory.store.results import Change, Rebuilt
-from agentmemory.store.sqlite import audit, rebuild
+from agentmemory.store.sqlite import audit, rebuild, scrub
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.foreign_rows import ForeignRows
 from agentmemory.store.sqlite.indexing import Analyze
@@ -32,12 +32,15 @@ class Store:
         self.analyze = analyze
         # Sees every agent's records. Operations read through `Call.records` instead.
         self.records = Reader(self._database)
+        self.hidden = HiddenReader(self._database)
         self.audit = audit.AuditLog(self._database)
         self.jobs = JobQueue(self._database)
         self.vectors = VectorTable(self._database)
         self.foreign_rows = ForeignRows(self._database)
         # Called after each commit, in commit order and before the next write: keep them quick.
         self.listeners: list[Callable[[Sequence[Change]], None]] = []
+        # Called with the seqs of records as they are hidden. `listeners` hear of each as it goes.
+        self.hiding_listeners: list[Callable[[Sequence[int]], None]] = []
         self.job_listeners: list[Callable[[], None]] = []
         self._clock = clock
         self._open: Transaction | None = None
@@ -63,6 +66,9 @@ class Store:
                 if transaction.changes:
                     ids = dict.fromkeys(change.record.id for change in transaction.changes)
                     audit.append(connection, now, agent, operation, list(ids))
+            if transaction.hidden:
+                for note in self.hiding_listeners:
+                    note(transaction.hidden)
             if transaction.changes:
                 self._publish(transaction.changes)
         if transaction.queued_jobs:
@@ -109,9 +115,26 @@ class Store:
         """Make the catalog, tags and keywords again from the records."""
         return rebuild.rebuild_indexes(self._database, self.analyze, self._publish)
 
-    def scrub(self) -> bool:
-        """Clear deleted text from the disk. False if a reader was in the way: try again later."""
-        return rebuild.scrub(self._database)
+    def clear_traces(self) -> bool:
+        """Clear deleted text from the keyword index and the log, in steps that hold up no writer.
+
+        False if a reader was in the way: try again later.
+        """
+        scrub.merge_keywords(self._database)
+        return scrub.empty_log(self._database)
+
+    def rewrite(self, *, give_way: bool) -> bool:
+        """Clear the stray copies that `clear_traces` leaves. Writers wait, unless it gives way.
+
+        False if it gave way, or a reader was in the way: try again later.
+        """
+        database = self._database
+        return scrub.rewrite_file(database, give_way=give_way) and scrub.empty_log(database)
+
+    def copies(self) -> list[Path]:
+        """The copies of the file that were set aside before an upgrade, a restore or a salvage."""
+        found = self.path.parent.glob(f"{self.path.name}.before-*")
+        return sorted(each for each in found if not each.name.endswith(("-wal", "-shm")))
 
     def close(self) -> None:
         self._database.close()

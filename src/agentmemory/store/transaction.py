@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
+from collections.abc import Collection
 from datetime import datetime
 from typing import TypeVar
 
-from agentmemory.common.clock import to_millis
+from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.store.record import Record
 from agentmemory.store.results import Change
@@ -24,6 +25,7 @@ class Transaction:
         self._agent = agent
         self._now = now
         self.changes: list[Change] = []
+        self.hidden: list[int] = []
         self.queued_jobs = False
 
     def put(self, record: R, *, minor: bool = False, redacted: bool = False) -> R:
@@ -37,12 +39,17 @@ class Transaction:
         else:
             record, value = _redacted(record)
         located = indexing.locate(self._connection, record)
+        if located and located.forgotten_at is not None:
+            # The id is in use again, and the new record must inherit nothing.
+            self._remove(record, located)
+            self.hidden.append(located.seq)
+            located = None
         if located is None:
             self._connection.execute(
                 "DELETE FROM tombstones WHERE id = ? AND kind = ?", (record.id, record.kind)
             )
         else:
-            old_address = located[1][:2]
+            old_address = located.line[:2]
             if not minor and not self._keep_version(record, old_address, value):
                 return record
             if old_address != record.address():
@@ -62,13 +69,24 @@ class Transaction:
         located = indexing.locate(self._connection, record)
         if located is None:
             return
-        seq, line = located
-        self._remove_value(line[:2])
-        indexing.unindex(self._connection, seq)
-        self.drop_versions(record)
-        if tombstone:
+        self._remove(record, located)
+        if located.forgotten_at is not None:
+            self.mark_forgotten(record.kind, record.id, from_millis(located.forgotten_at))
+        elif tombstone:
             self.mark_forgotten(record.kind, record.id, self._now)
-        self.changes.append(Change(seq, record, record.entry(), deleted=True))
+        self.changes.append(Change(located.seq, record, record.entry(), deleted=True))
+
+    def hide(self, seqs: Collection[int]) -> None:
+        """Make any number of records read as forgotten, which is far quicker than deleting them.
+
+        Only `Store.hidden` finds them afterwards, for the caller to delete in slices.
+        """
+        self._connection.execute(
+            "INSERT OR IGNORE INTO erasures SELECT value, ? FROM json_each(?)"
+            " WHERE value IN (SELECT seq FROM catalog)",
+            (to_millis(self._now), json.dumps(sorted(seqs))),
+        )
+        self.hidden += seqs
 
     def mark_forgotten(self, kind: str, record_id: str, moment: datetime) -> None:
         self._connection.execute(
@@ -105,6 +123,11 @@ class Transaction:
             " VALUES (?, ?, ?, ?, ?)",
             (record.kind, record.id, value, to_millis(moment), agent),
         )
+
+    def _remove(self, record: Record, located: indexing.Located) -> None:
+        self._remove_value(located.line[:2])
+        indexing.unindex(self._connection, located.seq)
+        self.drop_versions(record)
 
     def _remove_value(self, address: tuple[object, ...]) -> None:
         self._connection.execute("DELETE FROM kv_store WHERE scope = ? AND key = ?", address)

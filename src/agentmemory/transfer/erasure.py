@@ -1,22 +1,28 @@
 """Forgetting by id, session, project or date range."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import AliasChoices, Field, model_validator
 
-from agentmemory.capture.records import Observation
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.core.forgetting import erase, is_scrubbed, plan_erasure, scrub_if_quick
+from agentmemory.core import forgetting
 from agentmemory.core.inputs import Input, LenientList, Name, ProjectInput, spellings
 from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.scrubbing import is_scrubbed, request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.memories.succession import hand_over
+from agentmemory.knowledge.slots.periods import keep_only, outside_period
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Record, Timestamp
+from agentmemory.store.record import Timestamp
+from agentmemory.transfer import erasure_scope
+from agentmemory.transfer.erasure_scope import Scope
+
+# Up to this many records are erased in the one transaction that hides them.
+_FEW = 50
 
 
 class ForgetNamedInput(Input):
@@ -73,26 +79,23 @@ class ForgetInput(ForgetNamedInput, ProjectInput):
 def forget(call: Call, request: ForgetInput) -> Body:
     """Erase records for good by id, session, project or date range, with their history and all
     that was derived from them."""
-    if request.dry_run:
-        named = _select(call, request)
-        erasure = plan_erasure(call, named, [each.id for each in _outliving(call, request, named)])
-    else:
-        # Chosen under the write lock, so that an event arriving meanwhile is not left behind.
-        with call.write() as transaction:
-            named = _select(call, request)
-            for memory in _outliving(call, request, named):
-                transaction.put(memory)
-            erasure = erase(call, named)
-        scrub_if_quick(call)
-    found = {record.id for record in named}
+    store = call.workspace.store
+    seen_until = store.records.last_seq()
+    scope = _scope(call, request)
+    reach = forgetting.survey(call, sorted(scope.seqs), scope.outliving)
+    if not request.dry_run:
+        _erase(call, request, scope, reach, seen_until)
+    earlier = Counter({Memory.kind: scope.earlier})
+    matched = reach.named - earlier
     return ok(
         dryRun=request.dry_run,
-        deleted=0 if request.dry_run else len(named),
-        matched=_by_kind(erasure.named),
-        derived=_by_kind(erasure.derived),
-        trimmed=_by_kind(erasure.trimmed),
-        notFound=[record_id for record_id in request.named_ids() if record_id not in found],
-        bytesCleared=is_scrubbed(call.workspace.store),
+        deleted=0 if request.dry_run else matched.total(),
+        matched=matched,
+        derived=reach.derived + earlier,
+        trimmed=reach.trimmed | +Counter({Slot.kind: len(scope.edited_slots)}),
+        notFound=scope.not_found,
+        bytesCleared=is_scrubbed(store),
+        **({"copies": [each.name for each in copies]} if (copies := store.copies()) else {}),
     )
 
 
@@ -114,73 +117,56 @@ class DeleteMemoriesInput(Input):
 def delete(call: Call, request: DeleteMemoriesInput) -> Body:
     """Delete saved memories by id, for good. Use it after a search, once the user has confirmed
     which ones should go."""
-    memories = call.records.find(Memory, Query(ids=request.memory_ids, states=ALL_STATES))
-    return ok(deleted=len(erase(call, memories).named), total=len(request.memory_ids))
+    memories = call.records.keys(Memory, Query(ids=request.memory_ids, states=ALL_STATES))
+    if memories:
+        forget(call, ForgetInput(ids=[key.id for key in memories]))
+    return ok(deleted=len(memories), total=len(request.memory_ids))
 
 
-def _select(call: Call, request: ForgetInput) -> list[Record]:
-    ids = request.named_ids()
+def _scope(call: Call, request: ForgetInput) -> Scope:
     query = Query(
-        ids=ids or None,
-        session_id=None if ids else request.session_id,
         project=request.project,
-        # Forgetting a project must not take the global records that it can merely see.
-        include_global=bool(ids),
         after=request.after,
         before=request.before,
         states=ALL_STATES,
+        order="stored",
     )
-    records = list(call.records.stream(Record, query))
-    if ids:
-        if request.session_id:
-            places = (None, request.session_id)
-            records = [record for record in records if record.entry().session_id in places]
-        for session_id in [record.id for record in records if record.kind == "session"]:
-            records += call.records.stream(Record, Query(session_id=session_id, states=ALL_STATES))
-    elif request.after or request.before:
-        records = _without_surviving_sessions(call, records)
-        if end := request.before:  # A slot that was edited later holds later text too.
-            records = [
-                each for each in records if not isinstance(each, Slot) or each.updated_at < end
-            ]
-    return list({(record.kind, record.id): record for record in records}.values())
+    if ids := request.named_ids():
+        return erasure_scope.by_ids(call, replace(query, ids=ids), request.session_id)
+    # Forgetting a project must not take the global records that it can merely see.
+    query = replace(query, session_id=request.session_id, include_global=False)
+    return erasure_scope.by_filters(call, query)
 
 
-def _without_surviving_sessions(call: Call, records: list[Record]) -> list[Record]:
-    """A session that began inside a date range stays if it has observations outside it."""
-    going = Counter(each.session_id for each in records if isinstance(each, Observation))
-
-    def survives(session: Record) -> bool:
-        everything = Query(session_id=session.id, states=ALL_STATES)
-        return call.records.count(Observation, everything) > going[session.id]
-
-    return [each for each in records if each.kind != "session" or not survives(each)]
-
-
-def _outliving(call: Call, request: ForgetInput, going: list[Record]) -> list[Memory]:
-    """Memories from before a date range that were replaced inside it, as they will stand."""
-    if request.named_ids() or not request.after:
-        return []
-    gone = {each.id: each for each in going if isinstance(each, Memory)}
-    replaced = [
-        old for memory in gone.values() for old in memory.supersedes or () if old not in gone
-    ]
-    outliving = []
-    for old in call.records.find(Memory, Query(ids=replaced, states=ALL_STATES)):
-        heir, passed = old.superseded_by, set()
-        while heir in gone and heir not in passed:
-            passed.add(heir)
-            heir = gone[heir].superseded_by
-        evolved = old.evolved if heir else None
-        outliving.append(old.changed(superseded_by=heir, is_latest=heir is None, evolved=evolved))
-    return outliving
+def _erase(
+    call: Call, request: ForgetInput, scope: Scope, reach: forgetting.Survey, seen_until: int
+) -> None:
+    """One short transaction hides everything, and queues a job that would finish after a kill."""
+    records = call.workspace.store.records
+    few = len(scope.seqs) <= _FEW
+    first = list(scope.seqs) if few else erasure_scope.of_continuing_sessions(call, scope)
+    with call.write() as transaction:
+        # An event that arrived meanwhile must not be left behind.
+        late = erasure_scope.catch_up(call, scope, range(seen_until + 1, records.last_seq() + 1))
+        reach.named += forgetting.survey(call, late).named
+        transaction.hide(scope.seqs)
+        for memory in records.find(Memory, Query(ids=scope.outliving, states=ALL_STATES)):
+            hand_over(call, memory, {})
+        for slot in records.find(Slot, Query(ids=scope.edited_slots)):
+            if forms := outside_period(call, slot, request.after, request.before):
+                keep_only(call, slot, forms)
+        forgetting.erase_hidden_together(call, [*first, *late])
+        if scope.seqs or scope.edited_slots:
+            request_scrub(call)
+        if not few:
+            transaction.enqueue(forgetting.finish_forgetting.__name__)
+    if not few:
+        everything = len(scope.seqs) <= forgetting.ERASED_IN_ONE_GO
+        forgetting.erase_hidden(call, sorted(scope.seqs) if everything else reach.urgent)
+    scrub_if_quick(call)
 
 
 def _is_empty(value: object) -> bool:
     if isinstance(value, list):
         return all(map(_is_empty, value))
     return value is None or (isinstance(value, str) and not value.strip(", \t\r\n"))
-
-
-def _by_kind(records: Iterable[Record]) -> dict[str, int]:
-    return dict(Counter(record.kind for record in records))

@@ -1,10 +1,9 @@
 """Storing the records of a staged file."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import Field, InstanceOf, WithJsonSchema
 
@@ -18,6 +17,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Version
+from agentmemory.store.slices import slices
 from agentmemory.transfer.foreign.node import Item, read_foreign
 from agentmemory.transfer.format import (
     ALWAYS_PRESENT,
@@ -29,10 +29,6 @@ from agentmemory.transfer.format import (
 from agentmemory.transfer.merging import Incoming, Outcome, Strategy, merge
 from agentmemory.transfer.staging import StagedFile
 
-T = TypeVar("T")
-
-# Small, because agents wait to write while a batch does.
-_BATCH = 100
 _PROBLEMS_SHOWN = 20
 
 
@@ -85,13 +81,13 @@ def import_export(call: Call, request: ImportInput) -> Body:
     tally = _Tally()
     absent = _absent_from_file(call, request) if request.strategy == "replace" else []
     for name, kind in collections().items():
-        for batch in _batches(_readable(call, request, name, kind, tally)):
+        for batch in slices(_readable(call, request, name, kind, tally)):
             with call.write() as transaction:
                 for incoming in batch:
                     outcome = merge(call, transaction, incoming, request.strategy)
                     tally.count(name, incoming.record, outcome)
     # Last, so that an import that stops halfway leaves more than before, never less.
-    for seqs in _batches(absent):
+    for seqs in slices(absent):
         with call.write() as transaction:
             for record in call.records.find(Record, Query(seqs=seqs, states=ALL_STATES)):
                 transaction.delete(record, tombstone=False)
@@ -182,7 +178,7 @@ def _take_tombstones(call: Call, staged: StagedFile, tally: _Tally) -> list[str]
     """Remember what the file's store forgot. Return the ids that are still here: an import
     deletes nothing on a file's word."""
     still_here, records = [], call.workspace.store.records
-    for batch in _batches(staged.items(TOMBSTONES)):
+    for batch in slices(staged.items(TOMBSTONES)):
         with call.write() as transaction:
             for item in batch:
                 try:
@@ -198,9 +194,3 @@ def _take_tombstones(call: Call, staged: StagedFile, tally: _Tally) -> list[str]
                 elif not (records.get(kind, stone.id) or records.forgotten_at(kind, stone.id)):
                     transaction.mark_forgotten(stone.kind, stone.id, stone.deleted_at)
     return still_here
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

@@ -54,7 +54,9 @@ def convert_foreign_rows(workspace: Workspace) -> None:
                     if reason := _convert(call, transaction, number):
                         left[reason] += 1
         store.foreign_rows.rewrite_audit_messages(redact)
-        store.scrub()  # Secrets that the old rows held must not stay in free pages.
+        # Secrets that the old rows held must not stay in free pages.
+        store.clear_traces()
+        store.rewrite(give_way=False)
         for reason, count in left.items():
             log.warning("%d rows stay in kv_store unused: %s", count, reason)
     store.set_meta(_STAGE, "converted")

@@ -21,6 +21,7 @@ from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import advise_tier, revived
 from agentmemory.store.query import Query
 from agentmemory.store.record import Entry, Model, Record, Timestamp, new_id
+from agentmemory.store.slices import slices
 from agentmemory.upkeep.owners import by_owner
 from agentmemory.upkeep.review import conflicts_among, retired
 from agentmemory.work.open_loops import find_open_loops
@@ -135,28 +136,35 @@ class UndoInput(Input):
 @operation("POST /dream/undo", effect="write")
 def dream_undo(call: Call, request: UndoInput) -> Body:
     """Undo a run of upkeep. Later runs will not repeat what was undone."""
+    latest = call.records.first(Dream, Query(statuses=["applied"]))
+    run = call.records.require(Dream, request.id) if request.id else latest
+    if run is None:
+        raise NotFoundError("Upkeep has changed nothing that could be undone.")
+    if run.undone_at:
+        raise ConflictError(f"{run.id} was undone already.")
+    undone = []
+    for changes in slices(run.changes):
+        with call.write(durable=False):
+            undone += [change for change in changes if _undo(call, change)]
+    # Last, so that an undo that stops halfway can be asked for again.
     with call.write() as transaction:
-        latest = call.records.first(Dream, Query(statuses=["applied"]))
-        run = call.records.require(Dream, request.id) if request.id else latest
-        if run is None:
-            raise NotFoundError("Upkeep has changed nothing that could be undone.")
-        if run.undone_at:
-            raise ConflictError(f"{run.id} was undone already.")
-        undone = []
-        for change in run.changes:
-            memory = call.records.get(Memory, change.id)
-            if memory and change.into and memory.superseded_by == change.into:
-                memory = compatible(memory, change.into).changed(
-                    is_latest=True, superseded_by=None, evolved=None
-                )
-            elif memory and not change.into and memory.faded_at:
-                memory = revived(memory)
-            else:
-                continue  # Forgotten, or changed since by someone who knew better.
-            transaction.put(memory.changed(updated_at=call.now, last_used_at=call.now))
-            undone.append(change)
-        transaction.put(run.changed(undone_at=call.now))
+        transaction.put(call.records.require(Dream, run.id).changed(undone_at=call.now))
     return ok(dreamId=run.id, undone=undone, skipped=len(run.changes) - len(undone))
+
+
+def _undo(call: Call, change: Change) -> bool:
+    memory = call.records.get(Memory, change.id)
+    if memory and change.into and memory.superseded_by == change.into:
+        memory = compatible(memory, change.into).changed(
+            is_latest=True, superseded_by=None, evolved=None
+        )
+    elif memory and not change.into and memory.faded_at:
+        memory = revived(memory)
+    else:
+        return False  # Forgotten, or changed since by someone who knew better.
+    with call.write() as transaction:
+        transaction.put(memory.changed(updated_at=call.now, last_used_at=call.now))
+    return True
 
 
 def _plan(duplicates: Sequence[Pair], faded: Sequence[Memory]) -> list[Change]:
@@ -170,32 +178,38 @@ def _plan(duplicates: Sequence[Pair], faded: Sequence[Memory]) -> list[Change]:
 
 
 def _apply(call: Call, project: str | None, changes: list[Change]) -> Dream | None:
-    """Each change is checked again, since the plan was made outside the transaction."""
-    made = []
+    """The run is stored with each slice of its changes, so that whatever was done can be undone."""
+    run = Dream(
+        id=new_id("dream", call.now),
+        agent_id=call.private_owner,
+        project=project,
+        created_at=call.now,
+        changes=[],
+    )
+    for part in slices(changes):
+        with call.write() as transaction:
+            if made := [change for change in part if _make(call, change)]:
+                grown = run.changed(changes=[*run.changes, *made])
+                run = transaction.put(grown, minor=bool(run.changes), redacted=True)
+    return run if run.changes else None
+
+
+def _make(call: Call, change: Change) -> bool:
+    """It is checked again, since the plan was made outside the transaction."""
+    memory = call.records.get(Memory, change.id)
+    kept = call.records.get(Memory, change.into) if change.into else None
+    if memory is None or not memory.is_latest:
+        return False
+    if kept and kept.is_latest and _adds_nothing(memory, kept):
+        # As an earlier wording, it is forgotten along with the copy that stays.
+        memory = retired(call, memory, kept).changed(evolved=True)
+    elif not change.into and _has_faded(call, memory):
+        memory = memory.changed(tier="archival", faded_at=call.now)
+    else:
+        return False
     with call.write() as transaction:
-        for change in changes:
-            memory = call.records.get(Memory, change.id)
-            kept = call.records.get(Memory, change.into) if change.into else None
-            if memory is None or not memory.is_latest:
-                continue
-            if kept and kept.is_latest and _adds_nothing(memory, kept):
-                # As an earlier wording, it is forgotten along with the copy that stays.
-                transaction.put(retired(call, memory, kept).changed(evolved=True))
-            elif not change.into and _has_faded(call, memory):
-                transaction.put(memory.changed(tier="archival", faded_at=call.now))
-            else:
-                continue
-            made.append(change)
-        if not made:
-            return None
-        run = Dream(
-            id=new_id("dream", call.now),
-            agent_id=call.private_owner,
-            project=project,
-            created_at=call.now,
-            changes=made,
-        )
-        return transaction.put(run)
+        transaction.put(memory)
+    return True
 
 
 def _has_faded(call: Call, memory: Memory) -> bool:

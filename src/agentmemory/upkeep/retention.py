@@ -1,43 +1,51 @@
 """Removing what has outlived the time the user gave it. By default nothing expires."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from agentmemory.capture.records import Observation, Session, Summary, summary_id
 from agentmemory.capture.sessions.lifecycle import recount_session
 from agentmemory.capture.summaries.api import refresh_summary
-from agentmemory.core.forgetting import erase, request_scrub
+from agentmemory.core.forgetting import erase
 from agentmemory.core.jobs import job
+from agentmemory.core.scrubbing import request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-
-_BATCH = 500
+from agentmemory.store.slices import slices
 
 
 @job(every=timedelta(minutes=1))
 def expire(call: Call, key: str) -> None:
     """Forget records saved with a time to live."""
-    if expired := call.records.find(Record, Query(expired_by=call.now, states=ALL_STATES)):
-        erase(call, expired)
+    expired = Query(expired_by=call.now, states=ALL_STATES)
+    if seqs := call.records.seqs(Record, expired):
+        for part in slices(seqs):
+            with call.write():
+                erase(call, call.records.find(Record, replace(expired, seqs=part)))
+        scrub_if_quick(call)
 
 
 @job(every=timedelta(hours=6))
 def retention(call: Call, key: str) -> None:
     """Unlike a forget, this keeps what was learned from the old observations."""
     if days := call.settings.observation_retention_days:
-        old = Query(before=call.now - timedelta(days), states=ALL_STATES, limit=_BATCH)
-        while observations := call.records.find(Observation, old):
-            sessions = {each.session_id for each in observations}
-            for session in call.records.find(Session, Query(ids=list(sessions))):
-                _settle_summary(call, session)
-            with call.write(durable=False) as transaction:
-                for observation in observations:
-                    transaction.delete(observation)
-                for session_id in sessions:
-                    recount_session(call, session_id)
-                request_scrub(call)
+        old = Query(before=call.now - timedelta(days), states=ALL_STATES)
+        for group in call.records.groups(Observation, "session", old):
+            _drop_observations(call, group.name, replace(old, session_id=group.name))
     if days := call.settings.audit_retention_days:
         call.workspace.store.audit.drop_before(call.now - timedelta(days))
+
+
+def _drop_observations(call: Call, session_id: str, old: Query) -> None:
+    if session := call.records.get(Session, session_id):
+        _settle_summary(call, session)
+    for seqs in slices(call.records.seqs(Observation, old)):
+        with call.write(durable=False) as transaction:
+            for observation in call.records.find(Observation, replace(old, seqs=seqs)):
+                transaction.delete(observation)
+            recount_session(call, session_id)
+            request_scrub(call)
 
 
 def _settle_summary(call: Call, session: Session) -> None:

@@ -17,9 +17,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-
-# Other writers get a turn between batches.
-_MOVE_BATCH = 200
+from agentmemory.store.slices import slices
 
 
 @operation("GET /projects", effect="read", filters_by_agent=True)
@@ -125,8 +123,8 @@ def _move(call: Call, source: str, target: str) -> Body:
     for name in project.aliases:
         query = Query(project=name, include_global=False, states=ALL_STATES, order="stored")
         seqs = call.workspace.store.records.seqs(Record, query)
-        for start in range(0, len(seqs), _MOVE_BATCH):
-            collisions += _move_records(call, seqs[start : start + _MOVE_BATCH], target)
+        for part in slices(seqs):
+            collisions += _move_records(call, part, target)
         moved += len(seqs)
     return ok(project=_describe(project), moved=moved, collisions=collisions)
 

@@ -38,7 +38,7 @@ def command(
 
     Their earlier versions and everything derived from them go too. This cannot be undone.
     """
-    from agentmemory.cli.connection import connect
+    from agentmemory.cli.connection import LocalConnection, connect
 
     if not (ids or session or project or after or before):
         raise click.UsageError("Give ids, --session, --project, --after or --before.")
@@ -47,17 +47,21 @@ def command(
     with connect(tenant) as connection:
         if not (ids or session or dry_run or yes):
             preview = connection.call("POST /forget", {**fields, "dryRun": True})
-            if preview["matched"]:
+            if preview["matched"] or preview["trimmed"]:
                 question = f"Forget {_counted(preview)}? (--yes skips this question)"
                 click.confirm(question, abort=True, err=True)
         reply = connection.call("POST /forget", {**fields, "dryRun": dry_run})
     if as_json:
         say_json(reply)
-    elif reply["matched"]:
+    elif reply["matched"] or reply["trimmed"]:
         say(f"{'Would forget' if dry_run else 'Forgot'} {_counted(reply)}.")
+        if not (dry_run or reply["bytesCleared"]) and not isinstance(connection, LocalConnection):
+            say("The server is still clearing the bytes from the disk.")
+        if copies := reply.get("copies"):
+            say(f"These copies in the data folder may still hold it: {', '.join(copies)}.")
     if reply["notFound"]:
         raise click.ClickException(f"No record has the id {', '.join(reply['notFound'])}.")
-    if not reply["matched"]:
+    if not (reply["matched"] or reply["trimmed"]):
         raise click.ClickException("Nothing matched, so nothing was forgotten.")
 
 
@@ -66,4 +70,7 @@ def _counted(reply: dict[str, Any]) -> str:
         return ", ".join(f"{kind.replace('_', ' ')} × {count}" for kind, count in counts.items())
 
     derived = f" and, derived from that, {listed(reply['derived'])}" if reply["derived"] else ""
-    return listed(reply["matched"]) + derived
+    if not reply["matched"]:
+        return f"part of {listed(reply['trimmed'])}"
+    trimmed = f", and part of {listed(reply['trimmed'])}" if reply["trimmed"] else ""
+    return listed(reply["matched"]) + derived + trimmed

@@ -155,8 +155,11 @@ def settle_facts(call: Call, key: str) -> None:
 
 def settle_all_facts(call: Call) -> None:
     """An import or a merge of projects can bring together values that were stated apart."""
-    with call.write():
-        _store(call, call.records.find(Fact, Query(states=ALL_STATES)))
+    stored = {fact.id: fact for fact in call.records.stream(Fact, Query(states=ALL_STATES))}
+    for fact in arranged(stored.values(), call.now):
+        # An imported fact also lacks the job that comes back when its period starts or ends.
+        if fact != stored[fact.id] or max(fact.valid_from, fact.valid_to or call.now) > call.now:
+            settle_facts(call, fact.id)
 
 
 @context_section(order=35)

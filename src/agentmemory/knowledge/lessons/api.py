@@ -29,6 +29,7 @@ from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import State, short_hash
+from agentmemory.store.slices import slices
 
 _OWN_PROJECT_BOOST = 1.5
 _IN_CONTEXT = 10
@@ -153,10 +154,11 @@ def lesson_delete(call: Call, request: LessonInput) -> Body:
 
 @job(every=timedelta(days=1))
 def lesson_decay(call: Call, key: str) -> None:
-    with call.write() as transaction:
-        for lesson in call.records.stream(Lesson):
-            if decayed := lesson.decayed(call.now):
-                transaction.put(decayed)
+    for seqs in slices(call.records.seqs(Lesson)):
+        with call.write(durable=False) as transaction:
+            for lesson in call.records.find(Lesson, Query(seqs=seqs)):
+                if decayed := lesson.decayed(call.now):
+                    transaction.put(decayed)
 
 
 @context_section(order=40)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.store.results import AuditEntry
+from agentmemory.store.slices import slices
 from agentmemory.store.sqlite.database import Database
 
 
@@ -28,14 +29,27 @@ class AuditLog:
         rows = self._database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'audit_log'")
         return int(rows[0][0]) if rows else 0
 
+    def last_write(self) -> datetime | None:
+        rows = self._database.rows("SELECT ts FROM audit_log ORDER BY id DESC LIMIT 1")
+        return from_millis(rows[0][0]) if rows else None
+
     def page(
-        self, *, operation: str | None, agent_id: str | None, limit: int, offset: int
+        self,
+        *,
+        operation: str | None,
+        agent_id: str | None,
+        limit: int,
+        offset: int,
+        without: Sequence[str] = (),
     ) -> list[AuditEntry]:
+        """Return entries, newest first, leaving out the operations named in `without`."""
         rows = self._database.rows(
             "SELECT id, ts, agent_id, message FROM audit_log"
             " WHERE (?1 IS NULL OR substr(message, 1, length(?1) + 2) = ?1 || ' [')"
+            " AND substr(message, 1, instr(message, ' ') - 1) NOT IN"
+            " (SELECT value FROM json_each(?5))"
             " AND (?2 IS NULL OR agent_id = ?2) ORDER BY id DESC LIMIT ?3 OFFSET ?4",
-            (operation, agent_id, limit, offset),
+            (operation, agent_id, limit, offset, json.dumps(list(without))),
         )
         return [
             AuditEntry(number, from_millis(millis), agent, *_parse(message))
@@ -43,9 +57,15 @@ class AuditLog:
         ]
 
     def drop_before(self, moment: datetime) -> int:
-        with self._database.writing() as connection:
-            sql = "DELETE FROM audit_log WHERE ts < ?"
-            return connection.execute(sql, (to_millis(moment),)).rowcount
+        sql = "SELECT id FROM audit_log WHERE id > ? AND ts < ? ORDER BY id LIMIT 10000"
+        position = dropped = 0
+        while old := self._database.rows(sql, (position, to_millis(moment))):
+            for numbers in slices(old):
+                with self._database.writing() as connection:
+                    connection.executemany("DELETE FROM audit_log WHERE id = ?", numbers)
+            (position,) = old[-1]
+            dropped += len(old)
+        return dropped
 
 
 def _parse(message: str) -> tuple[str, list[str]]:

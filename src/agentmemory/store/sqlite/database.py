@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from agentmemory.common.errors import StorageError
+from agentmemory.store.sqlite.support import check_sqlite
+from agentmemory.store.sqlite.write_lock import WriteLock
 
 _IDLE_READERS = 8
 _BUSY_SECONDS = 30
+# Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
+_CHECKPOINT_PAGES = 4000
 _REMEDIES = {
     "SQLITE_FULL": "Free some disk space, then try again.",
     "SQLITE_IOERR": "Check the disk's free space and health, then try again.",
@@ -25,11 +29,12 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 class Database:
     def __init__(self, path: Path) -> None:
+        check_sqlite()
         self.path = path
         # The last storage failure. A later commit clears it, unless the file is damaged.
         self.failure: str | None = None
-        self._damaged = False
-        self.write_lock = threading.RLock()
+        self.damaged = False
+        self.write_lock = WriteLock()
         self._writing_thread: int | None = None
         self._durable = False
         self._readers: list[sqlite3.Connection] = []
@@ -47,8 +52,7 @@ class Database:
                 self._writer.execute("PRAGMA synchronous = NORMAL")
                 # Freed pages are zeroed, so that forgotten text leaves the file.
                 self._writer.execute("PRAGMA secure_delete = ON")
-                # Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
-                self._writer.execute("PRAGMA wal_autocheckpoint = 4000")
+                self._writer.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
                 self._writer.execute("PRAGMA journal_size_limit = 33554432")
             except sqlite3.Error:
                 self._writer.close()
@@ -67,7 +71,7 @@ class Database:
             name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             if name not in _REMEDIES:
                 raise
-            self._damaged |= name in _DAMAGE
+            self.damaged |= name in _DAMAGE
             self.failure = f"Cannot use {self.path}: {error}. {_REMEDIES[name]}"
             raise StorageError(self.failure) from error
 
@@ -128,8 +132,24 @@ class Database:
                 self._writing_thread = None
                 if writer.in_transaction:
                     writer.execute("ROLLBACK")
-            if writer.total_changes != changes_before and not self._damaged:
+            if writer.total_changes != changes_before and not self.damaged:
                 self.failure = None
+
+    def checkpoint(self) -> None:
+        """Move what the log holds into the file, without making writers wait."""
+        with self.reading() as connection:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    @contextmanager
+    def manual_checkpoints(self) -> Iterator[None]:
+        """Keep commits from taking a checkpoint, for which they would hold the write lock."""
+        with self.exclusive() as connection:
+            connection.execute("PRAGMA wal_autocheckpoint = 0")
+        try:
+            yield
+        finally:
+            with self.exclusive() as connection:
+                connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
 
     def size(self) -> int:
         """Bytes on disk, with the write-ahead log."""

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from typing import NamedTuple
 
 from agentmemory.common.clock import to_millis
 from agentmemory.store.query import GLOBAL, owner_of, source_tag
@@ -18,18 +19,27 @@ _COLUMNS = ", ".join(_NAMES)
 _MARKS = ", ".join("?" * len(_NAMES))
 
 
-def locate(connection: sqlite3.Connection, record: Record) -> tuple[int, tuple[object, ...]] | None:
-    """Return the seq and catalog line of the stored record with this one's id."""
+class Located(NamedTuple):
+    seq: int
+    # Set while it is hidden and waits to be erased.
+    forgotten_at: int | None
+    line: tuple[object, ...]
+
+
+def locate(connection: sqlite3.Connection, record: Record) -> Located | None:
+    """Find the stored record with this one's id in the catalog."""
     row = connection.execute(
-        f"SELECT seq, {_COLUMNS} FROM catalog WHERE id = ? AND kind = ?", (record.id, record.kind)
+        f"SELECT seq, forgotten_at, {_COLUMNS} FROM catalog LEFT JOIN erasures USING (seq)"
+        " WHERE id = ? AND kind = ?",
+        (record.id, record.kind),
     ).fetchone()
-    return None if row is None else (row[0], row[1:])
+    return None if row is None else Located(row[0], row[1], row[2:])
 
 
 def index(
     connection: sqlite3.Connection,
     record: Record,
-    located: tuple[int, tuple[object, ...]] | None,
+    located: Located | None,
     analyze: Analyze,
     *,
     minor: bool = False,
@@ -52,7 +62,7 @@ def index(
         sql = f"INSERT INTO catalog (kind, id, {_COLUMNS}) VALUES (?, ?, {_MARKS})"
         seq = connection.execute(sql, (record.kind, record.id, *line)).lastrowid or 0
     else:
-        seq, old_line = located
+        seq, _, old_line = located
         # Naming only what differs spares SQLite from rewriting every index.
         columns = zip(_NAMES, line, old_line, strict=True)
         if differing := {name: new for name, new, old in columns if new != old}:
@@ -67,8 +77,16 @@ def index(
     return Change(seq, record, entry, created, minor=minor, terms=terms if rewritten else None)
 
 
+def reindex(connection: sqlite3.Connection, record: Record, analyze: Analyze) -> Change:
+    """Like `index`, but also puts unchanged terms into FTS5 again, in case it lost them."""
+    change = index(connection, record, locate(connection, record), analyze, minor=True)
+    if change.terms is None:
+        connection.execute("UPDATE keywords SET terms = terms WHERE rowid = ?", (change.seq,))
+    return change
+
+
 def unindex(connection: sqlite3.Connection, seq: int) -> None:
-    for table in ("catalog", "tags", "vectors"):
+    for table in ("catalog", "tags", "vectors", "erasures"):
         connection.execute(f"DELETE FROM {table} WHERE seq = ?", (seq,))
     connection.execute("DELETE FROM keywords WHERE rowid = ?", (seq,))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from agentmemory.store.results import Keywords
 from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.selection import VISIBLE
 
 
 def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
@@ -12,7 +13,7 @@ def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
         "SELECT c.seq, c.kind, c.project, c.agent_id, c.session_id, c.type, c.state, c.time,"
         " c.expires_at, k.terms FROM json_each(?) wanted"
         " CROSS JOIN catalog c ON c.seq = wanted.value"
-        " CROSS JOIN keywords k ON k.rowid = c.seq",
+        f" CROSS JOIN keywords k ON k.rowid = c.seq WHERE {VISIBLE}",
         (json.dumps(list(seqs)),),
     )
     return list(map(Keywords._make, rows))

@@ -53,7 +53,15 @@ _FIRST_SCHEMA = (
         PRIMARY KEY (seq, model))""",
 )
 
-MIGRATIONS: dict[str, tuple[str, ...]] = {"0001_first_schema": _FIRST_SCHEMA}
+# Records that are forgotten, and hidden from every reader, but whose rows are not yet deleted.
+_ERASURES = ("CREATE TABLE erasures (seq INTEGER PRIMARY KEY, forgotten_at INTEGER NOT NULL)",)
+
+MIGRATIONS: dict[str, tuple[str, ...]] = {
+    "0001_first_schema": _FIRST_SCHEMA,
+    "0002_erasures": _ERASURES,
+}
+# These change nothing that is stored, and a copy would only keep text that is forgotten later.
+_NEED_NO_COPY = {"0002_erasures"}
 
 
 def migrate(database: Database) -> None:
@@ -68,7 +76,7 @@ def migrate(database: Database) -> None:
             "Upgrade agentmemory-python to open it."
         )
     pending = [name for name in MIGRATIONS if name not in applied]
-    if pending and tables:
+    if tables and not _NEED_NO_COPY.issuperset(pending):
         _copy_before(database, pending[0])
     for name in pending:
         with database.writing(durable=True) as connection:

@@ -1,74 +1,79 @@
-"""Rebuilding the indexes from kv_store, and clearing deleted text out of the file."""
+"""Rebuilding the indexes from kv_store, in slices, so that search and capture go on."""
 
-import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pydantic import ValidationError
 
+from agentmemory.common.errors import StorageError
 from agentmemory.store.record import Record, kind_of_scope
 from agentmemory.store.results import Change, Rebuilt
+from agentmemory.store.slices import slices
 from agentmemory.store.sqlite import indexing
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexing import Analyze
 
-_BATCH = 200
+Publish = Callable[[Sequence[Change]], None]
+
+_NOT_IN_CATALOG = "NOT IN (SELECT seq FROM catalog)"
+# The table, the column that holds a seq, and what makes a row an orphan.
+_ORPHANS = (
+    (
+        "catalog",
+        "seq",
+        "NOT EXISTS"
+        " (SELECT 1 FROM kv_store kv WHERE kv.scope = catalog.scope AND kv.key = catalog.key)",
+    ),
+    *((table, "seq", f"seq {_NOT_IN_CATALOG}") for table in ("tags", "vectors", "erasures")),
+    ("keywords", "rowid", f"rowid {_NOT_IN_CATALOG}"),
+)
 
 
-def rebuild_indexes(
-    database: Database, analyze: Analyze, publish: Callable[[Sequence[Change]], None]
-) -> Rebuilt:
-    """Works in place and in small steps, so search keeps answering and vectors are kept."""
+def rebuild_indexes(database: Database, analyze: Analyze, publish: Publish) -> Rebuilt:
+    """Works in place, so vectors are kept."""
+    if not database.damaged:
+        try:
+            return _rebuild(database, analyze, publish)
+        except StorageError:
+            if not database.damaged:
+                raise
+    # A damaged keyword index cannot be mended row by row. Writers have to wait for this.
+    with database.writing() as connection:
+        connection.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+    return _rebuild(database, analyze, publish)
+
+
+def _rebuild(database: Database, analyze: Analyze, publish: Publish) -> Rebuilt:
     result = Rebuilt()
     _drop_orphans(database)
-    position = 0
-    while True:
+    for rowids in slices(_rowids(database)):
+        changes: list[Change] = []
         with database.exclusive():
             with database.writing() as connection:
-                rows = connection.execute(
-                    "SELECT rowid, scope, key, value FROM kv_store WHERE rowid > ?"
-                    " ORDER BY rowid LIMIT ?",
-                    (position, _BATCH),
-                ).fetchall()
-                changes: list[Change] = []
-                for _, scope, key, value in rows:
-                    if record := _parse(scope, key, value):
-                        located = indexing.locate(connection, record)
-                        changes.append(
-                            indexing.index(connection, record, located, analyze, minor=True)
-                        )
+                for scope, key, value in connection.execute(
+                    "SELECT scope, key, value FROM kv_store WHERE rowid BETWEEN ? AND ?",
+                    (rowids[0], rowids[-1]),
+                ).fetchall():
+                    if record := parse_row(scope, key, value):
+                        changes.append(indexing.reindex(connection, record, analyze))
                     else:
                         result.unreadable.append(f"{scope}/{key}")
             publish(changes)
-        if not rows:
-            return result
         result.indexed += len(changes)
-        position = rows[-1][0]
+    return result
 
 
-def scrub(database: Database) -> bool:
-    """Clear deleted text from the keyword index, the file and the write-ahead log.
-
-    Returns False if a long reader, such as a backup, still holds the log; try again later.
-    """
-    with database.writing(durable=True) as connection:
-        connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-    with database.exclusive() as connection:
-        # secure_delete zeroes a freed row, but not the copies left when pages were rebalanced.
-        connection.execute("VACUUM")
-        return not _truncate_log(connection)
+def _rowids(database: Database) -> Iterator[int]:
+    """Those in use now. Later rows are indexed as they are written, and may never end."""
+    ((last,),) = database.rows("SELECT coalesce(max(rowid), 0) FROM kv_store")
+    position = 0
+    sql = "SELECT rowid FROM kv_store WHERE rowid > ? AND rowid <= ? ORDER BY rowid LIMIT 1000"
+    while rows := database.rows(sql, (position, last)):
+        yield from (rowid for (rowid,) in rows)
+        (position,) = rows[-1]
 
 
-def _truncate_log(connection: sqlite3.Connection) -> bool:
-    """Return whether a reader was in the way. Writers wait meanwhile, so give up soon."""
-    (patience,) = connection.execute("PRAGMA busy_timeout").fetchone()
-    connection.execute("PRAGMA busy_timeout = 1000")
-    try:
-        return bool(connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {patience}")
-
-
-def _parse(scope: str, key: str, value: str) -> Record | None:
+def parse_row(scope: str, key: str, value: str) -> Record | None:
+    """The record in a row of kv_store, or None if it is none of ours."""
     kind = kind_of_scope(scope)
     if kind is None:
         return None
@@ -80,13 +85,9 @@ def _parse(scope: str, key: str, value: str) -> Record | None:
 
 
 def _drop_orphans(database: Database) -> None:
-    with database.writing() as connection:
-        connection.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
-        connection.execute(
-            "DELETE FROM catalog WHERE NOT EXISTS"
-            " (SELECT 1 FROM kv_store kv WHERE kv.scope = catalog.scope AND kv.key = catalog.key)"
-        )
-        for table, column in (("tags", "seq"), ("vectors", "seq"), ("keywords", "rowid")):
-            connection.execute(
-                f"DELETE FROM {table} WHERE {column} NOT IN (SELECT seq FROM catalog)"
-            )
+    for table, column, is_orphan in _ORPHANS:
+        orphans = database.rows(f"SELECT DISTINCT {column} FROM {table} WHERE {is_orphan}")
+        for seqs in slices(orphans):
+            with database.writing() as connection:
+                sql = f"DELETE FROM {table} WHERE {column} = ? AND {is_orphan}"
+                connection.executemany(sql, seqs)

@@ -18,13 +18,16 @@ ORDERINGS: dict[Order, str] = {
     "lowest": "c.rank, c.time, c.seq",
     "stored": "c.seq",
 }
+# The first half is worked out once, and spares a look-up for each row while nothing is hidden.
+VISIBLE = "(NOT EXISTS (SELECT 1 FROM erasures) OR c.seq NOT IN (SELECT seq FROM erasures))"
+HIDDEN = "EXISTS (SELECT 1 FROM erasures e WHERE e.seq = c.seq)"
 
 
 def selection(
-    kinds: Sequence[str], query: Query, agent_ids: Sequence[str] | None
+    kinds: Sequence[str], query: Query, agent_ids: Sequence[str] | None, showing: str = VISIBLE
 ) -> tuple[str, list[object]]:
     """Return `catalog c ... WHERE ...` and its parameters."""
-    conditions: list[str] = []
+    conditions = [showing]
     parameters: list[object] = []
 
     def any_of(column: str, values: Sequence[object] | None, template: str = "{}") -> None:

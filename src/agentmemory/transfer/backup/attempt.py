@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from agentmemory.common.clock import system_clock
 from agentmemory.common.errors import AgentMemoryError, BusyError, SettingsError, StorageError
@@ -17,6 +17,7 @@ from agentmemory.store.snapshots import Position, has_passed
 from agentmemory.transfer.backup.folder import FolderTarget
 from agentmemory.transfer.backup.hub import HubTarget
 from agentmemory.transfer.backup.manifest import Copy, checksum, describe, file_name
+from agentmemory.transfer.backup.scratch import SCRATCH_NAME, backup_lock
 from agentmemory.transfer.backup.status import Status, read_statuses, write_status
 from agentmemory.transfer.backup.target import Head, Target
 
@@ -75,13 +76,13 @@ class Attempt:
 def attempt(home: Path, target: Target) -> Iterator[Attempt]:
     """Run one backup or restore at a time, and leave its outcome for health to show."""
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    lock = FileLock(home / "backup.lock", mode=0o600)
+    lock = backup_lock(home)
     try:
         lock.acquire(timeout=_LOCK_WAIT_SECONDS)
     except Timeout:
         raise BusyError(f"Another backup or restore of {home} is still running.") from None
     # Beside the databases, so that a restore is a rename. A killed attempt may have left one.
-    scratch = home / "backup-scratch"
+    scratch = home / SCRATCH_NAME
     status = read_statuses(home).get(target.name, Status())
     try:
         try:

@@ -14,6 +14,7 @@ from agentmemory.knowledge.memories.api import is_cut_from_content, successor, s
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Model, Record, new_id, short_hash
+from agentmemory.store.slices import slices
 from agentmemory.transfer.markdown.names import entity_path, wiki_link
 from agentmemory.transfer.markdown.page import Editable, Page, memory_page
 
@@ -45,12 +46,13 @@ def markdown_import(call: Call, request: ImportInput) -> Body:
     forgotten stays so. `project` is for new pages that name none. Use it to save many notes
     at once."""
     outcomes = []
-    with call.write():
-        for page in request.pages:
-            try:
-                outcomes.append(_store(call, page, request.project))
-            except (ConflictError, InvalidInputError) as error:
-                outcomes.append(Outcome(result="refused", id=page.id, problem=str(error)))
+    for pages in slices(request.pages):
+        with call.write():
+            for page in pages:
+                try:
+                    outcomes.append(_store(call, page, request.project))
+                except (ConflictError, InvalidInputError) as error:
+                    outcomes.append(Outcome(result="refused", id=page.id, problem=str(error)))
     return ok(outcomes=outcomes)
 
 

@@ -1,5 +1,6 @@
 """Recording and listing decisions, and putting them in context."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -7,12 +8,12 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section
-from agentmemory.core.extension_points import context_section
+from agentmemory.core.extension_points import after_forget, context_section
 from agentmemory.core.inputs import MAX_BATCH, ContextInput, Name, ProjectInput, StringList, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import new_id
+from agentmemory.store.record import Record, new_id
 from agentmemory.work.decisions.records import Alternative, Decision
 from agentmemory.work.listing import SearchableInput, page_or_search
 
@@ -63,6 +64,31 @@ def decision_list(call: Call, request: ListInput) -> Body:
     """List decisions, newest first, or search them."""
     query = Query(states=ALL_STATES) if request.include_superseded else Query()
     return page_or_search(call, "decisions", Decision, request, query)
+
+
+@after_forget
+def _mend_reversals(call: Call, forgotten: Sequence[Record]) -> None:
+    """Join the decisions on either side of a forgotten one. With none after, the earlier holds."""
+    erased = {each.id: each for each in forgotten if isinstance(each, Decision)}
+
+    def nearest(decision: Decision, link: str) -> Decision | None:
+        passed = {decision.id}
+        while (other := getattr(decision, link)) and other not in passed:
+            passed.add(other)
+            if stored := call.records.get(Decision, other):
+                return stored
+            hidden = call.workspace.store.hidden.get(Decision, other)
+            decision = erased.get(other) or hidden or decision
+        return None
+
+    with call.write() as transaction:
+        for decision in erased.values():
+            earlier, later = nearest(decision, "supersedes"), nearest(decision, "superseded_by")
+            # A link that leads to a stored decision was mended by an earlier slice.
+            if earlier and not call.records.get(Decision, earlier.superseded_by or ""):
+                transaction.put(earlier.changed(superseded_by=later and later.id))
+            if later and not call.records.get(Decision, later.supersedes or ""):
+                transaction.put(later.changed(supersedes=earlier and earlier.id), minor=True)
 
 
 @context_section(order=36)
