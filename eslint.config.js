@@ -14,7 +14,7 @@ const unlinkable = [
 ];
 
 export default [
-  { ignores: ["*", "!viewer"] },
+  { ignores: ["*", "!viewer", "!src"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

@@ -8,7 +8,9 @@ from typing import Protocol
 from agentmemory.agents.hosts.antigravity import transcripts as antigravity
 from agentmemory.agents.hosts.claude_code import transcripts as claude_code
 from agentmemory.agents.hosts.codex import transcripts as codex
+from agentmemory.agents.hosts.copilot import transcripts as copilot
 from agentmemory.agents.hosts.gemini import transcripts as gemini
+from agentmemory.agents.hosts.opencode import transcripts as opencode
 from agentmemory.agents.json_parts import Json
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.common.events import Event
@@ -34,11 +36,13 @@ class Reader(Protocol):
     def read(self, file: TranscriptFile) -> Iterator[Event]: ...
 
 
-READERS: tuple[Reader, ...] = (claude_code, codex, gemini, antigravity)
+READERS: tuple[Reader, ...] = (claude_code, codex, gemini, antigravity, opencode, copilot)
 
 
 def reader_for(path: Path) -> Reader | None:
     """Decided by content, so a copied or renamed transcript is still understood."""
+    if opencode.is_database(path):
+        return opencode
     file = TranscriptFile(path)
     if path.suffix == ".json":
         return gemini if gemini.recognises(file.document()) else None
@@ -53,7 +57,7 @@ def files_under(path: Path) -> list[Path]:
     """The file itself, or everything in the folder that is named like a transcript."""
     if not path.is_dir():
         return [path]
-    return _main_logs_first([each for each in path.rglob("*.json*") if _named_like_one(each)])
+    return _main_logs_first([each for each in path.rglob("*.*") if _named_like_one(each)])
 
 
 def history_of(reader: Reader) -> list[Path]:
@@ -79,7 +83,8 @@ def _named_like_one(path: Path) -> bool:
     if ".system_generated" in path.parts:  # Antigravity keeps a second copy beside its log.
         return path.name == "transcript.jsonl"
     old_gemini = path.suffix == ".json" and path.name.startswith("session-")
-    return (old_gemini or path.name.endswith(_SUFFIXES)) and path.is_file()
+    named = old_gemini or path.name.endswith(_SUFFIXES) or opencode.is_database(path)
+    return named and path.is_file()
 
 
 def _main_logs_first(paths: list[Path]) -> list[Path]:

@@ -17,9 +17,11 @@ from typing import Any, NoReturn
 from agentmemory.agents.delivery import deliver
 from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.hosts.codex import hook as codex
+from agentmemory.agents.hosts.copilot import hook as copilot
 from agentmemory.agents.hosts.cursor import hook as cursor
 from agentmemory.agents.hosts.gemini import hook as gemini
-from agentmemory.agents.payloads import HookEvent, Host, Payload, text_of
+from agentmemory.agents.hosts.opencode import hook as opencode
+from agentmemory.agents.payloads import HookEvent, Host, Payload, Reply, text_of
 from agentmemory.agents.spool import Spool
 from agentmemory.client.address import ServerAddress
 from agentmemory.common.clock import system_clock, to_iso
@@ -29,7 +31,9 @@ from agentmemory.common.home import data_home, environment
 from agentmemory.common.project_identity import find_checkout, identify_project
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 
-HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, cursor.HOST)}
+HOSTS = {
+    each.HOST.name: each.HOST for each in (claude_code, codex, gemini, cursor, opencode, copilot)
+}
 USAGE = f"Usage: agentmemory-hook {{{'|'.join(HOSTS)}}} [--home FOLDER] < event.json"
 # Set by `agentmemory doctor`: the server answers as usual and stores nothing.
 PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
@@ -49,7 +53,7 @@ class _Progress:
     def __init__(self) -> None:
         self.started = time.monotonic()
         self.deadline = self.started + _SERVER_SECONDS
-        self.reply: dict[str, Any] | None = None
+        self.reply: Reply = None
 
 
 def main() -> NoReturn:
@@ -61,8 +65,9 @@ def main() -> NoReturn:
         while worker.is_alive() and time.monotonic() < progress.deadline + _SPARE_SECONDS:
             worker.join(progress.deadline + _SPARE_SECONDS - time.monotonic())
         if progress.reply is not None:
+            lines = progress.reply if isinstance(progress.reply, list) else [progress.reply]
             # ASCII escapes survive whatever encoding the agent reads with.
-            sys.stdout.write(json.dumps(progress.reply) + "\n")
+            sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
             sys.stdout.flush()
         if worker.is_alive():
             late = TimeoutError("The hook ran out of time before it could keep an event.")
@@ -115,7 +120,7 @@ def _body(
     folder = _working_folder(payload)
     project = identify_project(folder, settings)
     now = to_iso(system_clock())
-    session = text_of(payload, "conversation_id", "session_id", "sessionId")
+    session = event.session_id or text_of(payload, "conversation_id", "session_id", "sessionId")
     patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
     return {
         "hookType": event.hook_type,

@@ -17,6 +17,7 @@ from agentmemory.common.events import (
 from agentmemory.common.prompts import compaction_text, typed_text
 
 Payload = Mapping[str, Any]
+Reply = dict[str, Any] | list[dict[str, Any]] | None
 
 # By the tag that opens the text for the agent.
 _SHOWN_LINES = {
@@ -34,6 +35,8 @@ class HookEvent(NamedTuple):
     event_id: str | None = None
     # When it happened, if that was not just now.
     at: str | None = None
+    # The user's session, if the payload names a subagent's.
+    session_id: str | None = None
 
 
 class Host(NamedTuple):
@@ -42,8 +45,8 @@ class Host(NamedTuple):
     readers: Mapping[str, Callable[[Payload], HookEvent | None]]
     # How many characters the agent passes to its model, for each event that takes context.
     context_limits: Mapping[str, int]
-    # What to print, given the event's name and the context (often empty).
-    reply: Callable[[str, str], dict[str, Any] | None]
+    # What to print, given the event's name and the context (often empty). A list is lines.
+    reply: Callable[[str, str], Reply]
     # Given the event's name and payload: earlier events for which the agent ran no hook.
     catch_up: Callable[[str, Payload], Iterable[HookEvent]] = lambda _name, _payload: ()
 

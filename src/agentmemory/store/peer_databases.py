@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from agentmemory.common.errors import InvalidInputError
 
@@ -30,3 +31,12 @@ def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
         raise InvalidInputError(
             f"Cannot read {path} as an agentmemory database: {error}."
         ) from error
+
+
+def select(path: Path, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
+    """Yield the rows of one query on a file that its program may be writing."""
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            yield from database.execute(query, values)
+    except sqlite3.Error as error:
+        raise InvalidInputError(f"its database cannot be read ({error})") from error

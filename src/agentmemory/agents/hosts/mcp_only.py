@@ -1,7 +1,6 @@
 """Agents that get our MCP server and nothing else: no hooks, and no import of their history."""
 
 from pathlib import Path
-from typing import Any
 
 from agentmemory.agents.setup.agent import (
     SERVER_NAME,
@@ -11,14 +10,6 @@ from agentmemory.agents.setup.agent import (
     config_folder,
     folder_from,
 )
-
-
-def _opencode_entry(command: list[str], variables: dict[str, str]) -> dict[str, Any]:
-    return {
-        "type": "local",
-        "command": command,
-        **({"environment": variables} if variables else {}),
-    }
 
 
 def _packaged_claude_folder() -> Path | None:
@@ -44,14 +35,6 @@ def agents() -> list[Agent]:
             cline,
             cline_file,
             approvals=Approvals(cline_file, ("mcpServers", SERVER_NAME, "autoApprove")),
-        ),
-        Agent(
-            "opencode",
-            "OpenCode",
-            config / "opencode",
-            config / "opencode/opencode.json",
-            "mcp",
-            mcp_form=_opencode_entry,
         ),
         Agent(
             "claude-desktop",

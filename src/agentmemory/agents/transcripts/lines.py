@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import zstandard
 
@@ -28,6 +28,13 @@ class TranscriptFile:
     path: Path
     on_progress: Callable[[int], object] = lambda _position: None
     broken_lines: int = 0
+    # Runs a query on a SQLite file. Only the store can, so the importer passes this in.
+    select: Callable[..., Iterator[tuple[Any, ...]]] | None = None
+
+    def rows(self, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
+        if self.select is None:
+            raise UnreadableTranscriptError("it is a database")
+        return self.select(self.path, query, *values)
 
     def lines(self) -> Iterator[Json]:
         for line in self._text():

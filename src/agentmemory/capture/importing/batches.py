@@ -16,6 +16,7 @@ from agentmemory.common.events import PROMPT, Event
 from agentmemory.common.json_values import bounded, well_formed
 from agentmemory.common.project_identity import identify_project
 from agentmemory.common.redaction import redact_json
+from agentmemory.store.peer_databases import select
 
 # Each batch is one transaction, which live hooks have to wait for.
 _BATCH_EVENTS = 100
@@ -44,7 +45,7 @@ class TranscriptImport:
 
     def add(self, path: Path, on_progress: Callable[[int], object] = lambda _at: None) -> None:
         """A file that cannot be read is noted, and does not stop the run."""
-        file = TranscriptFile(path, on_progress)
+        file = TranscriptFile(path, on_progress, select=select)
         try:
             reader = reader_for(path)
             if reader is None:

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from agentmemory.agents.hosts.opencode import transcripts as opencode
 from agentmemory.cli.common import (
     json_option,
     project_option_with,
@@ -42,7 +43,9 @@ def command(
     if path is None:
         report = _import_local_history(project, tenant)
     else:
-        chosen = next((each for each in _FORMATS if each.detect(path)), None)
+        # Any other SQLite file is taken for the Python port's.
+        formats = [transcripts.FORMAT] if opencode.is_database(path) else _FORMATS
+        chosen = next((each for each in formats if each.detect(path)), None)
         if chosen is None and (path / DATABASE_NAME).is_file():
             raise InvalidInputError(
                 f"{path} is a backup or a data folder. `agentmemory restore` takes all of it; to "
@@ -63,7 +66,7 @@ def command(
 def _import_local_history(project: str | None, tenant: str | None) -> ImportReport:
     paths = local_history()
     if not paths:
-        nothing = "Found no history of Claude Code, Codex, Gemini CLI or Antigravity."
+        nothing = "Found no history of a supported coding agent."
         return ImportReport([nothing], {"transcripts": 0, "observations": 0, "sessionIds": []})
     with connect(tenant) as connection:
         return import_transcripts(connection, paths, project)

@@ -90,7 +90,8 @@ def _is_transcript(path: Path) -> bool:
 
 
 FORMAT = ImportFormat(
-    "a transcript from Claude Code, Codex, Gemini CLI or Antigravity, or a folder of them",
+    "a transcript from Claude Code, Codex, Gemini CLI, Copilot CLI or Antigravity, OpenCode's "
+    "opencode.db, or a folder of them",
     detect=lambda path: any(map(_is_transcript, files_under(path))),
     run=lambda asked: import_transcripts(asked.connection, files_under(asked.path), asked.project),
 )
