@@ -23,7 +23,20 @@ settings.load_profile("seeded")
 # Read before any test changes the environment.
 TEST_DATA = os.environ.get("AGENTMEMORY_TEST_DATA")
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
-AGENT_VARIABLES = ("AGENTMEMORY_", "CLAUDE", "CODEX", "CLINE", "CURSOR", "GEMINI", "XDG_", "DEVIN")
+AGENT_VARIABLES = (
+    "AGENTMEMORY_",
+    "CLAUDE",
+    "CODEX",
+    "COPILOT",
+    "CLINE",
+    "CURSOR",
+    "GEMINI",
+    "XDG_",
+    "DEVIN",
+)
+
+# Collected only when named, as scripts/live does.
+collect_ignore = ["live"]
 
 
 @pytest.hookimpl(tryfirst=True)
