@@ -1,9 +1,12 @@
 import json
+from datetime import datetime
 
 import pytest
+import zstandard
 
 from agentmemory.agents.discovery import reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
+from agentmemory.capture.records import Observation, Session
 from tests.support import transcripts as made
 from tests.support.server import run_cli
 from tests.support.transcripts import claude_call, claude_line, write_history, write_lines
@@ -26,9 +29,9 @@ def through_hooks(api, path, *, ids, only=slice(None), late=False):
         data = event["data"]
         if not (ids and "tool_name" in data):
             event.pop("eventId", None)
-        if data.get("tool_name") == "Bash" and "tool_output" in data:
-            data["tool_output"] = {"stdout": data["tool_output"], "stderr": ""}
-        if "error" in data and not ids:
+        if data.get("tool_name") == "Bash" and not ids:
+            data["tool_output"] = {"stdout": data["tool_output"]["output"], "stderr": ""}
+        if event["hookType"] == "post_tool_failure" and not ids:
             data["tool_input"] = json.dumps(data["tool_input"])
         moment = event["timestamp"].replace(".000", ".250")
         event["timestamp"] = moment.replace("T09", "T15") if late else moment
@@ -159,3 +162,44 @@ def test_the_demo_leaves_the_real_store_alone(user_home, tmp_path):
     assert "Refuse a second code" in shown
     assert "docker compose up -d db" in shown
     assert list(user_home.iterdir()) == list(tmp_path.iterdir()) == []
+
+
+def test_a_cut_compressed_file_is_named_and_its_readable_part_imported(user_home):
+    lines = [json.dumps(line).encode() + b"\n" for line in made.codex_lines()]
+    packed = zstandard.compress(b"".join(lines[:7])) + zstandard.compress(b"".join(lines[7:]))
+    path = user_home / "rollout-1.jsonl.zst"
+    for size, added in ((20, 0), (len(packed) - 20, 2)):
+        path.write_bytes(packed[:size])
+        result = run_cli("import", path, expect=1)
+        assert f"Added {added} observations" in result.stdout
+        assert "cut short" in result.stderr
+
+
+def test_what_the_first_release_imported_is_not_imported_again_in_another_shape(api, user_home):
+    script = {"tool_name": "exec", "tool_input": 'tools.exec_command({cmd: "pytest -q"})'}
+    api.observe(script, session="codex-1", timestamp=made.at(11), eventId="script-1")
+    with api.workspace.system_call("test").write() as transaction:
+        session = api.workspace.store.records.get(Session, "codex-1")
+        transaction.put(session.changed(imported_until=datetime.fromisoformat(made.at(16))))
+    assert imported(api, write_history(user_home, "codex")) == STEPS - 2
+
+
+def test_a_prompt_that_the_first_release_stored_with_markup_is_recognised(api, user_home):
+    api.observe({"prompt": "x"}, "prompt_submit", "gemini-1", timestamp=made.at(0))
+    with api.workspace.system_call("test").write() as transaction:
+        prompt = api.workspace.store.records.get(Observation, stored(api)[0]["id"])
+        transaction.put(prompt.changed(user_prompt=f"<hook_context></hook_context> {made.PROMPT}"))
+    assert imported(api, write_history(user_home, "gemini")) == STEPS - 1
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"<system_instruction>Be brief.</system_instruction>\n{made.PROMPT}",
+        f"Implement the following plan:\n\n# Plan: {made.PROMPT}\n\n## Context\nThey drift.",
+    ],
+)
+def test_a_raw_prompt_titles_its_session_with_the_request(api, prompt):
+    api.post("/hook", hookType="prompt_submit", sessionId="s", project="p", data={"prompt": prompt})
+    (session,) = api.get("/sessions")["sessions"]
+    assert session["firstPrompt"] == stored(api)[0]["title"] == made.PROMPT

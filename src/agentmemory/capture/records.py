@@ -57,7 +57,11 @@ class Session(Record):
     commit_shas: list[str] | None = None
     # When a hook last delivered an event, and the time of the latest imported one.
     live_until: Timestamp | None = None
+    transcript_until: Timestamp | None = None
+    # The same from the first release, whose imports cut a transcript into other events.
     imported_until: Timestamp | None = None
+    # The sessions that hold what was sent under this id for other projects.
+    part_ids: list[str] | None = None
     # When an earlier run under this id was forgotten. An import stays out of that time.
     forgotten_until: Timestamp | None = None
     # Hashes of the commands that have failed and not passed since.
@@ -87,6 +91,7 @@ class Session(Record):
             "first_prompt_id",
             "live_until",
             "imported_until",
+            "transcript_until",
             "failing",
             "forgotten_until",
             "git_reported_at",

@@ -53,6 +53,9 @@ after_failures_traced = Callbacks[Callable[[Call, list[Any]], None]]()
 # Gets a fresh `Summary`, inside the transaction that stores it.
 after_summary = Callbacks[Callable[[Call, Any], None]]()
 
+# Gets the `Observation` of an agent writing a note file of its own, the file's name and its text.
+after_agent_note = Callbacks[Callable[[Call, Any, str, str], None]]()
+
 ContextSource = Callable[[Call, ContextInput], Section]
 CONTEXT_SECTIONS: dict[int, ContextSource] = {}
 

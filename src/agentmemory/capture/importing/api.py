@@ -8,12 +8,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentmemory.agents.hosts.antigravity import transcripts as antigravity
-from agentmemory.capture.ingest.append import add_observation, is_known
+from agentmemory.capture.ingest.append import add_observation, is_known, pass_on_note
 from agentmemory.capture.ingest.duplicates import DuplicateFinder
 from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
 from agentmemory.capture.projects.names import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.lifecycle import new_session, own_session, save_session
+from agentmemory.capture.sessions.parts import with_parts
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import MAX_BATCH, ProjectInput, parse
 from agentmemory.core.operations import Body, ok, operation
@@ -71,37 +72,42 @@ def _import_session(
     session = stored or new_session(call, session_id, project, first.timestamp or call.now)
     if stored is None and first.source == antigravity.NAME:
         session = session.changed(agent_id=call.agent_id or antigravity.NAME)
-    fresh = []
-    for event in events:
-        observation = _observation(
-            call, event.model_copy(update={"session_id": session_id}), session
-        )
-        if observation is None:
+    family = with_parts(call, session)
+    fresh, known_keys, data_of = [], set[str](), {}
+    for given in events:
+        event = given.model_copy(update={"session_id": session_id})
+        data = capturable(call, session.project or "", event.data)
+        observation = None if data is None else _observation(call, event, data, session)
+        if data is None or observation is None:
             counts["ignored"] += 1
-        elif is_known(call, observation):
+        elif is_known(call, observation) or _read_by_first_release(session, observation):
             counts["known"] += 1
+            known_keys.update(observation.event_keys or ())
         else:
             fresh.append(observation)
+            data_of[observation.id] = data
     if stored and fresh:
-        unseen = DuplicateFinder(call, session_id, imported=False).unmatched(fresh)
+        finder = DuplicateFinder(call, family, imported=False, known_keys=known_keys)
+        unseen = finder.unmatched(fresh)
         counts["known"] += len(fresh) - len(unseen)
         fresh = unseen
     before = session.observation_count
     for observation in fresh:
-        if _may_be_forgotten(session, observation):
+        if any(_may_be_forgotten(each, observation) for each in family):
             counts["forgotten"] += 1
         elif is_known(call, observation):  # Twice in this batch.
             counts["known"] += 1
         else:
             session = add_observation(call, session, observation)
+            pass_on_note(call, observation, data_of[observation.id])
     counts["added"] += session.observation_count - before
     if session.observation_count == before:
         return None
     latest = max(observation.timestamp for observation in fresh) + _LAG
     branches = [event.data["branch"] for event in events if event.data.get("branch")]
     session = session.changed(
-        imported_until=max(latest, session.imported_until or latest),
-        branch=str(branches[-1])[:200] if branches else session.branch,
+        transcript_until=max(latest, session.transcript_until or latest),
+        branch=str(branches[-1])[:200] if branches and not session.worktree else session.branch,
     )
     if stored is None or stored.status != "active":
         session = session.changed(status="completed", ended_at=session.last_active)
@@ -110,15 +116,25 @@ def _import_session(
         return save_session(call, session)
 
 
-def _observation(call: Call, event: ObserveInput, session: Session) -> Observation | None:
-    data = capturable(call, session.project or "", event.data)
-    observation = None if data is None else observation_from(event, data, call.now)
+def _observation(
+    call: Call, event: ObserveInput, data: dict[str, Any], session: Session
+) -> Observation | None:
+    observation = observation_from(event, data, call.now)
     return observation and observation.changed(
         project=session.project,
         agent_id=session.agent_id,
         event_keys=[event.event_key()],
         origin=Origin(channel="import", captured_at=call.now),
     )
+
+
+def _read_by_first_release(session: Session, observation: Observation) -> bool:
+    """Whether the first release imported this stretch of the session.
+
+    Its events have other ids and shapes, so ours would double them, and revive the forgotten.
+    """
+    until = session.imported_until
+    return until is not None and observation.timestamp <= until - _LAG
 
 
 def _may_be_forgotten(session: Session, observation: Observation) -> bool:

@@ -51,21 +51,27 @@ class TranscriptImport:
             if reader is None:
                 self.not_transcripts.append(path)
                 return
-            for batch in self._batches(reader.read(file)):
+            for batch in self._batches(self._readable(path, reader.read(file))):
                 fields = {"project": self.project or self._project_of(batch[0]), "events": batch}
                 reply = self.send("POST /replay/import-events", fields)
                 self.counts.update({outcome: reply[outcome] for outcome in OUTCOMES})
                 self.sessions.update(reply["sessions"])
         except (UnreadableTranscriptError, ConflictError, InvalidInputError) as error:
             self.failures[path] = str(error)
-        else:
-            self.files += 1
+        self.files += path not in self.failures
         self.counts["invalid"] += file.broken_lines
 
     def summarize(self) -> None:
         """Write the summaries now, so that the very next context has them."""
         for session_id in self.sessions:
             self.send("POST /summarize", {"sessionId": session_id})
+
+    def _readable(self, path: Path, events: Iterable[Event]) -> Iterator[Event]:
+        """The events up to where a file is damaged, so that these are still stored."""
+        try:
+            yield from events
+        except UnreadableTranscriptError as error:
+            self.failures[path] = str(error)
 
     def _batches(self, events: Iterable[Event]) -> Iterator[list[Event]]:
         batch: list[Event] = []

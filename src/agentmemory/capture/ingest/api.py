@@ -2,11 +2,16 @@
 
 from pydantic import AliasChoices, Field
 
-from agentmemory.capture.ingest.append import add_live, project_of_event, record_event
+from agentmemory.capture.ingest.append import (
+    add_live,
+    project_of_event,
+    record_event,
+    session_named,
+    session_to_join,
+)
 from agentmemory.capture.ingest.prepare import ObserveInput
 from agentmemory.capture.projects.names import capturable
-from agentmemory.capture.records import Observation, Session
-from agentmemory.capture.sessions.lifecycle import new_session
+from agentmemory.capture.records import Observation
 from agentmemory.common import events
 from agentmemory.common.text import one_line
 from agentmemory.core.inputs import Name, ProjectInput, StringList, Text
@@ -53,7 +58,7 @@ def agent_observe(call: Call, request: NoteInput) -> Body:
     when no hook records your work. For what should outlast the session, use memory_save."""
     kind, importance = _NOTE_TYPES.get(request.type.lower(), ("other", 5))
     with call.write():
-        session = call.workspace.store.records.get(Session, request.session_id)
+        session = session_named(call, request.session_id, request.agent_id)
         project = project_of_event(call, request.project, session, request.cwd)
         if capturable(call, project, {}) is None:
             return ok(ignored=True, sessionId=request.session_id)
@@ -70,5 +75,6 @@ def agent_observe(call: Call, request: NoteInput) -> Body:
             cwd=request.cwd or None,
             hook_type=events.TOOL_USE,
         )
-        session = session or new_session(call, request.session_id, project, call.now)
+        session = session_to_join(call, session, observation)
+        observation = observation.changed(session_id=session.id)
         return ok(observationId=add_live(call, session, observation, request.agent_id).id)

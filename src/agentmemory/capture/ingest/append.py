@@ -1,18 +1,24 @@
 """Stores an event's observation once, and updates its session."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
+from agentmemory.agents.json_parts import mapping, string
 from agentmemory.capture.ingest.duplicates import DuplicateFinder
 from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
 from agentmemory.capture.projects.names import capturable, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
-from agentmemory.capture.sessions.lifecycle import new_session, plausible, save_session
+from agentmemory.capture.sessions.lifecycle import new_session, own_session, plausible, save_session
+from agentmemory.capture.sessions.parts import part_for, with_parts
+from agentmemory.capture.sessions.resent import repeats_forgotten_prompt
+from agentmemory.common import events
 from agentmemory.common.paths import relative_path
 from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
+from agentmemory.core.extension_points import after_agent_note
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import short_hash
@@ -24,24 +30,54 @@ Skipped = Literal["deduplicated", "ignored"]
 
 def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     """Store an event, unless it was stored before or is not to be captured."""
-    records = call.workspace.store.records
     with call.write(durable=False):
-        session = records.get(Session, event.session_id)
+        session = session_named(call, event.session_id, event.agent_id)
         project = project_of_event(call, event.project, session, event.cwd)
-        if session and relative_path(event.cwd, session.cwd) != event.cwd:
+        family = with_parts(call, session) if session else []
+        top = next((each.cwd for each in family if each.project in (None, project)), "")
+        if top and relative_path(event.cwd, top) != event.cwd:
             # Hooks follow the shell into subfolders, but a file keeps one name all session.
-            event = event.model_copy(update={"cwd": session.cwd})
+            event = event.model_copy(update={"cwd": top})
         data = capturable(call, project, event.data)
         observation = None if data is None else observation_from(event, data, call.now)
-        if observation is None:
+        if data is None or observation is None or repeats_forgotten_prompt(call, observation):
             return "ignored"
         if is_known(call, observation) or (session and _was_imported(call, session, observation)):
             return "deduplicated"
+        session = session_to_join(call, session, observation.changed(project=project))
         branch = event.data.get("branch")
-        session = session or new_session(call, event.session_id, project, observation.timestamp)
-        if isinstance(branch, str) and branch:
+        if isinstance(branch, str) and branch and not session.worktree:
             session = session.changed(branch=branch[:200])
-        return add_live(call, session, observation.changed(project=project), event.agent_id)
+        observation = observation.changed(project=project, session_id=session.id)
+        observation = add_live(call, session, observation, event.agent_id)
+        pass_on_note(call, observation, data)
+        return observation
+
+
+def session_named(call: Call, session_id: str, named_agent: str | None) -> Session | None:
+    """The stored session. An event that names no agent, as Node's hooks never do, is its agent's.
+
+    One that names an agent is refused if isolation keeps that agent from the session.
+    """
+    if named_agent:
+        return own_session(call, session_id)
+    return call.workspace.store.records.get(Session, session_id)
+
+
+def session_to_join(call: Call, stored: Session | None, observation: Observation) -> Session:
+    """The stored session, its part in the observation's project, or a new session."""
+    project, at = observation.project or "", observation.timestamp
+    if stored:
+        return part_for(call, stored, project, at)
+    return new_session(call, observation.session_id, project, at)
+
+
+def pass_on_note(call: Call, observation: Observation, data: Mapping[str, Any]) -> None:
+    """Tell the features above of a note file that the stored call wrote, if it wrote one."""
+    note = mapping(data.get(events.AGENT_NOTE))
+    if (source := string(note.get("source"))) and isinstance(text := note.get("text"), str):
+        for listener in after_agent_note:
+            listener(call, observation, source, events.without_injected(text))
 
 
 def project_of_event(call: Call, named: str | None, session: Session | None, cwd: str) -> str:
@@ -132,9 +168,10 @@ def _watch_failures(call: Call, session: Session, observation: Observation) -> S
 
 def _was_imported(call: Call, session: Session, observation: Observation) -> bool:
     """Whether an import stored this event first, as it may while the hook's copy is spooled."""
-    if session.imported_until is None or observation.timestamp > session.imported_until:
+    until = session.transcript_until or session.imported_until
+    if until is None or observation.timestamp > until:
         return False
-    return DuplicateFinder(call, session.id, imported=True).claim_nearby(observation)
+    return DuplicateFinder(call, [session], imported=True).claim_nearby(observation)
 
 
 def _archive_excess(call: Call, session: Session, newest: Observation) -> Session:

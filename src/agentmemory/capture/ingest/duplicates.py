@@ -5,12 +5,14 @@ matched by what they say, one to one: a command run three times stays three obse
 """
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from agentmemory.agents.hosts.claude_code import transcripts as claude_code
-from agentmemory.capture.records import Observation
+from agentmemory.capture.records import Observation, Session
 from agentmemory.common import events
+from agentmemory.common.prompts import compaction_text, typed_text
 from agentmemory.common.tool_calls.call import ToolKind
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
@@ -32,14 +34,26 @@ class _Candidate:
 class DuplicateFinder:
     """A session's observations from one side that no event from the other has matched yet."""
 
-    def __init__(self, call: Call, session_id: str, *, imported: bool) -> None:
+    def __init__(
+        self,
+        call: Call,
+        sessions: Iterable[Session],
+        *,
+        imported: bool,
+        known_keys: Collection[str] = (),
+    ) -> None:
+        """`known_keys` are those of events that were already found by their ids."""
         self._call = call
         self._waiting: dict[_Gist, list[_Candidate]] = defaultdict(list)
-        query = Query(session_id=session_id, states=ALL_STATES, order="oldest")
-        for stored in call.workspace.store.records.stream(Observation, query):
+        records = call.workspace.store.records
+        queries = (
+            Query(session_id=each.id, states=ALL_STATES, order="oldest") for each in sessions
+        )
+        for stored in (found for query in queries for found in records.stream(Observation, query)):
             # What another server imported has no keys, and is matched like a hook's event.
             ours = bool(stored.event_keys and stored.origin and stored.origin.channel == "import")
-            if ours == imported and not stored.matched:
+            taken = any(key in known_keys for key in stored.event_keys or ())
+            if ours == imported and not taken and (not stored.matched or _has_markup(stored)):
                 for gist, details in _likenesses(stored):
                     candidate = _Candidate(
                         stored.id, stored.timestamp, details, _has_call_id(stored)
@@ -78,6 +92,12 @@ class DuplicateFinder:
         return True
 
 
+def _has_markup(stored: Observation) -> bool:
+    """The first release kept some. Such a prompt's key followed from its text, and so changed."""
+    prompt = stored.user_prompt or ""
+    return typed_text(prompt) != prompt
+
+
 def _has_call_id(observation: Observation) -> bool:
     """Claude Code gives hooks and transcripts the same id for a call, so two ids are two calls."""
     known_to_share = observation.source == claude_code.NAME
@@ -87,7 +107,8 @@ def _has_call_id(observation: Observation) -> bool:
 def _likenesses(observation: Observation) -> list[tuple[_Gist, set[str]]]:
     call = observation.call
     if call is None:
-        words = observation.user_prompt or observation.assistant_response or observation.narrative
+        words = typed_text(observation.user_prompt or "") or observation.assistant_response
+        words = compaction_text(words or observation.narrative)
         return [((observation.hook_type or "", _squeezed(words)), {""})]
     if call.kind is ToolKind.CHAT:  # Other servers keep a prompt and its reply as one call.
         halves = ((events.PROMPT, call.subject), (events.REPLY, call.output))

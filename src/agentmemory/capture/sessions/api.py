@@ -4,6 +4,7 @@ from pydantic import Field
 
 from agentmemory.capture.records import Session, Summary, summary_id
 from agentmemory.capture.sessions.lifecycle import end_session
+from agentmemory.capture.sessions.resent import drop_resent_prompts
 from agentmemory.common.clock import to_millis
 from agentmemory.core.inputs import Limit, Name, SessionInput
 from agentmemory.core.operations import Body, ok, operation
@@ -63,5 +64,6 @@ def with_summaries(call: Call, sessions: list[Session]) -> list[Body]:
 @operation("POST /session/end", effect="write")
 def session_end(call: Call, request: SessionInput) -> Body:
     """End a session and summarise it. It may be sent after every turn: new work reopens it."""
+    drop_resent_prompts(call, request.session_id)
     end_session(call, request.session_id)
     return ok()

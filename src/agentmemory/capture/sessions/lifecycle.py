@@ -89,6 +89,8 @@ def end_session(call: Call, session_id: str, at: datetime | None = None) -> None
             ended = max(plausible(call, at or call.now), session.last_active)
             save_session(call, session.changed(status="completed", ended_at=ended))
             transaction.enqueue("summarize_session", session_id)
+            for part_id in session.part_ids or ():
+                end_session(call, part_id, at)
 
 
 def recount_session(call: Call, session_id: str) -> None:

@@ -86,7 +86,7 @@ def _is_transcript(path: Path) -> bool:
     try:
         return reader_for(path) is not None
     except UnreadableTranscriptError:
-        return False
+        return path.name.endswith(".jsonl.zst")  # The import then says what is wrong with it.
 
 
 FORMAT = ImportFormat(
