@@ -100,10 +100,12 @@ def test_the_server_starts_on_demand_once(tmp_path, data_home):
             hook(bash_event(tmp_path, command), url)
         eventually(lambda: running_server_url(data_home))
         eventually(lambda: Client(url).call("GET /observations")["total"] == 2)
-        [first] = servers()
+        running = servers()
+        # Its worker is a fork of it, with the same command line.
+        [_] = [process for process in running if process.parent() not in running]
         run_cli("stop")
         hook(bash_event(tmp_path, "make three"), url)
-        assert [server for server in servers() if server != first]
+        assert [server for server in servers() if server not in running]
     finally:
         for process in servers():
             process.kill()
