@@ -2,14 +2,25 @@ import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
 import { h } from "../lib/dom.js";
 import { ago, count } from "../lib/format.js";
-import { badge, codeBlock, heading, properties, recordLink, section, share } from "../lib/parts.js";
+import {
+  badge,
+  codeBlock,
+  heading,
+  properties,
+  prose,
+  recordLink,
+  section,
+  share,
+  withCode,
+} from "../lib/parts.js";
 import { forgetButton, recordDetail } from "../lib/records.js";
 import { registerView } from "../lib/router.js";
 
 registerView({
   name: "fixes",
   title: "Known fixes",
-  about: "What made a failing command pass. An agent is told when it fails the same way.",
+  about:
+    "The command, or the way to run one, that cured a failure. An agent is told when it fails the same way.",
   under: "lessons",
   kinds: ["fix"],
   render: (page) =>
@@ -21,7 +32,7 @@ registerView({
       },
       empty: {
         title: "No known fixes yet",
-        hint: "One is learned when a command fails, something is changed, and the command passes.",
+        hint: "One is learned when a command fails, and passes after another command or when run another way.",
       },
       row: (fix) => ({
         title: fix.action,
@@ -50,7 +61,8 @@ function fixDetail(page, fix) {
   return [
     heading(fix.action, [fix.project], [remove]),
     section("When it fails with", codeBlock(fix.error)),
-    section("This made it pass", h("ol.bullets", fix.steps.map(step))),
+    section("The agent is told to", prose(withCode(fix.rule))),
+    section("As it was first run", h("ol.bullets", fix.steps.map(step))),
     section(
       "Record",
       properties({

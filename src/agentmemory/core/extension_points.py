@@ -47,8 +47,8 @@ after_forget = Callbacks[Callable[[Call, Sequence[Record]], None]]()
 # Removes any copy of the database that a feature left on disk. False if one is still in use.
 remove_copies = Callbacks[Callable[[Call], bool]]()
 
-# Gets a session's `FailureEpisode`s, inside the transaction that stores its summary.
-after_failures_traced = Callbacks[Callable[[Call, list[Any]], None]]()
+# Gets each `Observation` of a live session, inside the transaction that stores it. Keep it quick.
+after_observation = Callbacks[Callable[[Call, Any], None]]()
 
 # Gets a fresh `Summary`, inside the transaction that stores it.
 after_summary = Callbacks[Callable[[Call, Any], None]]()

@@ -62,6 +62,8 @@ FEATURES = (
     "advice.fixes.api",
     "advice.fixes.learning",
     "advice.fixes.records",
+    "advice.playbook.api",
+    "advice.study",
     "upkeep.consolidation.api",
     "upkeep.consolidation.counting",
     "upkeep.consolidation.crystals",

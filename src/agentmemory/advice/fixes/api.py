@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from agentmemory.advice.fixes.hint import LEAST_CONFIDENCE
 from agentmemory.advice.fixes.records import Fix
+from agentmemory.core.forgetting import erase
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
@@ -13,14 +13,10 @@ from agentmemory.store.query import Query
 
 @operation("GET /fixes", effect="read")
 def fix_list(call: Call, request: PageInput) -> Body:
-    """List the fixes learned from failures, the most trusted first."""
+    """List the cures learned from failures, the most trusted first."""
     listing = page(call, "fixes", Fix, request, Query(order="highest"))
     listing["fixes"] = [
-        {
-            **fix.to_json(),
-            "confidence": fix.confidence,
-            "offered": fix.confidence >= LEAST_CONFIDENCE,
-        }
+        {**fix.to_json(), "confidence": fix.confidence, "offered": fix.offered}
         for fix in listing["fixes"]
     ]
     return listing
@@ -33,6 +29,5 @@ class FixInput(Input):
 @operation("DELETE /fixes/<id>", effect="delete")
 def fix_delete(call: Call, request: FixInput) -> Body:
     """Delete a fix. It is not offered, or learned, again."""
-    with call.write() as transaction:
-        transaction.delete(call.records.require(Fix, request.id))
+    erase(call, [call.records.require(Fix, request.id)])
     return ok(deleted=1)

@@ -1,91 +1,130 @@
-"""Learns fixes from a session, and weighs known ones by how they fare."""
+"""Stores the cures that a session shows, and weighs known ones by how they fared."""
 
-from agentmemory.advice.fixes.records import Fix, error_tag
-from agentmemory.capture.observations import all_stored, session_observations
-from agentmemory.capture.outcomes.episodes import FailureEpisode, FailureTracker, distinct
-from agentmemory.capture.records import Observation, Session
-from agentmemory.core.extension_points import after_failures_traced
-from agentmemory.core.jobs import job
+from collections.abc import Iterable, Sequence
+
+from agentmemory.advice.fixes.attempts import Attempt
+from agentmemory.advice.fixes.records import Fix, Remedy, action_tag, cause_tag
+from agentmemory.advice.runs import RULES_VERSION
+from agentmemory.capture.observations import all_stored
+from agentmemory.common.paths import relative_path
+from agentmemory.common.tool_calls import shell
+from agentmemory.core.extension_points import after_forget
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
-from agentmemory.store.record import short_hash
+from agentmemory.store.record import Record, short_hash
 
-# With more steps than this between failure and success, nobody can tell which one helped.
-_MOST_STEPS = 5
-_RECENT_OBSERVATIONS = 150
+_MOST_IDS = 200
 
 
-@job()
-def learn_fixes(call: Call, session_id: str) -> None:
-    """Runs while the session is going, so that a fix is known before the session ends."""
-    if session := call.records.get(Session, session_id):
-        tracker = FailureTracker()
-        for observation in session_observations(call, session, latest=_RECENT_OBSERVATIONS):
-            tracker.add(observation)
-        learn(call, tracker.episodes)
+def learn(call: Call, attempts: Iterable[Attempt]) -> None:
+    """One short transaction for each attempt, so that capture never waits for a long session."""
+    for attempt in attempts:
+        with call.write(durable=False) as transaction:
+            runs = (attempt.failure, attempt.ended_in)
+            if all_stored(call, [run.observation.id for run in runs]):
+                for fix in _known(call, attempt) or _new(call, attempt):
+                    if (weighed := _weighed(fix, attempt)) != fix:
+                        transaction.put(weighed, minor=bool(fix.worked_in))
 
 
-@after_failures_traced
-def learn(call: Call, episodes: list[FailureEpisode]) -> None:
-    with call.write(durable=False):
-        for episode in episodes:
-            if episode.outcome.cause.fingerprint:
-                _learn_from(call, episode)
-
-
-def _learn_from(call: Call, episode: FailureEpisode) -> None:
-    failure, success = episode.observation, episode.passed_in
-    tag = error_tag(episode.step.action, episode.outcome.cause.fingerprint)
-    query = Query(project=failure.project, include_global=False, tags=[tag])
+def _known(call: Call, attempt: Attempt) -> list[Fix]:
+    failure, fingerprint = attempt.failure.observation, attempt.failure.outcome.cause.fingerprint
+    query = Query(project=failure.project, include_global=False, tags=[cause_tag(fingerprint)])
+    if _cleared_folder(attempt):
+        query = Query(project=failure.project, include_global=False, statuses=["clears"])
+    elif not fingerprint:  # With no cause in view, each command's failures are a kind of their own.
+        query = Query(project=failure.project, tags=[action_tag(attempt.step.action)])
     shared = call.settings.agent_scope != "isolated"
-    known = [
+    return [
         fix
         for fix in call.workspace.store.records.find(Fix, query)
-        if shared or fix.agent_id == failure.agent_id
+        if fix.cure == attempt.cure
+        and (fix.clears or fix.fingerprint == fingerprint)
+        and (shared or fix.agent_id == failure.agent_id)
     ]
-    with call.write(durable=False) as transaction:
-        for fix in known:
-            if (weighed := _weighed(fix, episode)) != fix:
-                transaction.put(weighed, minor=True)
-        if success and not any(fix.followed_by(episode.remedies) for fix in known):
-            new = _new_fix(episode, success, tag)
-            deleted = call.workspace.store.records.forgotten_at(Fix, new.id)
-            learnable = 0 < len(new.steps) <= _MOST_STEPS and not deleted
-            if learnable and all_stored(call, new.entry().sources):
-                transaction.put(new)
 
 
-def _weighed(fix: Fix, episode: FailureEpisode) -> Fix:
-    failed = [
-        again.id
-        for again, remedies in episode.failed_retries
-        # The false starts on the way to a fix are not held against it.
-        if again.timestamp > fix.created_at and fix.followed_by(remedies)
-    ]
-    fix = fix.changed(failed_in=list(dict.fromkeys([*fix.failed_in, *failed])))
-    success = episode.passed_in
-    if success and success.id not in fix.worked_in and fix.followed_by(episode.remedies):
-        return fix.changed(
-            worked_in=[*fix.worked_in, success.id],
-            last_worked_at=max(fix.last_worked_at, success.timestamp),
-        )
-    return fix
-
-
-def _new_fix(episode: FailureEpisode, success: Observation, tag: str) -> Fix:
-    failure, steps = episode.observation, distinct(episode.remedies)
-    keys = sorted(step.key for step in steps)
-    return Fix(
-        id=f"fix_{short_hash(failure.project, failure.agent_id, tag, *keys)}",
+def _new(call: Call, attempt: Attempt) -> list[Fix]:
+    failure, success = attempt.failure.observation, attempt.ended_in.observation
+    cause, clears = attempt.failure.outcome.cause, _cleared_folder(attempt)
+    removes = any(command.startswith("rm ") for command in attempt.cure.first)
+    is_fixer = attempt.step.purpose == "lint" and attempt.cure.is_fixer
+    if not (attempt.worked and (clears or (not removes and (cause.text or is_fixer)))):
+        return []
+    wrong = [word for word in attempt.step.prefix if word in attempt.cure.drop]
+    fix = Fix(
+        id=f"fix_{short_hash(failure.id, attempt.cure.key)}",
         project=failure.project,
         agent_id=failure.agent_id,
-        action=episode.step.action,
-        error=episode.outcome.cause.text,
-        fingerprint=episode.outcome.cause.fingerprint,
-        steps=steps,
+        action=attempt.step.action,
+        failed_as=" ".join([*wrong, attempt.step.action]) if wrong else None,
+        error=cause.text,
+        fingerprint=cause.fingerprint,
+        cure=attempt.cure,
+        rule=(attempt.cure.filled(None) or attempt.cure).in_words(),
+        rules_version=RULES_VERSION,
+        clears=clears,
+        steps=[Remedy(observation_id=success.id, command=attempt.command[:400])],
         session_id=failure.session_id,
         observation_ids=[failure.id, success.id],
         created_at=success.timestamp,
         last_worked_at=success.timestamp,
-        worked_in=[success.id],
     )
+    deleted_as = (_ban_id(fix), _first_release_id(fix))
+    records = call.workspace.store.records
+    return [] if any(records.forgotten_at(Fix, each) for each in deleted_as) else [fix]
+
+
+def _cleared_folder(attempt: Attempt) -> str | None:
+    """The folder that the cure removed. It is what a later failure must name."""
+    steps = [step for command in attempt.cure.first for step in shell.steps(command)]
+    if len(steps) != 1 or steps[0].action != "rm" or len(steps[0].targets) != 1:
+        return None
+    [target] = steps[0].targets
+    return relative_path(target, attempt.failure.observation.cwd or "").rstrip("/")
+
+
+def _weighed(fix: Fix, attempt: Attempt) -> Fix:
+    failure, run = attempt.failure.observation, attempt.ended_in.observation
+    if failure.id not in fix.followed_in:
+        fix = fix.changed(followed_in=_with(fix.followed_in, failure.id), unheeded_in=[])
+    if attempt.worked:
+        return fix.changed(
+            worked_in=_with(fix.worked_in, run.id),
+            session_ids=_with(fix.session_ids, run.session_id),
+            last_worked_at=max(fix.last_worked_at, run.timestamp),
+        )
+    if attempt.worked is False:
+        return fix.changed(failed_in=_with(fix.failed_in, run.id))
+    return fix
+
+
+def _with(ids: list[str], new: str) -> list[str]:
+    return ids if new in ids else [*ids, new][-_MOST_IDS:]
+
+
+def _ban_id(fix: Fix) -> str:
+    """The same for this cure of this cause, whichever session it is learned from."""
+    cause = fix.clears or fix.fingerprint or fix.action
+    return f"fix_{short_hash(fix.project, cause, fix.cure.key if fix.cure else '')}"
+
+
+def _first_release_id(fix: Fix) -> str:
+    """The id under which a user of the first release would have deleted it."""
+    steps = shell.steps(fix.steps[0].command or "")
+    keys = sorted(" ".join([step.action, *sorted(step.flags)]) for step in steps)
+    tag = f"error:{short_hash(fix.action, fix.fingerprint)}"
+    return f"fix_{short_hash(fix.project, fix.agent_id, tag, *keys)}"
+
+
+@after_forget
+def _ban_or_learn_again(call: Call, forgotten: Sequence[Record]) -> None:
+    """A fix that went alone was deleted on purpose. One that went with its evidence was not."""
+    gone = {record.id for record in forgotten}
+    with call.write() as transaction:
+        for fix in (record for record in forgotten if isinstance(record, Fix)):
+            if gone.isdisjoint(fix.entry().sources):
+                transaction.mark_forgotten(Fix.kind, _ban_id(fix), call.now)
+            else:
+                for session_id in set(fix.session_ids) - gone:
+                    transaction.enqueue("study_session", session_id)

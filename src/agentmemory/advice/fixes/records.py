@@ -1,14 +1,33 @@
-"""The record of one fix."""
+"""The stored shape of a known fix: one cause of failure, its cure, and how that has fared."""
+
+from typing import Self
 
 from pydantic import Field
 
-from agentmemory.capture.outcomes.episodes import Remedy, in_words
+from agentmemory.advice.fixes.cure import Cure
 from agentmemory.common.text import one_line
-from agentmemory.store.record import Document, Entry, Record, Timestamp, short_hash
+from agentmemory.store.record import Document, Entry, Model, Record, Timestamp, short_hash
+
+LEAST_CONFIDENCE = 0.5
+# A cure that this many sessions in a row were given, and did not follow, is no longer given.
+MOST_UNHEEDED = 5
 
 
-def error_tag(action: str, fingerprint: str) -> str:
-    return f"error:{short_hash(action, fingerprint)}"
+def cause_tag(fingerprint: str) -> str:
+    return f"cause:{fingerprint}"
+
+
+def action_tag(action: str) -> str:
+    return f"action:{short_hash(action)}"
+
+
+class Remedy(Model):
+    """The cure as it was first run. Only the first release stored `file` and `added`."""
+
+    observation_id: str
+    command: str | None = None
+    file: str | None = None
+    added: str | None = None
 
 
 class Fix(Record):
@@ -17,17 +36,31 @@ class Fix(Record):
 
     project: str | None = None
     action: str
+    # The action with the words that the cure takes away, such as a wrong wrapper.
+    failed_as: str | None = None
     error: str
     fingerprint: str
     steps: list[Remedy]
+    # Absent from what the first release learned, which is never offered.
+    cure: Cure | None = None
+    # The cure in words.
+    rule: str = ""
+    rules_version: int | None = None
+    # A generated folder that the cure removes. It fits a failure that names that folder.
+    clears: str | None = None
     # Where it was learned: the session, and the failure and success in it.
     session_id: str
     observation_ids: list[str]
     created_at: Timestamp
     last_worked_at: Timestamp
-    # The runs that followed these steps. Ids, not counts, so that learning twice changes nothing.
+    # Ids, not counts, so that learning twice changes nothing. These are runs after the cure,
     worked_in: list[str] = Field(default_factory=list)
     failed_in: list[str] = Field(default_factory=list)
+    # these the failures after which it was tried,
+    followed_in: list[str] = Field(default_factory=list)
+    # and these the sessions in which it worked, or was given since it was last followed.
+    session_ids: list[str] = Field(default_factory=list)
+    unheeded_in: list[str] = Field(default_factory=list)
 
     @property
     def confidence(self) -> float:
@@ -35,22 +68,41 @@ class Fix(Record):
         worked = len(self.worked_in)
         return round((worked + 1) / (worked + len(self.failed_in) + 2), 2)
 
-    def followed_by(self, remedies: list[Remedy]) -> bool:
-        return {step.key for step in self.steps} <= {remedy.key for remedy in remedies}
+    @property
+    def offered(self) -> bool:
+        is_heeded = len(self.unheeded_in) < MOST_UNHEEDED
+        return bool(self.cure and self.worked_in and is_heeded) and (
+            self.confidence >= LEAST_CONFIDENCE
+        )
 
     def entry(self) -> Entry:
+        cause = cause_tag(self.fingerprint)
         return Entry(
             time=self.last_worked_at,
             project=self.project,
             rank=self.confidence,
-            tags=[error_tag(self.action, self.fingerprint)],
-            sources=[*self.observation_ids, *(step.observation_id for step in self.steps)],
+            status="clears" if self.clears else None,
+            tags=[cause, action_tag(self.action)],
+            sources=[*self._quoted_ids, *self.worked_in, *self.failed_in],
         )
 
-    def document(self) -> Document:
+    def without_sources(self, forgotten: frozenset[str]) -> Self | None:
+        if not forgotten.isdisjoint(self._quoted_ids):
+            return None
+        lists = ("worked_in", "failed_in", "followed_in")
+        return self.changed(
+            **{name: [i for i in getattr(self, name) if i not in forgotten] for name in lists}
+        )
+
+    def document(self) -> Document | None:
+        if not self.offered:
+            return None
         return Document(
             title=one_line(f"Known fix for {self.action}: {self.error}", 120),
-            text=f"Fix: {in_words(self.steps)}.",
-            files=[step.file for step in self.steps if step.file],
+            text=f"Fix: {self.rule}.",
             importance=7,
         )
+
+    @property
+    def _quoted_ids(self) -> list[str]:
+        return [*self.observation_ids, *(step.observation_id for step in self.steps)]

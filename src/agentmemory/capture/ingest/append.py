@@ -17,11 +17,9 @@ from agentmemory.common import events
 from agentmemory.common.paths import relative_path
 from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
-from agentmemory.common.tool_calls import shell
-from agentmemory.core.extension_points import after_agent_note
+from agentmemory.core.extension_points import after_agent_note, after_observation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import short_hash
 
 _SUMMARY_EVERY = 200
 
@@ -136,7 +134,8 @@ def add_live(
     )
     with call.write(durable=False) as transaction:
         updated = add_observation(call, session, observation)
-        updated = _watch_failures(call, updated, observation)
+        for follow_up in after_observation:
+            follow_up(call, observation)
         if updated.observation_count % _SUMMARY_EVERY == 0:
             transaction.enqueue("summarize_session", session.id)
         if call.settings.auto_compress:
@@ -145,25 +144,6 @@ def add_live(
         reopened = updated.changed(status="active", ended_at=None, live_until=updated.last_active)
         save_session(call, reopened, announce=news)
     return observation
-
-
-def _watch_failures(call: Call, session: Session, observation: Observation) -> Session:
-    """Ask for fixes to be learned only when a command that had failed is run again."""
-    failed = observation.type == "error"
-    if not (failed or (session.failing and observation.type == "command_run")):
-        return session
-    command = tool_call.command if (tool_call := observation.call) else ""
-    steps = {short_hash(step.action): step for step in shell.steps(command) if not step.only_looks}
-    failing = session.failing or []
-    if any(key in steps for key in failing):
-        with call.write(durable=False) as transaction:
-            transaction.enqueue("learn_fixes", session.id)
-    if failed:
-        failing = [*(key for key in failing if key not in steps), *steps][-20:]
-    elif not observation.title.startswith("Started "):
-        settled = {key for key, step in steps.items() if not (step.is_check and step.targets)}
-        failing = [key for key in failing if key not in settled]
-    return session.changed(failing=failing or None)
 
 
 def _was_imported(call: Call, session: Session, observation: Observation) -> bool:

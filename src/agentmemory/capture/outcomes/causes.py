@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from agentmemory.capture.outcomes.runners import RUNNERS, captured, line_pattern
 from agentmemory.common.text import one_line
@@ -28,6 +29,7 @@ _TELLING = tuple(
     )
 )
 _LOCATED = re.compile(r"\S+\.\w+:\d+:|\[[A-Z]\] ")
+_SOURCE_LINE = re.compile(r"(\S+\.[a-z]{1,4})[:(]\d+[:,)]")
 _ASSERTION = re.compile(r"(?i)assert|expect|match \(=\) failed")
 _PYTEST_HEADING = re.compile(r"(?m)^_{3,} (.{3,160}?) _{3,}$")
 _VARIABLE = re.compile(
@@ -49,24 +51,41 @@ class Cause:
     """Empty if the output does not say, as when `tail` kept only the runner's closing lines."""
     fingerprint: str
     """Equal for the same error in another folder, on another branch or at another line."""
-    tests: tuple[str, ...]
+    tests: tuple[str, ...] = ()
     """The tests that failed, as the runner names them."""
+    is_in_code: bool = False
+    """Whether it is a fault that a compiler or a linter found."""
+    file: str = ""
+    """The source file that the cause's line points to, if it does."""
 
 
 def find_cause(output: str) -> Cause:
     if "\\n\\n" in output:  # Some commit hooks print their newlines escaped.
         output = output.replace("\\n", "\n")
     tests, message = _failed_tests(output)
-    text = one_line(message or _reported_problem(output) or _telling_line(output), 240)
-    identity = _VARIABLE.sub("#", _SHELL_PREFIX.sub("", text))
-    if _ASSERTION.search(text):  # One failed assertion reads like any other.
-        identity += "".join(tests[:1] or _PYTEST_HEADING.findall(output)[:1])
-    return Cause(text, text and short_hash(identity), tests)
+    problem, is_in_code = (message, False) if message else _reported_problem(output)
+    text = one_line(problem or _telling_line(output), 240)
+    file = located[1] if (located := _SOURCE_LINE.match(text)) else ""
+    # One failed assertion reads like any other, so its test is part of what it is.
+    test = "".join(tests[:1] or _PYTEST_HEADING.findall(output)[:1])
+    fingerprint = _fingerprint(text, test if _ASSERTION.search(text) else "")
+    return Cause(text, fingerprint, tests, is_in_code or bool(file), file)
+
+
+def all_problems(output: str) -> dict[str, str]:
+    """Each kind of fault that a linter or a compiler reports, by its fingerprint."""
+    matches = (m for each in RUNNERS for m in line_pattern(each.problem).finditer(output))
+    texts = (one_line(captured(m) or m[0], 240) for m in islice(matches, _MOST_TESTS))
+    return {_fingerprint(text): text for text in texts}
 
 
 def variable_parts(cause: str) -> list[str]:
     """The paths, branch names and numbers that the fingerprint ignores, in order."""
     return _VARIABLE.findall(cause)
+
+
+def _fingerprint(text: str, test: str = "") -> str:
+    return text and short_hash(_VARIABLE.sub("#", _SHELL_PREFIX.sub("", text)) + test)
 
 
 def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
@@ -84,10 +103,13 @@ def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
     return (), ""
 
 
-def _reported_problem(output: str) -> str:
-    found = (line_pattern(runner.problem).search(output) for runner in RUNNERS)
-    first = min(filter(None, found), key=lambda match: match.end(), default=None)
-    return (captured(first) or first[0].strip()) if first else ""
+def _reported_problem(output: str) -> tuple[str, bool]:
+    """The first fault that a runner reports, and whether that runner judges code."""
+    found = [(m, each) for each in RUNNERS if (m := line_pattern(each.problem).search(output))]
+    if not found:
+        return "", False
+    first, runner = min(found, key=lambda pair: pair[0].end())
+    return captured(first) or first[0].strip(), runner.purpose != "other"
 
 
 def _telling_line(output: str) -> str:
@@ -100,7 +122,7 @@ def _telling_line(output: str) -> str:
     for start, end in sorted(summed_up, reverse=True):
         output = output[:start] + "\n" + output[end:].partition("\n")[2]
     # A program stops soon after it meets the error that it cannot get over.
-    lines = _lines(output)[-_LAST_LINES:]
+    lines = _lines("\n".join(output.splitlines()[-_LAST_LINES:]))
     if "Traceback (most recent call last):" in lines:
         raised = [line for line in lines if _TELLING[0].match(line)]
         return raised[-1] if raised else lines[-1]

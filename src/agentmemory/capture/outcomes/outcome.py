@@ -36,7 +36,7 @@ _SHELL_REFUSED = re.compile(
 )
 # These drop lines from anywhere, so a summary that got through may not be the only one.
 _SELECTS_LINES = re.compile(r"e?grep|rg|awk|sed|head|Select-\w+")
-_NO_CAUSE = Cause("", "", ())
+_NO_CAUSE = Cause("", "")
 
 
 class Status(StrEnum):
@@ -197,7 +197,7 @@ def _blamed(suspects: list[Step], signs: list[_Sign], cause: str) -> list[Step]:
     purposes = {sign.runner.purpose for sign in signs}
     clues: tuple[Callable[[Step], bool], ...] = (
         lambda step: "not found" in cause and step.words[0] in words,
-        lambda step: step.only_looks and cause.startswith(f"{step.words[0]}: "),
+        lambda step: cause.startswith(f"{step.words[0]}: "),
         lambda step: not step.only_looks,
         lambda step: step.action.split()[-1] in words,
         lambda step: step.purpose in purposes - {"other"},

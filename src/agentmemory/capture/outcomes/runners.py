@@ -83,7 +83,8 @@ RUNNERS = (
     ),
     Runner(
         "bun test", "test",
-        failed=rf"((?:\d+ pass\s+)?(?:\d+ (?:skip|todo)\s+)*{_SOME} fail)$",
+        failed=rf"((?:\d+ pass\s+)?(?:\d+ (?:skip|todo)\s+)*{_SOME} fail)$"
+        r"|# Unhandled error between tests",
         passed=r"(\d+ pass)\s+(?:\d+ (?:skip|todo)\s+)*0 fail$",
         test=r"\(fail\) (.+?)(?: \[[\d.]+m?s\])?$",
         why=r"error: (.+)\n(?:(?:[ \t+@-].*|Expected.*|Received.*)?\n){0,40}?(?:\(fail\) |-{20})",

@@ -5,7 +5,7 @@ from agentmemory.capture.records import Session, Summary, summary_id
 from agentmemory.capture.summaries.outline import Outline
 from agentmemory.capture.summaries.wording import full_lines, title_of
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.core.extension_points import after_failures_traced, after_summary
+from agentmemory.core.extension_points import after_summary
 from agentmemory.core.inputs import SessionInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
@@ -51,8 +51,6 @@ def refresh_summary(call: Call, session: Session) -> Summary | None:
             return None
         stored = records.get(Summary, summary_id(session.id))
         summary = _compose(session, outline, _written(stored))
-        for learn in after_failures_traced:
-            learn(call, outline.tracker.episodes)
         summary = transaction.put(summary, minor=stored is not None)
         for follow_up in after_summary:
             follow_up(call, summary)

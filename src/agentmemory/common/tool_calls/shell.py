@@ -39,6 +39,8 @@ class Step:
     """Every word as it was typed, variables and wrappers such as `uv run` included."""
     folder: str = ""
     """Where a `cd` earlier on the line went."""
+    setup: tuple[str, ...] = ()
+    """The `export` and `source` statements earlier on the line."""
     writes_a_file: bool = False
     filters: tuple[str, ...] = ()
     """The programs that its output is piped through."""
@@ -115,6 +117,7 @@ def tidy(command: str) -> str:
 def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
     pipelines = _pipelines(command)
     folder, stops_at_failure, pipefail = "", False, False
+    setup: tuple[str, ...] = ()
     for place, pipeline in enumerate(pipelines):
         stages = [step for words in pipeline.stages if (step := _step(words))]
         if not stages:
@@ -124,6 +127,8 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
         step = stages[at]
         if step.action == "cd":
             folder = _joined(folder, step.words[-1].strip("'\""))
+        elif step.action in ("export", "source", "."):
+            setup += (" ".join(step.typed),)
         elif step.action == "set":
             stops_at_failure |= any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in step.words)
             pipefail |= "pipefail" in step.words
@@ -133,6 +138,7 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
         step = replace(
             step,
             folder=folder,
+            setup=setup,
             writes_a_file=any(map(_is_file_output, pipeline.redirects)),
             filters=tuple(stage.action for stage in stages[at + 1 :]),
             shows_errors=not any(re.match(r"[2&]>(?!&)", each) for each in pipeline.redirects),

@@ -83,7 +83,7 @@ def _detect_patterns(call: Call, given: _Patterns, project: str | None) -> str:
     lines = [
         *(f"Edited {file.count} times: {file.name}" for file in files),
         *(f"Failure on {each.timestamp:%Y-%m-%d}: {each.title} [{each.id}]" for each in failures),
-        *(f"{fix.document().full_text()} [{fix.id}]" for fix in fixes),
+        *(f"{known.full_text()} [{fix.id}]" for fix in fixes if (known := fix.document())),
     ]
     request = "Find what recurs in this work, and suggest lessons that are worth saving."
     return _with_records(request, [bullet(one_line(line, 400)) for line in lines])

@@ -31,6 +31,7 @@ from agentmemory.upkeep.consolidation.counting import (
     projects_with_news,
 )
 from agentmemory.upkeep.consolidation.distillation import distill_sessions
+from agentmemory.upkeep.consolidation.habits import CHECKS_TOPIC
 from agentmemory.upkeep.consolidation.insights import InsightsInput, reflect
 from agentmemory.upkeep.llm.gateway import is_on
 
@@ -122,7 +123,7 @@ def crystal_list(call: Call, request: PageInput) -> Body:
 
 @context_section(order=42)
 def _learned(call: Call, request: ContextInput) -> Section:
-    return _section(call, request, "Seen in earlier sessions", (Procedural, Semantic), 10, 0.2)
+    return _section(call, request, "Seen in earlier sessions", (Procedural, Semantic), 4, 0.1)
 
 
 @context_section(order=70)
@@ -141,6 +142,8 @@ def _section(
     query = Query(project=request.project, order="highest", limit=most)
     items = []
     for record in (each for kind in kinds for each in call.records.find(kind, query)):
+        if record.topic == CHECKS_TOPIC and request.project:
+            continue  # The playbook tells them.
         where = f"{record.project}, " if record.project and not request.project else ""
         how = "inferred by a model, " if record.method == BY_MODEL else ""
         note = f" ({how}{where}{record.dated:%Y-%m-%d}) [{record.id}]"
@@ -152,5 +155,5 @@ def _section(
         )
         text, brief = (bullet(one_line(gist, size)) + note for size in (500, 160))
         items.append(Item(record.id, text, brief, gist=gist, topic=record.topic))
-    more = sum(call.records.count(kind, query) for kind in kinds) - len(items)
+    more = sum(max(call.records.count(kind, query) - most, 0) for kind in kinds)
     return Section(title, items, share=share, more=more)

@@ -24,7 +24,7 @@ from agentmemory.upkeep.owners import by_owner
 _SESSIONS = 20
 _PER_SESSION = 400
 _MESSAGES = 2000
-_TELLING = ("command_run", "error", "conversation", *EDITS)
+_TELLING = ("command_run", "conversation", *EDITS)
 # Sessions that end close together, or come in one import, are counted in one run.
 _SETTLING = timedelta(minutes=5)
 
@@ -65,10 +65,9 @@ def _drafts(call: Call, project: str) -> Iterator[Derived]:
         query = replace(scope, session_id=session.id, types=_TELLING, limit=_PER_SESSION)
         for owner, history in by_owner(call, call.records.find(Observation, query)[::-1]).items():
             histories[owner].append(history)
+    yield from habits.working_commands(call, project)
     for sessions in histories.values():
-        yield from habits.working_commands(sessions)
-        yield from (failures := list(habits.recurring_failures(sessions)))
-        yield from habits.coupled_files(sessions, failures)
+        yield from habits.coupled_files(sessions)
     said = call.records.stream(Observation, replace(scope, types=["conversation"], limit=_MESSAGES))
     analyze = shared_analyzer(call.settings.language).query_terms
     for prompts in by_owner(call, (each for each in said if each.user_prompt)).values():

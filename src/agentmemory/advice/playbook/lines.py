@@ -1,0 +1,198 @@
+"""Works out a project's playbook from its latest sessions and its known fixes.
+
+A session counts for less with each later one, so a line that stops being true fades away.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import islice
+from typing import Generic, TypeVar
+
+from agentmemory.advice.fixes.records import Fix
+from agentmemory.advice.playbook.records import Line, Mark, Part
+from agentmemory.advice.practice import Check, Practice, Seen, latest_practice
+from agentmemory.common.tool_calls import shell
+from agentmemory.core.budget import as_code, quoted
+from agentmemory.core.workspace import Call
+from agentmemory.search.text.analyzer import shared_analyzer
+from agentmemory.store.query import Query
+from agentmemory.store.record import short_hash
+
+S = TypeVar("S", bound=Seen)
+
+MOST: dict[Part, int] = {"checks": 10, "corrections": 5, "requests": 2, "files": 4}
+_SESSIONS = 60
+_HALF_LIFE = 15
+# What one session is worth after two half-lives.
+_LEAST_WEIGHT = 0.25
+_HABIT_SESSIONS = 3
+_HABIT_SHARE = 0.15
+_ALIKE = 0.5
+_LONGEST_ONE_OFF = 240
+_CURE_LIFE = timedelta(days=90)
+_NO_REQUEST = re.compile(
+    r"(?i)\W*(?:(?:yes|yeah|yep|no|ok|okay|sure|please|thanks?|you|continue|go|ahead|on|proceed"
+    r"|do|it|that|this|again|try|keep|going|done|next|good|great|sounds|looks|option|\w|\d+)\b\W*)*"
+)
+
+
+class _Evidence(Generic[S]):
+    """The sessions that showed one thing, the newest first."""
+
+    def __init__(self) -> None:
+        self.weight = 0.0
+        self.sessions: dict[str, Practice] = {}
+        self.seen: list[S] = []
+
+    def add(self, age: int, practice: Practice, seen: S) -> None:
+        if practice.id not in self.sessions:
+            self.weight += 0.5 ** (age / _HALF_LIFE)
+        self.sessions[practice.id] = practice
+        self.seen.append(seen)
+
+    def line(self, part: Part, key: str, text: str, source: Seen) -> Line:
+        return Line(
+            id=_line_id(part, key),
+            part=part,
+            text=text,
+            sessions=len(self.sessions),
+            last_seen_at=max(practice.created_at for practice in self.sessions.values()),
+            source_ids=[source.observation_id],
+        )
+
+
+def playbook_of(call: Call, project: str) -> list[Line]:
+    """Its lines in the order told, then those that the user struck."""
+    practice = latest_practice(call, project, _SESSIONS)
+    query = Query(project=project, include_global=False, order="highest", limit=200)
+    fixes = [fix for fix in call.records.find(Fix, query) if fix.offered]
+    marks = {mark.line.id: mark.line for mark in call.records.find(Mark, Query(project=project))}
+    found: dict[Part, Iterable[Line]] = {
+        "checks": _checks(practice),
+        "corrections": _corrections(fixes, practice),
+        "requests": _requests(practice, call),
+        "files": _files(practice),
+    }
+    lines: list[Line] = []
+    for part, candidates in found.items():
+        lines += [line for line in marks.values() if (line.part, line.state) == (part, "pinned")]
+        lines += islice((line for line in candidates if line.id not in marks), MOST[part])
+    return lines + [line for line in marks.values() if line.state == "struck"]
+
+
+def _line_id(part: Part, key: str) -> str:
+    return f"pb_{short_hash(part, key)[:8]}"
+
+
+def _strongest(evidence: dict[str, _Evidence[S]]) -> list[tuple[str, _Evidence[S]]]:
+    ranked = sorted(evidence.items(), key=lambda pair: (-pair[1].weight, pair[0]))
+    return [pair for pair in ranked if pair[1].weight >= _LEAST_WEIGHT]
+
+
+def _is_habit(evidence: _Evidence[S], practice: Sequence[Practice]) -> bool:
+    total = sum(0.5 ** (age / _HALF_LIFE) for age in range(len(practice)))
+    return len(evidence.sessions) >= _HABIT_SESSIONS and evidence.weight >= _HABIT_SHARE * total
+
+
+def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
+    """Each check in its usual form. A form that was seen to pass is preferred."""
+    checks: dict[str, _Evidence[Check]] = defaultdict(_Evidence)
+    forms: dict[str, _Evidence[Check]] = defaultdict(_Evidence)
+    for age, session in enumerate(practice):
+        for check in session.checks:
+            checks[check.key].add(age, session, check)
+            forms[check.text].add(age, session, check)
+    for key, evidence in _strongest(checks):
+        usable = [each for each in evidence.seen if any(c.passed for c in forms[each.text].seen)]
+        # A check that prints nothing when it passes is often piped, and so never known to.
+        usable = usable or (evidence.seen if len(evidence.sessions) > 1 else [])
+        if usable:
+            usual = max(usable, key=lambda c: (not c.narrowed, forms[c.text].weight, -len(c.text)))
+            is_one_off = usual.narrowed and len(forms[usual.text].sessions) < _HABIT_SESSIONS
+            text = _without_targets(usual.text) if is_one_off else usual.text
+            yield evidence.line("checks", key, as_code(text, 200), usual)
+
+
+def _without_targets(command: str) -> str:
+    """`pytest -q tests/test_a.py` as `pytest …`: which tests to run depends on the task."""
+    step = shell.steps(command)[-1]
+    last = step.action.split()[-1]
+    named = [
+        n for n, word in enumerate(step.typed) if n >= len(step.prefix) and word.endswith(last)
+    ]
+    whole, kept = " ".join(step.typed), step.typed[: min(named, default=len(step.prefix)) + 1]
+    return command.removesuffix(whole) + " ".join([*kept, "…"])
+
+
+def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Line]:
+    """One line for each cure, under the error that it has cured most often."""
+    by_cure: dict[str, list[Fix]] = defaultdict(list)
+    for fix in fixes:
+        if fix.cure and not (practice and practice[0].created_at - fix.last_worked_at > _CURE_LIFE):
+            by_cure[fix.cure.key].append(fix)
+    ages = {each.session_id: age for age, each in enumerate(practice)}
+
+    def weight(alike: list[Fix]) -> float:
+        sessions = {session for fix in alike for session in fix.session_ids}
+        return sum(0.5 ** (ages.get(session, len(ages)) / _HALF_LIFE) for session in sessions)
+
+    told: set[str] = set()
+    for key, alike in sorted(by_cure.items(), key=lambda pair: -weight(pair[1])):
+        fix = max(alike, key=lambda each: (bool(each.error), len(each.worked_in)))
+        error = f" with {quoted(fix.error, 110)}" if fix.error else ""
+        if fix.clears:
+            error = f" on files in {as_code(fix.clears, 100)}"
+        text = f"If {as_code(fix.failed_as or fix.action, 80)} fails{error}, {fix.rule}."
+        sessions = len({session for each in alike for session in each.session_ids})
+        # What happened once earns a line only if that is short and could happen again.
+        is_worth_it = sessions > 1 or (len(text) <= _LONGEST_ONE_OFF and not fix.clears)
+        if is_worth_it and weight(alike) >= _LEAST_WEIGHT / 4 and fix.fingerprint not in told:
+            told.add(fix.fingerprint)
+            yield Line(
+                id=_line_id("corrections", key),
+                part="corrections",
+                text=text,
+                sessions=sessions,
+                last_seen_at=max(each.last_worked_at for each in alike),
+                source_ids=[fix.id],
+            )
+
+
+def _requests(practice: Sequence[Practice], call: Call) -> Iterator[Line]:
+    """Short follow-ups that the user types in session after session, in their commonest words."""
+    analyze = shared_analyzer(call.settings.language).query_terms
+    groups: dict[str, _Evidence[Seen]] = defaultdict(_Evidence)
+    asked = [
+        (frozenset(analyze(seen.text)), age, session, seen)
+        for age, session in enumerate(practice)
+        for seen in session.follow_ups
+        if not _NO_REQUEST.fullmatch(seen.text)
+    ]
+    seeds: list[frozenset[str]] = []
+    counts = Counter(terms for terms, *_ in asked)
+    # The commonest wording names its group, so that the line's id stays the same.
+    for terms, age, session, seen in sorted(asked, key=lambda each: -counts[each[0]]):
+        seed = next((s for s in seeds if len(s & terms) >= _ALIKE * len(s | terms)), terms)
+        if terms and seed not in seeds:
+            seeds.append(seed)
+        groups[" ".join(sorted(seed))].add(age, session, seen)
+    for key, evidence in _strongest(groups):
+        if key and _is_habit(evidence, practice):
+            wordings = Counter(seen.text for seen in evidence.seen)
+            usual = max(evidence.seen, key=lambda seen: wordings[seen.text])
+            share = f"{len(evidence.sessions)} of the last {len(practice)} sessions"
+            yield evidence.line("requests", key, f"{quoted(usual.text, 120)} ({share})", usual)
+
+
+def _files(practice: Sequence[Practice]) -> Iterator[Line]:
+    files: dict[str, _Evidence[Seen]] = defaultdict(_Evidence)
+    for age, session in enumerate(practice):
+        for path, seen in session.reads.items():
+            files[path].add(age, session, seen)
+    for path, evidence in _strongest(files):
+        known = next((seen for seen in evidence.seen if seen.text), None)
+        if known and _is_habit(evidence, practice):
+            text = f"{as_code(path, 160)}: {quoted(known.text, 100)}"
+            yield evidence.line("files", path, text, known)

@@ -1,0 +1,206 @@
+"""What one session shows of how work is done in its project.
+
+The playbook and the notice of an old failure are worked out from the latest of these records, so
+that neither has to read any session again.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import Field
+
+from agentmemory.advice.file_purpose import purpose_of
+from agentmemory.advice.runs import RULES_VERSION, Act, Run, run_of
+from agentmemory.capture.records import Observation, Session
+from agentmemory.common.paths import is_path, relative_path
+from agentmemory.common.text import one_line
+from agentmemory.common.tool_calls.call import ToolKind
+from agentmemory.common.tool_calls.shell import Step
+from agentmemory.core.workspace import Call
+from agentmemory.store.query import Query
+from agentmemory.store.record import Entry, Model, Record, Timestamp, short_hash
+
+_MOST_OF_EACH = 40
+_LONGEST_CHECK = 160
+_LONGEST_FOLLOW_UP = 120
+_READERS = ("cat", "sed", "nl", "head")
+
+
+class Seen(Model):
+    """A line of text, and the observation that it comes from."""
+
+    text: str
+    observation_id: str
+
+
+class Check(Seen):
+    # The same for every way of running this check in this folder.
+    key: str
+    narrowed: bool = False
+    passed: bool = False
+
+
+class Failing(Seen):
+    key: str
+    action: str
+    at: Timestamp
+    before_edits: bool
+
+
+class Practice(Record):
+    kind = "practice"
+    namespace = "mem:practice"
+
+    session_id: str
+    project: str | None = None
+    branch: str | None = None
+    created_at: Timestamp
+    rules_version: int
+    checks: list[Check] = Field(default_factory=list)
+    # What each file that was read and not edited is for, by its path.
+    reads: dict[str, Seen] = Field(default_factory=dict)
+    follow_ups: list[Seen] = Field(default_factory=list)
+    # The tests and errors that were still failing when the session last looked.
+    failing: list[Failing] = Field(default_factory=list)
+    # When each check last passed whole.
+    passed_at: dict[str, Timestamp] = Field(default_factory=dict)
+
+    def entry(self) -> Entry:
+        quoted = (*self.checks, *self.reads.values(), *self.follow_ups, *self.failing)
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            session_id=self.session_id,
+            tags=[f"failing:{each.key}" for each in self.failing],
+            sources=list({each.observation_id for each in quoted}),
+        )
+
+
+def latest_practice(call: Call, project: str | None, sessions: int) -> list[Practice]:
+    return call.records.find(Practice, Query(project=project, include_global=False, limit=sessions))
+
+
+def practice_of(session: Session, observations: Sequence[Observation], acts: list[Act]) -> Practice:
+    runs = [act for act in acts if isinstance(act, Run)]
+    prompts = [each for each in observations if each.user_prompt]
+    return Practice(
+        id=f"prc_{short_hash(session.id)}",
+        session_id=session.id,
+        project=session.project,
+        agent_id=session.agent_id,
+        branch=session.branch,
+        created_at=session.last_active,
+        rules_version=RULES_VERSION,
+        checks=_checks(runs),
+        reads=_reads(observations),
+        follow_ups=[
+            Seen(text=one_line(each.user_prompt or "", _LONGEST_FOLLOW_UP), observation_id=each.id)
+            for each in prompts[1:]
+            if len(each.user_prompt or "") <= _LONGEST_FOLLOW_UP
+        ][-_MOST_OF_EACH:],
+        failing=_left_failing(acts),
+        passed_at={
+            step.action: run.observation.timestamp
+            for run in runs
+            for step in run.outcome.passed
+            if step.is_check and not is_narrowed(step)
+        },
+    )
+
+
+def failure_keys(run: Run) -> dict[str, str]:
+    """A key for each failed test, or else for the fault in the code, with its name."""
+    cause, step = run.outcome.cause, run.outcome.step
+    if cause.tests:
+        return {short_hash(test): test for test in cause.tests}
+    is_fault = cause.is_in_code and step is not None
+    # The fingerprint ignores the file, but the same complaint about another file is another fault.
+    return (
+        {short_hash(cause.fingerprint, cause.file): cause.text} if is_fault and cause.file else {}
+    )
+
+
+def is_narrowed(step: Step) -> bool:
+    picks_tests = not step.flags.isdisjoint({"-k", "-run", "-t", "--grep", "--testNamePattern"})
+    return picks_tests or any(target not in ("./...", "run") for target in step.targets)
+
+
+def _checks(runs: list[Run]) -> list[Check]:
+    found: dict[str, Check] = {}
+    for run in runs:
+        for step in run.steps:
+            folder = run.folder_of(step)
+            if step.purpose == "other" or folder is None or step.writes_a_file:
+                continue
+            if run.never_started and step not in run.outcome.passed:
+                continue  # It may be the wrong way to run it.
+            top = run.observation.cwd or "\0"
+            words = " ".join(relative_path(w, top) if top in w else w for w in step.typed)
+            text = " && ".join(
+                [*([f"cd {folder}"] * (folder not in ("", "."))), *step.setup, words]
+            )
+            if len(text) <= _LONGEST_CHECK:
+                earlier = found.get(text)
+                found[text] = Check(
+                    text=text,
+                    observation_id=run.observation.id,
+                    key=f"{folder.strip('.')} {step.action.replace(' run ', ' ')} {step.purpose}",
+                    narrowed=is_narrowed(step),
+                    passed=step in run.outcome.passed or bool(earlier and earlier.passed),
+                )
+    return sorted(found.values(), key=lambda check: check.narrowed)[:_MOST_OF_EACH]
+
+
+def _reads(observations: Sequence[Observation]) -> dict[str, Seen]:
+    edits = (ToolKind.EDIT, ToolKind.WRITE)
+    edited = {path for each in observations if each.type in edits for path in each.files}
+    found: dict[str, Seen] = {}
+    for observation in observations:
+        for path, text in _files_read(observation):
+            is_inside = not is_path(path) and not path.startswith(("..", "~", "$"))
+            if is_inside and path not in edited and not (path in found and found[path].text):
+                found[path] = Seen(text=purpose_of(path, text), observation_id=observation.id)
+    return dict(list(found.items())[: 2 * _MOST_OF_EACH])
+
+
+def _files_read(observation: Observation) -> Iterator[tuple[str, str]]:
+    """Each file, with its text if that was read from the top."""
+    if observation.type == ToolKind.READ and (call := observation.call):
+        from_top = call.arguments.get("offset") in (None, 0, 1) and len(observation.files) == 1
+        yield from ((path, call.output if from_top else "") for path in observation.files)
+    elif observation.type == ToolKind.COMMAND and (run := run_of(observation)):
+        for step in run.steps:
+            path = relative_path(step.words[-1].strip("'\""), observation.cwd or "")
+            is_file = "." in path[1:] and not set(path) & set("*?{ ") and not step.folder
+            if step.action in _READERS and step.only_looks and is_file and len(step.words) > 1:
+                from_top = not step.filters and (step.action != "sed" or "'1," in run.call.command)
+                yield path, run.call.output if from_top and len(run.steps) == 1 else ""
+
+
+def _left_failing(acts: list[Act]) -> list[Failing]:
+    """An edit, or a pass of the same kind of check, may have mended what failed before it."""
+    failing: dict[str, Failing] = {}
+    failed_untouched: set[str] = set()
+    purposes: dict[str, str] = {}
+    has_edited = False
+    for act in acts:
+        if act == "edit":
+            failing, has_edited = {}, True
+        elif isinstance(act, Run):
+            if any(step.purpose == "fix" or step.action == "rm" for step in act.steps):
+                failing = {}
+            passed = {step.purpose for step in act.outcome.passed if not is_narrowed(step)}
+            failing = {key: each for key, each in failing.items() if purposes[key] not in passed}
+            step = act.outcome.step
+            for key, name in list(failure_keys(act).items())[:_MOST_OF_EACH] if step else ():
+                if not has_edited:
+                    failed_untouched.add(key)
+                purposes[key] = step.purpose if step else ""
+                failing[key] = Failing(
+                    text=one_line(name, 160),
+                    observation_id=act.observation.id,
+                    key=key,
+                    action=step.action if step else "",
+                    at=act.observation.timestamp,
+                    before_edits=key in failed_untouched,
+                )
+    return list(failing.values())[-_MOST_OF_EACH:]

@@ -1,0 +1,112 @@
+import pytest
+
+from agentmemory.advice.file_purpose import purpose_of
+from tests.support.agent_work import Agent
+
+MONEY = '     1→"""Prices as whole cents. Floats broke the ledger."""\n     2→import decimal'
+
+
+def work(api, name, check="uv run pytest -q"):
+    agent = Agent(api, name)
+    agent.asked(f"Mend the cart, part {name}")
+    agent.uses("Read", MONEY, file_path="/code/shop/money.py")
+    agent.uses("Read", "# What is in the cart, and its total", file_path="/code/shop/cart.py")
+    agent.edits("cart.py")
+    agent.runs(f"{check} tests/test_{name}.py")
+    agent.runs(f"{check} 2>&1 | tail -3", "3 passed in 0.1s")
+    agent.fails("npm run lint", 'npm error Missing script: "lint"')
+    agent.runs("cd /code/shop/web && npm run lint")
+    agent.asked("yes")
+    agent.asked("Update the changelog")
+    agent.ends()
+
+
+def told(api):
+    context = api.post("/context", project="shop")["context"]
+    return context.partition("## How work is done here\n")[2].partition("\n\n")[0].splitlines()
+
+
+def line(api, words):
+    return next(
+        each for each in api.get("/playbook", project="shop")["lines"] if words in each["text"]
+    )
+
+
+@pytest.fixture
+def worked(api):
+    for name in "abc":
+        work(api, name)
+    return api
+
+
+def test_a_session_starts_with_how_work_is_done(worked):
+    assert told(worked) == [
+        "- Checks in use: `uv run pytest -q`, `cd web && npm run lint`",
+        '- If `npm run lint` fails with “npm error Missing script: "lint"”, run it from `web`.',
+        "- The user often follows up with “Update the changelog” (3 of the last 3 sessions)",
+        "- Often read: `money.py`: “Prices as whole cents”",
+    ]
+
+
+def test_one_session_makes_no_habit(api):
+    work(api, "a")
+    assert not any("often" in each.lower() for each in told(api))
+
+
+def test_a_line_fades_unless_it_is_pinned(worked):
+    worked.post("/playbook/mark", project="shop", id=line(worked, "money")["id"], state="pinned")
+    for number in range(60):
+        agent = Agent(worked, f"later-{number}")
+        agent.runs("cargo test")
+        agent.ends()
+    worked.advance(days=100)
+    Agent(worked, "much-later").runs("cargo test")
+    Agent(worked, "much-later").ends()
+    assert told(worked) == [
+        "- Checks in use: `cargo test`",
+        "- Often read: `money.py`: “Prices as whole cents”",
+    ]
+
+
+def test_a_struck_line_stays_out_until_it_is_unmarked(worked, cli, tmp_path):
+    struck = line(worked, "pytest")["id"]
+    assert "struck" in cli("playbook", "-p", "shop", "--strike", struck)
+    work(worked, "d")
+    worked.post("/consolidate", project="shop")
+    assert "pytest" not in "".join(told(worked))
+    assert "pytest" not in str(worked.get("/procedural"))
+    cli("playbook", "-p", "shop", "--unmark", struck)
+    cli("digest", tmp_path / "AGENTS.md", "-p", "shop")
+    assert "`uv run pytest -q`" in (tmp_path / "AGENTS.md").read_text(encoding="utf-8")
+    assert "no line" in cli("playbook", "-p", "shop", "--pin", "pb_none", expect=1)
+
+
+def test_forgetting_reaches_the_playbook_and_its_marks(worked):
+    worked.post("/playbook/mark", project="shop", id=line(worked, "change")["id"], state="pinned")
+    worked.post("/playbook/mark", project="shop", id=line(worked, "money")["id"], state="struck")
+    for name in "abc":
+        worked.post("/forget", sessionId=name)
+    worked.run_jobs()
+    left = str(worked.get("/export"))
+    assert "changelog" not in left
+    assert "whole cents" not in left
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "purpose"),
+    [
+        ("a.go", "// Package tax works out VAT.\npackage tax", "Package tax works out VAT"),
+        (
+            "a.ts",
+            "/**\n * Signs the session\n * cookie.\n */\nimport x",
+            "Signs the session cookie",
+        ),
+        ("a.py", '#!/usr/bin/env python\n"""\nLoads the seed data.\n"""', "Loads the seed data"),
+        ("a.rs", "// Copyright 2020 Acme Ltd\nuse x;\npub fn parse() {}", "defines parse"),
+        ("a.ts", "export type Id = 1;\nexport function load() {}", "defines load, Id"),
+        ("a.md", "# How releases are made\n", "How releases are made"),
+        ("a.json", '{"name": "shop"}', ""),
+    ],
+)
+def test_what_a_file_is_for(path, text, purpose):
+    assert purpose_of(path, text) == purpose
