@@ -62,7 +62,7 @@ def test_replay_has_every_step_archived_or_not(make_api):
         ("response", 3000),
     ]
     assert (timeline["eventCount"], timeline["totalDurationMs"]) == (4, 3000)
-    assert timeline["events"][1]["toolOutput"] == {"stdout": "a.py"}
+    assert timeline["events"][1]["toolOutput"] == {"stdout": "a.py", "interrupted": False}
     api.get("/replay/load", sessionId="unknown", expect=404)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentmemory.advice.fixes.attempts import LOOK_AHEAD, attempts_in
 from agentmemory.advice.fixes.learning import learn
 from agentmemory.advice.fixes.records import Fix
-from agentmemory.advice.practice import practice_of
+from agentmemory.advice.practice import Practice, practice_of
 from agentmemory.advice.runs import RULES_VERSION, acts_of
 from agentmemory.capture.observations import all_stored, session_observations
 from agentmemory.capture.records import Observation, Session, Summary
@@ -79,6 +79,13 @@ def study_session(call: Call, session_id: str) -> None:
         # If something was forgotten meanwhile, its session's next summary brings us back here.
         if call.records.get(Session, session_id) and all_stored(call, practice.entry().sources):
             transaction.put(practice, minor=True)
+
+
+def study_if_changed(call: Call, session: Session) -> None:
+    """For a caller that needs the playbook now, and cannot wait for the session's summary."""
+    known = call.records.first(Practice, Query(session_id=session.id))
+    if known is None or known.created_at != session.last_active:
+        study_session(call, session.id)
 
 
 @job()

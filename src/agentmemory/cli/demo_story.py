@@ -26,12 +26,14 @@ def _replied(message: str) -> Step:
     return events.REPLY, {"message": message}
 
 
-def _used(tool: str, output: str = "", **given: object) -> Step:
+def _used(tool: str, output: object = "", **given: object) -> Step:
     return events.TOOL_USE, {"tool_name": tool, "tool_input": given, "tool_output": output}
 
 
 def _ran(command: str, output: str) -> Step:
-    return _used("Bash", output, command=command)
+    failed = output.startswith("Exit code") or " failed" in output
+    result = {"output": output.removeprefix("Exit code 1\n"), "exit_code": int(failed)}
+    return _used("Bash", result, command=command)
 
 
 def _edited(path: str, added: str) -> Step:

@@ -46,6 +46,7 @@ def _fill(connection: LocalConnection) -> None:
     for events in demo_story.sessions(system_clock()):
         connection.call("POST /replay/import-events", {**project, "events": events})
         connection.call("POST /summarize", {"sessionId": events[0]["sessionId"]})
+    connection.call("POST /consolidate", project)
     for route, fields in demo_story.SAVED:
         connection.call(route, {**project, **fields})
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from agentmemory.advice.study import study_if_changed
 from agentmemory.capture.records import Observation, Session, Summary
 from agentmemory.core.extension_points import after_summary
 from agentmemory.core.jobs import job
@@ -12,7 +13,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import COUNTED, Derived, Procedural, Semantic
 from agentmemory.knowledge.memories.staleness import EDITS
 from agentmemory.search.text.analyzer import shared_analyzer
-from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.query import SEARCHABLE, UNOWNED, Query
 from agentmemory.store.record import short_hash
 from agentmemory.upkeep.consolidation import habits
 from agentmemory.upkeep.consolidation.distillation import distill_sessions
@@ -62,11 +63,14 @@ def _drafts(call: Call, project: str) -> Iterator[Derived]:
     histories: dict[str | None, list[habits.History]] = defaultdict(list)
     latest = call.records.find(Session, replace(scope, order="highest", limit=_SESSIONS))
     for session in reversed(latest):
+        study_if_changed(call, session)
         query = replace(scope, session_id=session.id, types=_TELLING, limit=_PER_SESSION)
         for owner, history in by_owner(call, call.records.find(Observation, query)[::-1]).items():
             histories[owner].append(history)
-    yield from habits.working_commands(call, project)
-    for sessions in histories.values():
+    for owner, sessions in histories.items():
+        isolated = call.settings.agent_scope == "isolated"
+        own = call.records.seen_by([owner or UNOWNED]) if isolated else call.records
+        yield from habits.working_commands(replace(call, records=own), project)
         yield from habits.coupled_files(sessions)
     said = call.records.stream(Observation, replace(scope, types=["conversation"], limit=_MESSAGES))
     analyze = shared_analyzer(call.settings.language).query_terms

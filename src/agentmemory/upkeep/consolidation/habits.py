@@ -16,7 +16,6 @@ from agentmemory.knowledge.derived import COUNTED, Procedural, Semantic
 from agentmemory.knowledge.memories.staleness import EDITS
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import short_hash
-from agentmemory.upkeep.owners import by_owner
 
 # One session's observations, oldest first.
 History = Sequence[Observation]
@@ -61,7 +60,7 @@ def working_commands(call: Call, project: str) -> Iterator[Procedural]:
     runs = call.records.find(
         Observation, Query(ids=[i for line in lines for i in line.source_ids], states=SEARCHABLE)
     )
-    if runs and len(by_owner(call, runs)) == 1:
+    if runs:
         frequency = max(line.sessions for line in lines)
         yield Procedural(
             **citing(runs),
