@@ -105,11 +105,18 @@ def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
             checks[check.key].add(age, session, check)
             forms[check.text].add(age, session, check)
     for key, evidence in _strongest(checks):
-        usable = [each for each in evidence.seen if any(c.passed for c in forms[each.text].seen)]
+        passed = {check.text for check in evidence.seen if check.passed}
         # A check that prints nothing when it passes is often piped, and so never known to.
-        usable = usable or (evidence.seen if len(evidence.sessions) > 1 else [])
-        if usable:
-            usual = max(usable, key=lambda c: (not c.narrowed, forms[c.text].weight, -len(c.text)))
+        if passed or len(evidence.sessions) > 1:
+            usual = max(
+                evidence.seen,
+                key=lambda c: (
+                    not c.narrowed,
+                    c.text in passed,
+                    forms[c.text].weight,
+                    -len(c.text),
+                ),
+            )
             is_one_off = usual.narrowed and len(forms[usual.text].sessions) < _HABIT_SESSIONS
             text = _without_targets(usual.text) if is_one_off else usual.text
             yield evidence.line("checks", key, as_code(text, 200), usual)
