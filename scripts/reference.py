@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -176,5 +177,8 @@ def pages() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["--check"]:
+        stale = [path.name for path, text in pages().items() if path.read_text("utf-8") != text]
+        sys.exit(f"Out of date: {', '.join(stale)}. Run this without --check." if stale else 0)
     for path, text in pages().items():
         path.write_text(text, encoding="utf-8", newline="\n")

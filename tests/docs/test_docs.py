@@ -2,12 +2,12 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from scripts.reference import pages
 from tests.support.needs import need
 from tests.support.server import ServerProcess
 
@@ -25,8 +25,8 @@ def commands(path):
 
 
 def test_the_generated_pages_are_current():
-    for path, text in pages().items():
-        assert read(path) == text, "run `python scripts/reference.py`"
+    # In a process of its own, since click keeps the help option of whichever test came first.
+    subprocess.run([sys.executable, ROOT / "scripts" / "reference.py", "--check"], check=True)
 
 
 def test_every_variable_that_the_code_or_the_docs_name_is_a_documented_setting():
