@@ -16,8 +16,9 @@ class Cli:
     # Words from its request for a summary, and a context size at which it makes that request.
     summary_request: str
     full_context: int
-    # Whether its hooks can have the summary, and can add a note before the next prompt.
-    reveals_summary = takes_note_after_compaction = True
+    # Whether a hook can learn the summary, and when the note that it replaced can be given again.
+    reveals_summary = True
+    note_after_compaction = "at once"
     # The file in which our hooks stand among the user's own.
     hook_settings = ""
     doctor_status = "ok"
@@ -71,6 +72,7 @@ class CodexDirect(Cli):
     name = program = "codex"
     summary_request, full_context = "CONTEXT CHECKPOINT COMPACTION", 990_000
     hook_settings = ".codex/hooks.json"
+    doctor_status = "warn"  # Rightly: nobody has approved our hooks in its settings.
     model_line = 'model = "gpt-5.5"'
 
     def variables(self):
@@ -140,6 +142,8 @@ class Codex(CodexDirect):
 class Gemini(Cli):
     name = program = "gemini"
     hook_settings = ".gemini/settings.json"
+    # No hook says that a compression took place.
+    reveals_summary, note_after_compaction = False, "never"
     summary_request, full_context = "<state_snapshot>", 900_000
 
     def variables(self):
@@ -227,7 +231,7 @@ class OpenCode(Cli):
 
 class Copilot(Cli):
     name = program = "copilot"
-    takes_note_after_compaction = False
+    note_after_compaction = "with a prompt"  # No hook runs after one.
     summary_request, full_context = "detailed summary of the conversation", 990_000
 
     def variables(self):

@@ -84,11 +84,11 @@ def test_a_compaction_is_stored_once_and_the_note_comes_back(developer):
     compacted = developer.ask(
         "Look at the totals", filling, cli.run("echo on"), Move("Totals are sound."), resume=True
     )
-    if not cli.takes_note_after_compaction:
+    if cli.note_after_compaction == "with a prompt":
         compacted = developer.ask("Look at the dates", Move("Dates are sound."), resume=True)
 
     assert SUMMARY in compacted.seen[-1]
-    assert DECISION in compacted.told(-1)
+    assert (DECISION in compacted.told(-1)) == (cli.note_after_compaction != "never")
     summaries = developer.stored("assistantResponse", SUMMARY)
     assert [each["hookType"] for each in summaries] == ["compact_summary"] * cli.reveals_summary
     assert len(developer.sessions()) == 1
@@ -116,13 +116,15 @@ def test_a_subagents_work_belongs_to_the_users_session(developer):
 def test_nothing_from_an_excluded_file_is_stored(developer):
     # Neither looks like a secret, so redaction cannot pass this test.
     cli, old, new = developer.cli, "GREETING=marmalade", "GREETING=periwinkle"
-    (developer.project / ".env").write_text(old + "\n")
+    for name in (".env", "site.tfstate"):
+        (developer.project / name).write_text(old + "\n")
 
     script = developer.ask(
         "Change the greeting",
         cli.run("cat .env"),
-        cli.read(".env"),
-        cli.edit(".env", old, new),
+        # Gemini CLI's own file tools refuse `.env`.
+        cli.read("site.tfstate"),
+        cli.edit("site.tfstate", old, new),
         Move("It is changed."),
     )
 
@@ -134,7 +136,8 @@ def test_nothing_from_an_excluded_file_is_stored(developer):
             assert word not in exported
             assert word.encode() not in on_disk
 
-    assert old in script.seen[1]
+    assert 0 < script.seen[1].count(old) < script.seen[2].count(old)
+    assert new in (developer.project / "site.tfstate").read_text()
     holds_nothing_of_it(developer.server)
     developer.assert_import_agrees(check=holds_nothing_of_it)
 

@@ -24,6 +24,7 @@ def agent() -> Agent:
         mcp_extras={"tools": ["*"]},
         hooks=HookFile(HOST, folder / "hooks" / "agentmemory.json", _hook_file),
         obstacles=_obstacles,
+        next_step="Copilot CLI searches memory without asking, and asks before it saves.",
     )
 
 
