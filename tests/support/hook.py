@@ -8,6 +8,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from agentmemory.agents import questions
 from agentmemory.agents.hook import build_event
 from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.setup.programs import Programs
@@ -98,7 +99,8 @@ class AgentSession:
         self.api.advance(seconds=1)
         event = build_event(claude_code.HOST, payload["hook_event_name"], payload, self.settings)
         event |= {"timestamp": to_iso(self.api.now()), **overrides}
-        return self.api.post("/hook", **event)["context"]
+        route = "/hook/ask" if event["hookType"] in questions.HOOK_TYPES else "/hook"
+        return self.api.post(route, **event)["context"]
 
     def start(self, source="startup", **overrides):
         event = claude_event("SessionStart", self.folder, self.session, source=source)
@@ -109,6 +111,19 @@ class AgentSession:
 
     def run(self, command, output="", failed=False):
         return self.send(bash_event(self.folder, command, output, self.session, failed))
+
+    def tries(self, tool, subagent=None, **given):
+        """Return the reason for which the call is stopped, if it is."""
+        call = {"tool_name": tool, "tool_input": given, "agent_id": subagent}
+        return self.send(claude_event("PreToolUse", self.folder, self.session, **call))
+
+    def uses(self, tool, subagent=None, **given):
+        call = {"tool_name": tool, "tool_input": given, "tool_response": "", "agent_id": subagent}
+        return self.send(claude_event("PostToolUse", self.folder, self.session, **call))
+
+    def delegates(self, subagent):
+        agent = {"agent_id": subagent, "agent_type": "general-purpose"}
+        return self.send(claude_event("SubagentStart", self.folder, self.session, **agent))
 
     def end(self):
         self.send(claude_event("SessionEnd", self.folder, self.session))

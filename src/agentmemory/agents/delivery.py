@@ -31,7 +31,7 @@ _COST_OF_A_VALUE = 20
 
 def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: float) -> str:
     """Send the event, after any that waited. Return what the server wants the agent told."""
-    event = event | {"data": _shortened(event["data"])}
+    event = event | {"data": shortened(event["data"])}
     unaddressed = Spool.unaddressed(data_home(environment), event.get("source", ""))
     try:
         address = ServerAddress.from_environment(environment)
@@ -44,7 +44,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     spool = Spool.of(data_home(environment), address)
     spool.take_over(unaddressed)
     if not address.is_local:
-        event = _redacted(event)
+        event = redacted(event)
     try:
         # Windows locks a file that another hook is reading. That hook delivers it.
         with suppress(PermissionError):
@@ -52,11 +52,11 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
             if not _send_backlog(address, spool, deadline) and event.get("hookType") == REPLY:
                 _keep(event, spool)
                 return ""
-        reply = _post(address, event, deadline)
+        reply = post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.note_error(f"The server rejected an event. {reply.problem()}", dropped=1)
             return ""
-        return _context_of(reply)
+        return context_of(reply)
     except UnavailableError as error:
         if event["probe"]:
             raise
@@ -69,7 +69,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
 
 def _keep(event: dict[str, Any], spool: Spool) -> None:
     # A late event is only recorded: its moment for advice has passed.
-    spool.add(_redacted(event) | {"contextLimit": 0})
+    spool.add(redacted(event) | {"contextLimit": 0})
 
 
 def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool:
@@ -78,23 +78,25 @@ def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool
     for place, (path, event) in enumerate(spool.events()):
         if place and time.monotonic() > stop:
             return False
-        reply = _post(address, event, deadline)
+        reply = post(address, event, deadline)
         if reply.status in _REJECTED:
             spool.reject(path, f"The server rejected an event. {reply.problem()}")
         elif reply.status != 500:  # One event that trips the server must not hold up the rest.
-            _context_of(reply)
+            context_of(reply)
             path.unlink(missing_ok=True)
     return True
 
 
-def _post(address: ServerAddress, event: dict[str, Any], deadline: float) -> Reply:
+def post(
+    address: ServerAddress, event: dict[str, Any], deadline: float, route: str = ROUTE
+) -> Reply:
     """Enforce the deadline from outside: a name look-up or a slow drip has no timeout."""
     outcome: list[Reply | UnavailableError] = []
     remaining = max(deadline - time.monotonic(), 0.05)
 
     def send() -> None:
         try:
-            outcome.append(address.post(ROUTE, event, remaining))
+            outcome.append(address.post(route, event, remaining))
         except UnavailableError as error:
             outcome.append(error)
 
@@ -108,7 +110,7 @@ def _post(address: ServerAddress, event: dict[str, Any], deadline: float) -> Rep
     return outcome[0]
 
 
-def _context_of(reply: Reply) -> str:
+def context_of(reply: Reply) -> str:
     """The context in our server's reply. Any other reply, such as a proxy's page, is an error."""
     try:
         context = json.loads(reply.body)["context"] if reply.status < 300 else None
@@ -119,13 +121,13 @@ def _context_of(reply: Reply) -> str:
     return context
 
 
-def _redacted(event: dict[str, Any]) -> dict[str, Any]:
+def redacted(event: dict[str, Any]) -> dict[str, Any]:
     from agentmemory.common.redaction import redact_json
 
     return event | {part: redact_json(event[part]) for part in ("data", "git") if part in event}
 
 
-def _shortened(value: Any) -> Any:
+def shortened(value: Any) -> Any:
     """Cut the longest texts and lists until the whole is small enough."""
     longest, most_items = _MAX_TEXT, _MAX_ITEMS
     value = _cut(value, longest, most_items)

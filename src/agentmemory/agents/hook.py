@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from agentmemory.agents import questions
 from agentmemory.agents.delivery import deliver
 from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.hosts.codex import hook as codex
@@ -99,7 +100,8 @@ def _run(arguments: list[str], progress: _Progress) -> None:
             if event := _body(host, "", missed, payload, settings):
                 deliver(event, settings, progress.deadline)
         if event := build_event(host, name, payload, settings):
-            progress.reply = host.reply(name, deliver(event, settings, progress.deadline))
+            send = questions.ask if event["hookType"] in questions.HOOK_TYPES else deliver
+            progress.reply = host.reply(name, send(event, settings, progress.deadline))
     except Exception as error:
         _leave_trace(error)
 
@@ -122,6 +124,7 @@ def _body(
     now = to_iso(system_clock())
     session = event.session_id or text_of(payload, "conversation_id", "session_id", "sessionId")
     patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
+    only_asks = event.hook_type in questions.HOOK_TYPES
     return {
         "hookType": event.hook_type,
         "sessionId": session or f"{host.name}-{project.name}-{now[:10]}",
@@ -130,7 +133,7 @@ def _body(
         "projectRemote": project.remote,
         "cwd": folder,
         "timestamp": event.at or now,
-        "data": withhold_excluded(event.data, patterns),
+        "data": event.data if only_asks else withhold_excluded(event.data, patterns),
         "eventId": event.event_id,
         "source": host.name,
         "agentId": settings.get("AGENT_ID"),

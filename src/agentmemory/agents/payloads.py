@@ -24,6 +24,8 @@ _SHOWN_LINES = {
     "<agentmemory-context": "gave the agent a note on earlier work in this project",
     "<agentmemory-recall": "gave the agent earlier records that match this prompt",
     "<agentmemory-fix": "told the agent what is known about this failure",
+    "<agentmemory-file": "gave the agent the saved records about this file",
+    "<agentmemory-rule": "stopped a call that breaks a saved rule",
 }
 
 
@@ -49,6 +51,11 @@ class Host(NamedTuple):
     reply: Callable[[str, str], Reply]
     # Given the event's name and payload: earlier events for which the agent ran no hook.
     catch_up: Callable[[str, Payload], Iterable[HookEvent]] = lambda _name, _payload: ()
+    # For an event that concerns only some tools: a pattern of their names.
+    matchers: Mapping[str, str] = {}
+
+    def matcher_for(self, event: str) -> dict[str, Any]:
+        return {"matcher": self.matchers[event]} if event in self.matchers else {}
 
 
 def text_of(payload: Payload, *keys: str) -> str | None:

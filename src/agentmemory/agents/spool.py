@@ -80,6 +80,11 @@ class Spool:
             else:
                 self.reject(path, "A spooled event was damaged.")
 
+    def last_added(self) -> float:
+        """When the newest waiting event was added, as `time.time` counts; 0 if none waits."""
+        stamp = "".join(self._names()[-1:]).partition("-")[0]
+        return int(stamp) / 1e9 if stamp.isdecimal() else 0
+
     def reject(self, path: Path, reason: str) -> None:
         path.unlink(missing_ok=True)
         self.note_error(reason, dropped=1)

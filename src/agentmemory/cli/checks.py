@@ -23,6 +23,8 @@ from agentmemory.common.home import data_home
 Status = Literal["ok", "warn", "fail"]
 
 _SECONDS = 90
+# Settings from the first release lack these, and capture is whole without them.
+_OPTIONAL_EVENTS = ("PreToolUse", "BeforeTool", "SubagentStart")
 _PROBE_ATTEMPTS = 3
 _START_SERVER = "To have it start by itself, run `agentmemory setup --start on-demand`."
 
@@ -139,6 +141,7 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
     if agent.hooks is None:
         return finding("ok", "MCP is set up. It has no hooks, so only what it saves is kept.")
     host = agent.hooks.host
+    missing = [event for event in host.readers if event not in installed.hook_commands]
     hook: list[str] | str
     if isinstance(agent.hooks, HookFile):
         if installed.hook_file != agent.hooks.text(programs):
@@ -150,8 +153,8 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
         if not (program := shutil.which("agentmemory-hook", path=path)):
             return finding("fail", "Its plugin cannot find agentmemory on the PATH.", set_up)
         hook = [program, host.name]
-    elif missing := [event for event in host.readers if event not in installed.hook_commands]:
-        return finding("warn", f"Our hook is missing from {', '.join(missing)}.", set_up)
+    elif needed := [event for event in missing if event not in _OPTIONAL_EVENTS]:
+        return finding("warn", f"Our hook is missing from {', '.join(needed)}.", set_up)
     else:
         hook = installed.hook_commands[agent.probe_event]
     if server and (problem := _probe_hook(hook, agent.probe_event)):
@@ -162,14 +165,17 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
     if installed.has_node_hooks:
         remedy = f"Remove them from {agent.hooks.file}."
         return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
+    more = ""
+    if missing and installed.hook_commands:
+        more = f" Run `agentmemory setup {agent.name}` again to add {' and '.join(missing)}."
     if server is None:
-        return finding("ok", "MCP and hooks are set up.")
+        return finding("ok", f"MCP and hooks are set up.{more}")
     sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
     if not sessions:
         remedy = f"Restart {agent.title}, and give it a prompt."
-        return finding("warn", "Its hook works, but nothing has been captured yet.", remedy)
+        return finding("warn", "Its hook works, but nothing has been captured yet.", remedy + more)
     last = sessions[0].get("updatedAt") or sessions[0]["startedAt"]
-    return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.")
+    return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.{more}")
 
 
 def _probe_hook(command: list[str] | str, event: str) -> str | None:

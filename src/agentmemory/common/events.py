@@ -14,6 +14,9 @@ COMPACTION = "compact_summary"
 SUBAGENT_REPORT = "subagent_stop"
 SESSION_START = "session_start"
 SESSION_END = "session_end"
+# These two only ask what the agent should be told. They are never stored or spooled.
+BEFORE_TOOL = "pre_tool_use"
+SUBAGENT_START = "subagent_start"
 
 # In a tool call's data: the `source` and whole `text` of a note file that the agent keeps itself.
 AGENT_NOTE = "agent_note"
@@ -37,11 +40,17 @@ _OWN_TOOL = re.compile(
     r"agent[-_]?memory|^(?:mcp:)?(?:memory_[a-z_]+|agent_observe|agent_remember)$", re.IGNORECASE
 )
 _INJECTED_OPENING = re.compile(r"(?:<|&lt;)(agentmemory-[a-z-]+|system-reminder)(?=[\s>]|&gt;)")
+_STOPPED = re.compile(r"(?:<|&lt;)agentmemory-rule(?:>|&gt;)(?:\s|\\n)+agentmemory stopped")
 
 
 def is_own_tool(tool_name: str) -> bool:
     """Whether this is one of our MCP tools, whose results would echo memory back into memory."""
     return _OWN_TOOL.search(tool_name) is not None
+
+
+def was_stopped(output: str) -> bool:
+    """Whether this is no result, but the reason that we gave for stopping the call."""
+    return _STOPPED.search(output[:400]) is not None
 
 
 def without_injected(text: str) -> str:

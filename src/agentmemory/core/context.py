@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agentmemory.common.text import CHARACTERS_PER_TOKEN, count_tokens, one_line
 from agentmemory.core.budget import Fitted, Item, Section, fit
-from agentmemory.core.extension_points import CONTEXT_SECTIONS
+from agentmemory.core.extension_points import CONTEXT_SECTIONS, SUBAGENT_SECTIONS
 from agentmemory.core.inputs import ContextInput
 from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
@@ -19,7 +19,7 @@ _CLOSING = "</agentmemory-context>"
 _FOOTNOTE = "\n({} more not shown; search memory to find them.)\n"
 
 
-def assemble_context(call: Call, request: ContextInput) -> Body:
+def assemble_context(call: Call, request: ContextInput, *, for_subagent: bool = False) -> Body:
     """Gather every section and fit it to the budget. The reply also says what was left out."""
     if request.as_of:
         past = PastReader(call.records, request.as_of)
@@ -29,7 +29,8 @@ def assemble_context(call: Call, request: ContextInput) -> Body:
     limit = min(limit, request.max_chars or limit)
     name = html.escape(one_line(request.project or "all projects", 100))
     opening = f'<agentmemory-context project="{name}">\n{_PREAMBLE}'
-    offered = [CONTEXT_SECTIONS[order](call, request) for order in sorted(CONTEXT_SECTIONS)]
+    orders = sorted(SUBAGENT_SECTIONS if for_subagent else CONTEXT_SECTIONS)
+    offered = [CONTEXT_SECTIONS[order](call, request) for order in orders]
     sections, repeats = _without_repeats(offered)
     room = limit - len(opening) - len(_CLOSING)
     fitted = fit(sections, room)

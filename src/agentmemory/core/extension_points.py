@@ -56,16 +56,25 @@ after_summary = Callbacks[Callable[[Call, Any], None]]()
 # Gets the `Observation` of an agent writing a note file of its own, the file's name and its text.
 after_agent_note = Callbacks[Callable[[Call, Any, str, str], None]]()
 
+# Gets a memory, lesson or slot that someone has just saved, and gives fields for the reply.
+after_save = Callbacks[Callable[[Call, Record], dict[str, Any]]]()
+
 ContextSource = Callable[[Call, ContextInput], Section]
 CONTEXT_SECTIONS: dict[int, ContextSource] = {}
+# The orders of the sections that say how work is done here, rather than what was done.
+SUBAGENT_SECTIONS: set[int] = set()
 
 
-def context_section(order: int) -> Callable[[ContextSource], ContextSource]:
+def context_section(
+    order: int, *, for_subagents: bool = False
+) -> Callable[[ContextSource], ContextSource]:
     """Add a section to the context. Lower orders come first, and get room first."""
 
     def register(source: ContextSource) -> ContextSource:
         if CONTEXT_SECTIONS.setdefault(order, source) is not source:
             raise TypeError(f"Two sections of the context have the order {order}")
+        if for_subagents:
+            SUBAGENT_SECTIONS.add(order)
         return source
 
     return register

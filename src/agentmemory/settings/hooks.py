@@ -12,7 +12,8 @@ class HookSettings(SettingsGroup):
     inject_context: bool = setting(
         True,
         "AGENTMEMORY_INJECT_CONTEXT",
-        about="Give the agent the project's context when a session starts and after compaction.",
+        about="Give the agent the project's context when a session or a subagent starts, "
+        "and after compaction.",
     )
     inject_prompt: bool = setting(
         True,
@@ -23,6 +24,16 @@ class HookSettings(SettingsGroup):
         True,
         "AGENTMEMORY_INJECT_FIXES",
         about="When a failure recurs, tell the agent what fixed it last time.",
+    )
+    inject_files: bool = setting(
+        True,
+        "AGENTMEMORY_INJECT_FILES",
+        about="When the agent first reads a file, give it the saved records about that file.",
+    )
+    enforce_rules: bool = setting(
+        True,
+        "AGENTMEMORY_ENFORCE_RULES",
+        about="Stop a call that breaks a saved prohibition, once. `agentmemory rules` lists them.",
     )
     exclude_paths: str = setting(
         "",

@@ -39,10 +39,10 @@ def run(script, sent, path, **variables):
 
 def test_its_hooks_are_those_that_setup_writes():
     settings = known_agents()["claude-code"].hooks
-    entry = hook_entry(settings, PROGRAMS)
-    entry["hooks"][0]["command"] = 'sh "${CLAUDE_PLUGIN_ROOT}/hook.sh"'
-    hooks = read(PLUGIN / "hooks" / "hooks.json")["hooks"]
-    assert hooks == {event: [entry] for event in settings.host.readers}
+    wanted = {event: [hook_entry(settings, PROGRAMS, event)] for event in settings.host.readers}
+    for (entry,) in wanted.values():
+        entry["hooks"][0]["command"] = 'sh "${CLAUDE_PLUGIN_ROOT}/hook.sh"'
+    assert read(PLUGIN / "hooks" / "hooks.json")["hooks"] == wanted
 
 
 def test_its_texts_name_only_tools_that_it_lists():

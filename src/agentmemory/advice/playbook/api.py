@@ -69,7 +69,7 @@ def playbook_mark(call: Call, request: MarkInput) -> Body:
     return ok(line=line)
 
 
-@context_section(order=12)
+@context_section(order=12, for_subagents=True)
 def _playbook(call: Call, request: ContextInput) -> Section:
     lines = playbook_of(call, request.project) if request.project else []
     told = [line for line in lines if line.state != "struck"]

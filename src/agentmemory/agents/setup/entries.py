@@ -136,10 +136,11 @@ def mcp_entry(
     return {**agent.mcp_extras, **agent.mcp_form(command, programs.variables)}
 
 
-def hook_entry(settings: HookSettings, programs: Programs) -> dict[str, Any]:
+def hook_entry(settings: HookSettings, programs: Programs, event: str) -> dict[str, Any]:
     command = programs.hook_command(settings.host.name, must_succeed=settings.must_succeed)
     handler = {"command": command, "timeout": settings.timeout}
-    return handler if settings.flat else {"hooks": [{"type": "command", **handler}]}
+    group = {**settings.host.matcher_for(event), "hooks": [{"type": "command", **handler}]}
+    return handler if settings.flat else group
 
 
 def _split_tools(words: list[str]) -> tuple[str | None, list[str]]:
@@ -218,8 +219,8 @@ def _edit_hooks(file: SettingsFile, settings: HookSettings, programs: Programs |
     if programs is None and not any(is_our_hook(one) for _, one in _handlers(file)):
         return
     events = file.table("hooks")
-    wanted = hook_entry(settings, programs) if programs else None
     for event in dict.fromkeys([*events, *settings.host.readers]):
+        wanted = hook_entry(settings, programs, event) if programs else None
         entries = events.get(event, [])
         is_wanted = wanted is not None and event in settings.host.readers
         if not isinstance(entries, list):

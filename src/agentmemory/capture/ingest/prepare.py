@@ -100,6 +100,8 @@ def _call(
     output = data.get("tool_output", data.get("tool_response"))
     if error := data.get("error"):
         output = error if failed and not output else {"output": output, "error": error}
+    if events.was_stopped(as_text(output)):
+        return None
     if data.get("is_interrupt"):
         output = f"Interrupted by the user. {as_text(output)}"
     given = bounded(_without_injected(data.get("tool_input")), KEPT_CHARACTERS)

@@ -238,8 +238,8 @@ def _print_snippets(programs: Programs, choices: Choices, agents: list[Agent]) -
             say(f"\nHooks, as the whole of {agent.hooks.file}:\n{agent.hooks.text(programs)}")
         elif agent.hooks:
             say(f"\nHooks, in {agent.hooks.file}:")
-            entry = entries.hook_entry(agent.hooks, programs)
-            hooks = {"hooks": {event: [entry] for event in agent.hooks.host.readers}}
+            events = agent.hooks.host.readers
+            hooks = {"hooks": {e: [entries.hook_entry(agent.hooks, programs, e)] for e in events}}
             say(json.dumps({"version": 1, **hooks} if agent.hooks.flat else hooks, indent=2))
     if not agents:
         say("Add this to the agent's MCP settings:")

@@ -48,6 +48,10 @@ class Step:
     """Whether what it writes to stderr is part of the call's output."""
     exit_shown: bool = True
     """Whether the line cannot exit with 0 when this step fails."""
+    outputs: tuple[str, ...] = ()
+    """The files that the pipeline's redirects write."""
+    piped: tuple["Step", ...] = ()
+    """The other commands of its pipeline."""
 
     @property
     def prefix(self) -> tuple[str, ...]:
@@ -140,6 +144,11 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
             folder=folder,
             setup=setup,
             writes_a_file=any(map(_is_file_output, pipeline.redirects)),
+            outputs=tuple(
+                each.lstrip("0123456789&").lstrip("> \t")
+                for each in filter(_is_file_output, pipeline.redirects)
+            ),
+            piped=tuple(replace(stage, folder=folder) for stage in stages if stage is not step),
             filters=tuple(stage.action for stage in stages[at + 1 :]),
             shows_errors=not any(re.match(r"[2&]>(?!&)", each) for each in pipeline.redirects),
             exit_shown=reaches_end and not goes_on and (pipefail or at == len(stages) - 1),

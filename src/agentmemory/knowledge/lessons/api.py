@@ -25,6 +25,7 @@ from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
@@ -58,8 +59,11 @@ def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
             known = known.strengthened(call.now).changed(
                 context=known.context or request.context,
                 tags=list(dict.fromkeys(known.tags + request.tags)),
+                deliberate=True,
             )
-            return Reply(ok(action="strengthened", lesson=transaction.put(known)))
+            return Reply(
+                ok(action="strengthened", lesson=transaction.put(known), **about_saved(call, known))
+            )
         # Clients know the id as a hash of the text. The same text elsewhere needs another.
         candidates = (
             fingerprint,
@@ -75,10 +79,13 @@ def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
             project=request.project,
             agent_id=call.private_owner,
             tags=request.tags,
+            deliberate=True,
             created_at=call.now,
             updated_at=call.now,
         )
-        return Reply(ok(action="created", lesson=transaction.put(lesson)), 201)
+        return Reply(
+            ok(action="created", lesson=transaction.put(lesson), **about_saved(call, lesson)), 201
+        )
 
 
 class LessonsInput(PageInput):
@@ -161,7 +168,7 @@ def lesson_decay(call: Call, key: str) -> None:
                     transaction.put(decayed)
 
 
-@context_section(order=40)
+@context_section(order=40, for_subagents=True)
 def _lessons(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, order="highest", limit=5 * _IN_CONTEXT)
     lessons = sorted(

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field
 
 from agentmemory.common.text import one_line
+from agentmemory.knowledge.deliberate import forbidding_tags
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp
 
 _LOWEST_CONFIDENCE = 0.05
@@ -33,6 +34,8 @@ class Lesson(Record):
     decay_rate: float = 0.05
     # Faded out of lists, search and context. Saving or strengthening it brings it back.
     deleted: bool | None = None
+    # Saved on purpose, not imported or derived. Only such a record can be a rule.
+    deliberate: bool | None = None
 
     def entry(self) -> Entry:
         return Entry(
@@ -41,7 +44,10 @@ class Lesson(Record):
             type=self.source,
             rank=self.confidence,
             state=State.RETIRED if self.deleted else State.CURRENT,
-            tags=[f"lesson:{text_hash(self.content)}"],
+            tags=[
+                f"lesson:{text_hash(self.content)}",
+                *forbidding_tags(self.content, deliberate=self.deliberate),
+            ],
             sources=self.source_ids,
         )
 

@@ -19,6 +19,7 @@ from agentmemory.core.inputs import (
 )
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.derived import withdraw_insights
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.memories.relations import link
@@ -90,7 +91,8 @@ def remember(call: Call, request: RememberInput) -> Body:
             current_memory(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)
         ]
         if not replaced and (repeat := _exact_repeat(call, request)):
-            return ok(memory=transaction.put(_reinforced(call, repeat, request)), reinforced=True)
+            memory = transaction.put(_reinforced(call, repeat, request))
+            return ok(memory=memory, reinforced=True, **about_saved(call, memory))
         memory = Memory(
             id=new_id("mem", call.now),
             created_at=call.now,
@@ -102,6 +104,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             agent_id=call.agent_id,
             concepts=request.concepts,
             files=request.files,
+            deliberate=True,
             tier="core" if any(old.tier == "core" for old in replaced) else "recall",
             session_ids=[request.session_id] if request.session_id else [],
             source_observation_ids=request.source_observation_ids,
@@ -109,7 +112,9 @@ def remember(call: Call, request: RememberInput) -> Body:
         ).changed(**request.trust_fields())
         memory = supersede(call, memory, replaced) if replaced else transaction.put(memory)
         _queue_extraction(call)
-    return ok(memory=memory, **({"similarTo": similar} if similar else {}))
+    return ok(
+        memory=memory, **({"similarTo": similar} if similar else {}), **about_saved(call, memory)
+    )
 
 
 class EvolveInput(TrustInput):
@@ -133,12 +138,14 @@ def evolve(call: Call, request: EvolveInput) -> Body:
         old = current_memory(call, request.memory_id)
         memory = successor(call, old).changed(
             content=request.new_content,
+            deliberate=True,
             title=request.new_title
             or (title_from(request.new_content) if is_cut_from_content(old) else old.title),
             **request.model_dump(include={"type", "concepts", "files"}, exclude_none=True),
             **request.trust_fields(),
         )
-        return ok(memory=supersede(call, memory, [old], evolved=True), previousId=old.id)
+        memory = supersede(call, memory, [old], evolved=True)
+        return ok(memory=memory, previousId=old.id, **about_saved(call, memory))
 
 
 def successor(call: Call, old: Memory) -> Memory:
@@ -228,6 +235,7 @@ def _reinforced(call: Call, memory: Memory, request: RememberInput) -> Memory:
     return revived(memory).changed(
         updated_at=call.now,
         confirmed_at=call.now,
+        deliberate=True,
         strength=min(memory.strength + 1, _MAX_STRENGTH),
         reinforcements=memory.reinforcements + 1,
         concepts=list(dict.fromkeys(memory.concepts + request.concepts)),

@@ -87,7 +87,7 @@ def shown(call: Call, memories: Sequence[Memory]) -> list[Body]:
     ]
 
 
-@context_section(order=15)
+@context_section(order=15, for_subagents=True)
 def _core_memories(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, tags=[CORE_TAG], limit=_MOST_CORE)
     memories = call.records.find(Memory, query)
@@ -97,7 +97,7 @@ def _core_memories(call: Call, request: ContextInput) -> Section:
     )
 
 
-@context_section(order=30)
+@context_section(order=30, for_subagents=True)
 def _saved_memories(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, statuses=["recall"], limit=_CONTEXT_CANDIDATES)
     # New notes must not crowd out the old ones that fade slowly or were saved again and again.

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from agentmemory.knowledge.deliberate import forbidding_tags
 from agentmemory.knowledge.mentions import Entity, entity_tags, mentioned
 from agentmemory.store.record import Document, Entry, Record, State, Timestamp, short_hash
 
@@ -61,6 +62,8 @@ class Memory(Record):
     related_ids: list[str] | None = None
     forget_after: Timestamp | None = None
     source: str | None = None
+    # Saved on purpose, not imported or derived. Only such a record can be a rule.
+    deliberate: bool | None = None
     # Node's own files may hold a number here.
     confidence: str | float | None = None
     when: str | None = None
@@ -118,6 +121,7 @@ class Memory(Record):
                 *([LASTING_TAG] if self.type == "preference" or self.strength > 7 else []),
                 *(f"file:{path}" for path in self.files),
                 *entity_tags(self.entities()),
+                *forbidding_tags(self.content, deliberate=self.deliberate),
             ],
             sources=[*later, *(self.source_ids or ())],
         )

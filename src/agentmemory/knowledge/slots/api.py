@@ -11,6 +11,7 @@ from agentmemory.core.forgetting import erase
 from agentmemory.core.inputs import ContextInput, OptionalText, ProjectInput, Text
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.slots.records import Slot, SlotScope, blank_slot, visible_slots
 
 
@@ -78,7 +79,9 @@ def slot_create(call: Call, request: SaveSlotInput) -> Reply:
         settable = {"content", "size_limit", "description", "pinned", "read_only"}
         fields = request.model_dump(include=settable, exclude_none=True, by_alias=False)
         slot = save_slot(call, slot.changed(**fields))
-    return Reply(ok(slot=slot, replaced=bool(existing)), 200 if existing else 201)
+    return Reply(
+        ok(slot=slot, replaced=bool(existing), **about_saved(call, slot)), 200 if existing else 201
+    )
 
 
 @operation("POST /slot/append", effect="write", tools=["memory_slot_append"])
@@ -89,7 +92,7 @@ def slot_append(call: Call, request: AppendSlotInput) -> Body:
         separator = "\n" if slot.content and not slot.content.endswith("\n") else ""
         content = slot.content + separator + request.text
         slot = save_slot(call, slot.changed(content=content), currentSize=len(slot.content))
-    return ok(slot=slot, size=len(slot.content))
+    return ok(slot=slot, size=len(slot.content), **about_saved(call, slot))
 
 
 @operation("POST /slot/replace", effect="write", tools=["memory_slot_replace"])
@@ -97,7 +100,7 @@ def slot_replace(call: Call, request: ReplaceSlotInput) -> Body:
     """Replace a slot's text. Use it to correct or shorten a pinned note."""
     with call.write():
         slot = save_slot(call, _editable(call, request).changed(content=request.content))
-    return ok(slot=slot, size=len(slot.content))
+    return ok(slot=slot, size=len(slot.content), **about_saved(call, slot))
 
 
 @operation("DELETE /slot", effect="delete", tools=["memory_slot_delete"])
@@ -122,7 +125,7 @@ def save_slot(call: Call, slot: Slot, **error_details: object) -> Slot:
         return transaction.put(slot.changed(version=slot.version + 1, updated_at=call.now))
 
 
-@context_section(order=10)
+@context_section(order=10, for_subagents=True)
 def _pinned_slots(call: Call, request: ContextInput) -> Section:
     items = [
         Item(

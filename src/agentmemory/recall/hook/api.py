@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from pydantic import Field
 
+from agentmemory.advice.rules.bans import Place
 from agentmemory.capture.ingest.append import record_event
 from agentmemory.capture.ingest.prepare import ObserveInput
 from agentmemory.capture.projects.names import found_at, project_for, resolve_project
@@ -44,9 +45,23 @@ def hook(call: Call, request: HookInput) -> Body:
     `context` what the agent should be told now. It is usually empty."""
     if request.probe:
         return ok(context=_probe(call, request))
-    request.project = project = _project_of(call, request)
-    briefing = Briefing(call, request.session_id, project, request.source, request.context_limit)
-    return ok(context=_handle(call, request, briefing), project=project)
+    request.project = project = project_of(call, request)
+    return ok(context=_handle(call, request, briefing_for(call, request, project)), project=project)
+
+
+def briefing_for(call: Call, event: HookInput, project: str) -> Briefing:
+    if event.git:
+        place = Place(
+            event.cwd, (event.git.root, event.project_root or event.git.root), event.git.branch
+        )
+    else:
+        # Outside git the hook gives the working folder as the root, wherever the shell has gone.
+        root = event.project_root
+        place = Place(event.cwd, (root,) if root and root != event.cwd else ())
+    subagent = as_text(event.data.get("agent_id"))[:200] or None
+    return Briefing(
+        call, event.session_id, project, event.source, event.context_limit, place, subagent
+    )
 
 
 def _handle(call: Call, event: HookInput, briefing: Briefing) -> str:
@@ -75,7 +90,7 @@ def _take_git(call: Call, event: HookInput, project: str) -> None:
         take_git_report(call, event.session_id, project, event.cwd, at, event.git)
 
 
-def _project_of(call: Call, event: HookInput) -> str:
+def project_of(call: Call, event: HookInput, *, register: bool = True) -> str:
     if not (event.project and event.project_root):
         return project_for(call, event.project, event.cwd)
     if not event.project_remote and not found_at(call, normalize_path(event.project_root)):
@@ -85,7 +100,7 @@ def _project_of(call: Call, event: HookInput) -> str:
         if session and session.project and top and normalize_path(event.cwd).startswith(top):
             return session.project
     identity = ProjectIdentity(event.project, event.project_root, event.project_remote)
-    return resolve_project(call, identity)
+    return resolve_project(call, identity, register=register)
 
 
 def _probe(call: Call, event: HookInput) -> str:

@@ -1,24 +1,29 @@
-"""Chooses the text that answers a session's start, a prompt or a failure, and never repeats it."""
+"""Chooses the text that answers each of the hook's events, and records what was told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agentmemory.capture.records import Observation
+from agentmemory.advice.rules.bans import Place
+from agentmemory.capture.records import Observation, Session
 from agentmemory.common.text import count_tokens
-from agentmemory.core.context import HOOK_OUTPUT_LIMIT
+from agentmemory.common.tool_calls.call import ToolCall
+from agentmemory.core.context import HOOK_OUTPUT_LIMIT, assemble_context
 from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
-from agentmemory.recall.context.api import context
 from agentmemory.recall.hook.failure import for_failure
+from agentmemory.recall.hook.file_notes import for_files, saved_about_files_read
 from agentmemory.recall.hook.injections import CONTEXT_MOMENTS, Injection, Moment
 from agentmemory.recall.hook.prompt import for_prompt
+from agentmemory.recall.hook.stopping import breaches, for_breaches
 from agentmemory.recall.hook.wording import Advice
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import new_id
+from agentmemory.store.record import new_id, short_hash
 
 _REASONS = {
     "session_start": "The session started.",
     "compaction": "The agent's own context was compacted or cleared.",
 }
+# A session may start dozens of subagents, and each pays for its note.
+_SUBAGENT_CHARACTERS = 3500
 
 
 @dataclass
@@ -30,6 +35,8 @@ class Briefing:
     project: str
     source: str | None
     limit: int
+    place: Place
+    subagent: str | None = None
 
     def on_start(self, *, after_compaction: bool) -> str:
         moment: Moment = "compaction" if after_compaction else "session_start"
@@ -40,6 +47,12 @@ class Briefing:
             self._keep(self._injection(moment, _REASONS[moment]).changed(owed=True))
             return ""
         return self._give_context(moment, _REASONS[moment])
+
+    def on_subagent_start(self) -> str:
+        is_resumed = any(earlier.moment == "subagent_start" for earlier in self._earlier)
+        if is_resumed or not (self.limit and self.call.settings.inject_context):
+            return ""
+        return self._give_context("subagent_start", "A subagent started.")
 
     def on_prompt(self, prompt: str, observation_id: str | None) -> str:
         if not self.limit:
@@ -58,16 +71,57 @@ class Briefing:
         recalled = self._give("prompt", advice, observation_id) if fits else ""
         return "\n".join(filter(None, (note, recalled)))
 
-    def on_tool_call(self, observation: Observation) -> str:
-        if not (self.limit and self.call.settings.inject_fixes):
+    def before_tool_call(self, tool_call: ToolCall) -> str:
+        """The reason to stop the call, unless the same call was stopped before."""
+        if not (self.limit and self.call.settings.enforce_rules):
             return ""
-        return self._give("failure", for_failure(self.call, observation), observation.id)
+        if not (broken := breaches(self.call, self.project, tool_call, self._place_in_session)):
+            return ""
+        # Not only since the last compaction, which may come between a stop and its retry.
+        stops = Query(session_id=self.session_id, types=["rule"])
+        stopped = _subjects(self._own(self.call.records.find(Injection, stops)))
+        new = {key: breach for key, breach in broken.items() if key not in stopped}
+        return self._give("rule", for_breaches(new), subjects=list(new)) if new else ""
+
+    def on_tool_call(self, observation: Observation) -> str:
+        if not self.limit:
+            return ""
+        settings = self.call.settings
+        hint = for_failure(self.call, observation) if settings.inject_fixes else None
+        if hint or not settings.inject_files:
+            return self._give("failure", hint, observation.id)
+        return self._on_read(observation)
+
+    def _on_read(self, observation: Observation) -> str:
+        if not (saved := saved_about_files_read(self.call, observation, self._place_in_session)):
+            return ""
+        reads = [earlier for earlier in self._earlier if earlier.moment == "file"]
+        read_before = _subjects(reads)
+        saved = {
+            name: about for name, about in saved.items() if short_hash(name) not in read_before
+        }
+        # What the opening note had is told again: it was one line of many, and matters now.
+        told_ids = {record_id for earlier in reads for record_id in earlier.record_ids}
+        advice = for_files(self.call, saved, told_ids)
+        return self._give("file", advice, observation.id, subjects=list(map(short_hash, saved)))
+
+    @property
+    def _place_in_session(self) -> Place:
+        """Outside git, or behind a symbolic link, the project's top is where the session began."""
+        if self.place.inside(self.place.cwd) is not None:
+            return self.place
+        session = self.call.records.get(Session, self.session_id)
+        tops = (*self.place.tops, session.cwd if session else "", self.place.cwd)
+        return replace(self.place, tops=tuple(filter(None, tops)))
+
+    def _own(self, injections: list[Injection]) -> list[Injection]:
+        return [each for each in injections if each.subagent == self.subagent]
 
     @property
     def _earlier(self) -> list[Injection]:
-        """This session's injections since its last compaction, newest first."""
+        """What this session or subagent was told since its last compaction, newest first."""
         query = Query(session_id=self.session_id, states=ALL_STATES)
-        injections = self.call.records.find(Injection, query)
+        injections = self._own(self.call.records.find(Injection, query))
         moments = [injection.moment for injection in injections]
         return injections[: moments.index("compaction") + 1 if "compaction" in moments else None]
 
@@ -76,10 +130,11 @@ class Briefing:
 
     def _give_context(self, moment: Moment, reason: str) -> str:
         # Hosts count an emoji as two characters, so the text may need a second, tighter fit.
-        room = limit = min(self.limit, HOOK_OUTPUT_LIMIT)
+        for_subagent = moment == "subagent_start"
+        room = limit = min(self.limit, _SUBAGENT_CHARACTERS if for_subagent else HOOK_OUTPUT_LIMIT)
         while True:
             request = ContextInput(project=self.project, session_id=self.session_id, max_chars=room)
-            compiled = context(self.call, request)
+            compiled = assemble_context(self.call, request, for_subagent=for_subagent)
             size = len(compiled["context"].encode("utf-16-le", "replace")) // 2
             if size <= limit:
                 break
@@ -88,7 +143,11 @@ class Briefing:
         return self._give(moment, Advice(reason, compiled["context"], ids))
 
     def _give(
-        self, moment: Moment, advice: Advice | None, observation_id: str | None = None
+        self,
+        moment: Moment,
+        advice: Advice | None,
+        observation_id: str | None = None,
+        subjects: list[str] | None = None,
     ) -> str:
         if advice is None or not advice.record_ids or len(advice.text) > self.limit:
             return ""
@@ -98,6 +157,8 @@ class Briefing:
                 tokens=count_tokens(advice.text),
                 record_ids=advice.record_ids,
                 observation_id=observation_id,
+                subjects=subjects,
+                files=list(advice.files) or None,
             )
         )
         return advice.text
@@ -112,8 +173,13 @@ class Briefing:
             moment=moment,
             reason=reason,
             source=self.source,
+            subagent=self.subagent,
         )
 
     def _keep(self, injection: Injection) -> None:
         with self.call.write(durable=False) as transaction:
             transaction.put(injection)
+
+
+def _subjects(injections: list[Injection]) -> set[str]:
+    return {subject for each in injections for subject in each.subjects or ()}

@@ -16,7 +16,9 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Entry, Record, State, Timestamp
 
-Moment = Literal["session_start", "compaction", "prompt", "failure"]
+Moment = Literal[
+    "session_start", "compaction", "subagent_start", "prompt", "failure", "file", "rule"
+]
 CONTEXT_MOMENTS = ("session_start", "compaction")
 
 _KEPT_FOR = timedelta(days=30)
@@ -38,8 +40,14 @@ class Injection(Record):
     text: str | None = None
     tokens: int = 0
     record_ids: list[str] = Field(default_factory=list)
-    # The prompt or failure that it answered.
+    # The prompt, failure or read that it answered.
     observation_id: str | None = None
+    # The subagent that was told, which shares nothing that its parent knows.
+    subagent: str | None = None
+    # Hashes of the files that were read or the calls that were stopped, so that each counts once.
+    subjects: list[str] | None = None
+    # The files that it named as likely to change.
+    files: list[str] | None = None
     # Context that could not be given at its moment, and waits for the session's next prompt.
     owed: bool | None = None
 

@@ -21,6 +21,8 @@ class Advice:
     reason: str
     text: str
     record_ids: list[str]
+    # The paths in the project that it names as likely to change.
+    files: tuple[str, ...] = ()
 
 
 def hit_lines(call: Call, hits: Sequence[Hit]) -> list[str]:

@@ -128,7 +128,9 @@ def _store(call: Call, written: Observation, page: Page, old: Memory | None) -> 
     }
     with call.write() as transaction:
         if old:
-            supersede(call, successor(call, old).changed(**fields), [old], evolved=True)
+            supersede(
+                call, successor(call, old).changed(**fields, deliberate=None), [old], evolved=True
+            )
         else:
             transaction.put(Memory.model_validate(fields))
     return True

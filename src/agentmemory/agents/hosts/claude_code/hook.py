@@ -2,7 +2,7 @@
 
 import re
 
-from agentmemory.agents import payloads
+from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.claude_code import background, calls
 from agentmemory.agents.json_parts import string
 from agentmemory.agents.payloads import HookEvent, Host, Payload
@@ -60,18 +60,29 @@ HOST = Host(
     readers={
         "SessionStart": payloads.session_start,
         "UserPromptSubmit": _prompt,
+        "PreToolUse": questions.before_tool,
         "PostToolUse": _after_tool,
         "PostToolUseFailure": _after_failure,
         "PostCompact": payloads.compact_summary,
+        "SubagentStart": questions.subagent_start,
         "SubagentStop": payloads.subagent_stop,
         "Stop": payloads.last_message,
         "SessionEnd": payloads.session_end,
     },
     context_limits=dict.fromkeys(
-        ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"), _LIMIT
+        (
+            "SessionStart",
+            "SubagentStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PostToolUse",
+            "PostToolUseFailure",
+        ),
+        _LIMIT,
     ),
-    reply=payloads.standard_reply,
+    reply=questions.standard_reply,
     catch_up=_catch_up,
+    matchers={"PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"},
 )
 
 VS_CODE = HOST._replace(name="vscode", context_limits={"SessionStart": _LIMIT})

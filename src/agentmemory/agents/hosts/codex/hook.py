@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from agentmemory.agents import payloads
+from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.codex import calls
 from agentmemory.agents.json_parts import Json, mapping, string, text_of
 from agentmemory.agents.payloads import HookEvent, Host, Payload, whole_number
@@ -84,12 +84,17 @@ HOST = Host(
     readers={
         "SessionStart": payloads.session_start,
         "UserPromptSubmit": payloads.prompt,
+        "PreToolUse": questions.before_tool,
         "PostToolUse": _after_tool,
+        "SubagentStart": questions.subagent_start,
         "SubagentStop": payloads.subagent_stop,
         "Stop": payloads.last_message,
         "SessionEnd": payloads.session_end,
     },
-    context_limits=dict.fromkeys(("SessionStart", "UserPromptSubmit", "PostToolUse"), _LIMIT),
-    reply=payloads.standard_reply,
+    context_limits=dict.fromkeys(
+        ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"), _LIMIT
+    ),
+    reply=questions.standard_reply,
     catch_up=_catch_up,
+    matchers={"PreToolUse": f"{calls.SHELL}|{calls.PATCH}"},
 )

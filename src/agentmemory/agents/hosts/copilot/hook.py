@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from agentmemory.agents import payloads
+from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.copilot import calls, log
 from agentmemory.agents.json_parts import mapping, object_in, string
 from agentmemory.agents.payloads import HookEvent, Host, Payload, text_of
@@ -41,6 +41,19 @@ def _tool_use(payload: Payload) -> HookEvent | None:
         event = calls.tool_call(tool, arguments, text, failed=error is not None)
     subagent = text_of(payload, "agent_id")
     return event and log.by_subagent(event, subagent)._replace(session_id=session)
+
+
+def _before_tool(payload: Payload) -> HookEvent | None:
+    event, session = questions.before_tool(payload), _session(payload)
+    return event._replace(session_id=session) if event and session else None
+
+
+def _prompt(payload: Payload) -> HookEvent | None:
+    """A subagent's task comes as a prompt, whose answer can carry its note."""
+    if "parent_agent_id" not in payload:
+        return calls.prompt(payload.get("prompt"))
+    event, session = questions.subagent_start(payload), _session(payload)
+    return event._replace(session_id=session) if event and session else None
 
 
 def _last_reply(payload: Payload) -> HookEvent | None:
@@ -108,17 +121,19 @@ def _is_copilot(payload: Payload) -> bool:
     return "hookEventName" not in payload and transcript.endswith(log.LOG_NAME)
 
 
-def _reply(_event_name: str, context: str) -> list[dict[str, Any]] | None:
+def _reply(event_name: str, context: str) -> list[dict[str, Any]] | None:
     """A progress line is shown to the user, and is no part of the answer."""
     if not context:
         return None
     shown = {"type": "progress", "message": payloads.shown_line(context)}
-    return [shown, {"additionalContext": context}]
+    denial = event_name == "PreToolUse" and questions.standard_denial(event_name, context)
+    return [shown, denial or {"additionalContext": context}]
 
 
 _READERS: dict[str, _Reader] = {
     "SessionStart": _not_in_subagents(_session_start),
-    "UserPromptSubmit": _not_in_subagents(lambda payload: calls.prompt(payload.get("prompt"))),
+    "UserPromptSubmit": _prompt,
+    "PreToolUse": _before_tool,
     "PostToolUse": _tool_use,
     "PostToolUseFailure": _tool_use,
     # Nothing fires after a compaction and this takes no context, so the note waits for a prompt.
@@ -131,8 +146,10 @@ HOST = Host(
     name="copilot",
     readers={name: _not_in_vs_code(read) for name, read in _READERS.items()},
     context_limits=dict.fromkeys(
-        ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"), _LIMIT
+        ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+        _LIMIT,
     ),
     reply=_reply,
     catch_up=_catch_up,
+    matchers={"PreToolUse": "Bash|Edit|Write"},
 )

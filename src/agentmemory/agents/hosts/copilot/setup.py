@@ -32,7 +32,7 @@ def _hook_file(programs: Programs) -> str:
     shell = "powershell" if programs.windows else "bash"
     line = programs.hook_command(HOST.name, must_succeed=True)
     handler = {"type": "command", shell: line, "timeoutSec": _SECONDS}
-    hooks = {event: [handler] for event in HOST.readers}
+    hooks = {event: [HOST.matcher_for(event) | handler] for event in HOST.readers}
     return json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
 
 

@@ -32,7 +32,9 @@ def _after_failure(payload: Payload) -> HookEvent | None:
     return None if refused else payloads.tool_failure(payload)
 
 
-def _reply(event_name: str, context: str) -> dict[str, Any]:
+def _reply(event_name: str, context: str) -> dict[str, Any] | None:
+    if event_name.lower() in ("pretooluse", "subagentstart"):
+        return None  # Cursor took these from Claude Code's settings.
     if event_name == "beforeSubmitPrompt":
         return {"continue": True}
     return {"additional_context": context} if context else {}

@@ -1,6 +1,8 @@
 """Gemini CLI. One event reports both the success and the failure of a tool."""
 
-from agentmemory.agents import payloads
+from typing import Any
+
+from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.gemini.calls import plain_call
 from agentmemory.agents.json_parts import mapping, text_of
 from agentmemory.agents.payloads import HookEvent, Host, Payload
@@ -18,18 +20,26 @@ def _after_tool(payload: Payload) -> HookEvent | None:
     return payloads.from_hook(payload, plain_call(name, arguments, text, failed=bool(error)))
 
 
+def _reply(event_name: str, text: str) -> dict[str, Any]:
+    if event_name == "BeforeTool" and text:
+        return {"decision": "deny", "reason": text}
+    # Whatever is not JSON is shown to the user.
+    return payloads.standard_reply(event_name, text) or {}
+
+
 HOST = Host(
     name="gemini",
     readers={
         "SessionStart": payloads.session_start,
         "BeforeAgent": payloads.prompt,
+        "BeforeTool": questions.before_tool,
         "AfterTool": _after_tool,
         "AfterAgent": payloads.last_message,
         "SessionEnd": payloads.session_end,
     },
     # The note waits for the first prompt. Given at SessionStart it is put before the user's words,
     # which `--resume` then drops with it, and after `/clear` it never reaches the model.
-    context_limits=dict.fromkeys(("BeforeAgent", "AfterTool"), _LIMIT),
-    # Whatever is not JSON is shown to the user.
-    reply=lambda event_name, context: payloads.standard_reply(event_name, context) or {},
+    context_limits=dict.fromkeys(("BeforeAgent", "BeforeTool", "AfterTool"), _LIMIT),
+    reply=_reply,
+    matchers={"BeforeTool": "^(run_shell_command|replace|write_file)$"},
 )

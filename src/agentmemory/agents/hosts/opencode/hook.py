@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentmemory.agents import payloads
+from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.opencode import parts
 from agentmemory.agents.json_parts import mapping
 from agentmemory.agents.payloads import HookEvent, Host, Payload, text_of
@@ -29,6 +29,11 @@ def _tool_use(payload: Payload) -> HookEvent | None:
     return event and event._replace(event_id=text_of(part, "id"))
 
 
+def _before_tool(payload: Payload) -> HookEvent | None:
+    given = parts.plain_arguments(payload.get("tool_input"))
+    return questions.before_tool({**payload, "tool_input": given})
+
+
 def _with_message_id(event: HookEvent | None, payload: Payload) -> HookEvent | None:
     return event and event._replace(event_id=text_of(mapping(payload.get("message")), "id"))
 
@@ -42,6 +47,8 @@ HOST = Host(
     readers={
         "SessionStart": payloads.session_start,
         "UserPromptSubmit": _prompt,
+        "SubagentStart": questions.subagent_start,
+        "PreToolUse": _before_tool,
         "PostToolUse": _tool_use,
         "PostToolUseFailure": _tool_use,
         "PostCompact": _answer,
@@ -49,6 +56,8 @@ HOST = Host(
         "SessionEnd": payloads.session_end,
     },
     # A tool that throws gives the plugin no way to add to what the model reads.
-    context_limits=dict.fromkeys(("SessionStart", "UserPromptSubmit", "PostToolUse"), _LIMIT),
+    context_limits=dict.fromkeys(
+        ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"), _LIMIT
+    ),
     reply=_reply,
 )

@@ -48,8 +48,7 @@ def tool_call(part: Payload, subagent: str | None) -> HookEvent | None:
     tool, state = text_of(part, "tool"), mapping(part.get("state"))
     if tool is None or is_own_tool(tool) or state.get("status") not in ("completed", "error"):
         return None
-    arguments = {_PLAIN_ARGUMENTS.get(k, k): v for k, v in mapping(state.get("input")).items()}
-    data: dict[str, Any] = {"tool_name": tool, "tool_input": arguments}
+    data: dict[str, Any] = {"tool_name": tool, "tool_input": plain_arguments(state.get("input"))}
     if subagent:
         data["agent_id"] = subagent
     if state["status"] == "error":
@@ -61,6 +60,10 @@ def tool_call(part: Payload, subagent: str | None) -> HookEvent | None:
     text = without_injected(text).rstrip()
     output = _shell(text, mapping(state.get("metadata"))) if tool == "bash" else _inner(tool, text)
     return None if output is None else HookEvent(TOOL_USE, {**data, "tool_output": output})
+
+
+def plain_arguments(given: object) -> dict[str, Any]:
+    return {_PLAIN_ARGUMENTS.get(key, key): value for key, value in mapping(given).items()}
 
 
 def _shell(text: str, metadata: Payload) -> dict[str, Any] | None:

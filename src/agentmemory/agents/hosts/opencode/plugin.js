@@ -5,6 +5,8 @@ import { execFile } from "node:child_process";
 const HOOK = ["agentmemory-hook", "opencode"];
 // A backstop only: the hook stops itself sooner.
 const TIMEOUT_MS = 15_000;
+// Only these can break a saved rule, so no other tool waits for the hook.
+const CHANGING_TOOLS = ["bash", "edit", "multiedit", "write", "patch", "apply_patch"];
 
 function runHook(payload) {
   return new Promise((resolve, reject) => {
@@ -51,7 +53,7 @@ export const AgentMemory = async ({ client, directory }) => {
   async function send(name, id, fields) {
     const root = await rootOf(id);
     const isSubagent = root !== id;
-    if (isSubagent && !name.startsWith("PostToolUse")) return undefined;
+    if (isSubagent && !/ToolUse|SubagentStart/.test(name)) return undefined;
     const where = { session_id: root, cwd: directory, agent_id: isSubagent ? id : undefined };
     const output = await runHook({ hook_event_name: name, ...where, ...fields });
     const { context, notice } = JSON.parse(output || "{}");
@@ -68,11 +70,17 @@ export const AgentMemory = async ({ client, directory }) => {
     await send(name, message.sessionID, { message, parts: words.parts });
   }
 
+  const reasonToStop = guarded(async ({ tool, sessionID }, { args }) => {
+    if (!CHANGING_TOOLS.includes(tool)) return undefined;
+    return send("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+  });
+
   return {
     "chat.message": guarded(async ({ sessionID }, { message, parts }) => {
       const isFirst = !started.has(sessionID);
       started.add(sessionID);
-      const note = isFirst && (await send("SessionStart", sessionID));
+      const start = (await rootOf(sessionID)) === sessionID ? "SessionStart" : "SubagentStart";
+      const note = isFirst && (await send(start, sessionID));
       const texts = parts.filter((part) => part.type === "text");
       const matches = await send("UserPromptSubmit", sessionID, { message, parts: texts });
       const text = [note, matches].filter(Boolean).join("\n\n");
@@ -81,6 +89,12 @@ export const AgentMemory = async ({ client, directory }) => {
       const id = `${parts.at(-1).id}m`;
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     }),
+
+    // An error is how a plugin stops a call, so the reason is the one thing that may be thrown.
+    "tool.execute.before": async (call, input) => {
+      const reason = await reasonToStop(call, input);
+      if (reason) throw new Error(reason);
+    },
 
     "tool.execute.after": guarded(async ({ tool, sessionID, args }, result) => {
       const { output, metadata } = result;

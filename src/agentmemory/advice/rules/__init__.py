@@ -1,0 +1,1 @@
+"""Saved prohibitions, and the calls that break them."""

@@ -1,0 +1,175 @@
+"""What a rule can forbid, and whether a tool call does it."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from agentmemory.common.paths import is_path, relative_path
+from agentmemory.common.tool_calls import programs, shell
+from agentmemory.common.tool_calls.call import ToolCall
+from agentmemory.common.tool_calls.files import Access, files_used, located
+
+_DOES_NOTHING = frozenset({"--help", "--version", "--dry-run"})
+# Other spellings of one thing, by the action that knows them.
+_SAME_AS = {
+    "npm i": {"i": "install"},
+    "pnpm i": {"i": "install"},
+    "git push": {"-f": "--force"},
+    "git commit": {"-n": "--no-verify"},
+    "git add": {"-A": "--all"},
+    "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a call is made."""
+
+    cwd: str
+    # The folders from which the project's paths are counted: its checkouts, innermost first.
+    tops: tuple[str, ...]
+    branch: str | None = None
+
+    def inside(self, path: str) -> str | None:
+        """The path as the project knows it, or None for one outside the project."""
+        names = (relative_path(f"{path}/", top) for top in self.tops)
+        return next((name.rstrip("/") for name in names if name != f"{path}/"), None)
+
+
+@dataclass(frozen=True)
+class CommandBan:
+    words: tuple[str, ...]
+    # Only without a wrapper such as `uv run`.
+    bare: bool = False
+    # Only a push or a commit to this branch.
+    branch: str | None = None
+    # What the same text says to run in its place, which may well contain the forbidden words.
+    instead: tuple[tuple[str, ...], ...] = ()
+
+    def __str__(self) -> str:
+        command = f"`{' '.join(self.words)}`"
+        return f"{command} to {self.branch}" if self.branch else command
+
+    def broken_by(self, call: ToolCall, place: Place, *, everywhere: bool) -> list[str]:
+        """The commands on the call's line that do what is forbidden."""
+        broken, branch = [], place.branch
+        for step in (s for each in shell.steps(call.command) for s in (each, *each.piped)):
+            folder = located(step.folder or ".", place.cwd)
+            if step.folder or "-C" in step.words or step.action in ("git checkout", "git switch"):
+                branch = None
+            is_elsewhere = not everywhere and folder is not None and place.inside(folder) is None
+            if not is_elsewhere and self._matches(step, branch):
+                broken.append(" ".join(step.typed))
+        return broken
+
+    def _matches(self, step: shell.Step, branch: str | None) -> bool:
+        if not _DOES_NOTHING.isdisjoint(step.flags) or not _runs(step, self.words, self.bare):
+            return False
+        if any(_runs(step, other) for other in self.instead if not set(other) <= set(self.words)):
+            return False
+        return self.branch is None or self.branch in _branches_written(step, branch)
+
+
+@dataclass(frozen=True)
+class PathBan:
+    # Read as in `.gitignore`: a name alone matches at any depth, and a folder covers its files.
+    pattern: str
+    accesses: tuple[Access, ...]
+
+    def __str__(self) -> str:
+        verbs = ("changing" if access == "change" else "deleting" for access in self.accesses)
+        return f"{' or '.join(verbs)} `{self.pattern}`"
+
+    def broken_by(self, call: ToolCall, place: Place, *, everywhere: bool) -> list[str]:
+        """The forbidden paths that the call changes or deletes."""
+        paths = (use.path for use in files_used(call, place.cwd) if use.access in self.accesses)
+        return [path for path in paths if self._covers(path, place, everywhere)]
+
+    def _covers(self, path: str, place: Place, everywhere: bool) -> bool:
+        pattern = re.sub(r"(?:/\*+)+$", "", self.pattern.replace("\\", "/")).rstrip("/")
+        if pattern.startswith("~") or is_path(pattern):
+            whole = located(pattern, place.cwd)
+            if whole and _starts_with(path.split("/"), whole.split("/")):
+                return True
+        name = place.inside(path) or (path if everywhere else None)
+        if name is None:
+            return False
+        parts, wanted = name.split("/"), pattern.removeprefix("./").lstrip("/").split("/")
+        return _starts_with(parts, wanted if "/" in pattern else ["**", *wanted])
+
+
+Ban = CommandBan | PathBan
+
+
+def _starts_with(parts: list[str], pattern: list[str]) -> bool:
+    ends = {0}
+    for wanted in pattern:
+        if wanted == "**":
+            ends = set(range(min(ends, default=len(parts) + 1), len(parts) + 1))
+        else:
+            # Brackets are a folder's name more often than a class of characters.
+            glob = wanted.replace("[", "[[]")
+            ends = {at + 1 for at in ends if at < len(parts) and fnmatchcase(parts[at], glob)}
+    return bool(ends)
+
+
+def _runs(step: shell.Step, words: tuple[str, ...], bare: bool = False) -> bool:
+    """Whether the step is the command in `words`, perhaps with more arguments."""
+    typed = [*step.prefix, *step.words]
+    wrappers = [word for word in step.prefix if "=" not in word]
+    if wrappers and not programs.WRAPPER.match(" ".join([*wrappers, ""])):
+        return False  # Such as `ssh host npm install`, or words for a program to print.
+    if words[0].startswith("-") or "=" in words[0]:
+        is_given = set(words) <= {*typed, *_spelled_out(step.words[1:], step.action)}
+        return is_given and not step.only_looks
+    starts = [len(step.prefix)] if not (bare and wrappers) else []
+    starts += [at for at, word in enumerate(step.prefix) if not word.startswith("-")]
+    program = _program(words[0])
+    return any(
+        _program(typed[at]) == program and _has_arguments(step, typed[at + 1 :], words[1:])
+        for at in starts
+    )
+
+
+def _has_arguments(step: shell.Step, arguments: list[str], wanted: tuple[str, ...]) -> bool:
+    given, needed = _spelled_out(arguments, step.action), _spelled_out(wanted, step.action)
+    values = {at + 1 for at, word in enumerate(given) if programs.LEADING_OPTION.fullmatch(word)}
+    plain = [w.strip("'\"") for at, w in enumerate(given) if w[0] != "-" and at not in values]
+    has_subcommand = needed and needed[0][0] != "-" and step.action != step.words[0]
+    if has_subcommand and [_plain(word) for word in plain[:1]] != [_plain(needed[0])]:
+        return False
+    # A flag in quotes is some option's text.
+    present = {word if word.strip("'\"").startswith("-") else _plain(word) for word in given}
+    present |= {word.partition("=")[0] for word in given if word.startswith("--")}
+    return present >= set(map(_plain, needed))
+
+
+def _spelled_out(words: list[str] | tuple[str, ...], action: str) -> list[str]:
+    """With `-rf` as `-r -f`, and each word in its usual spelling."""
+    apart = [
+        each
+        for word in words
+        for each in (
+            [f"-{c}" for c in word[1:]] if re.fullmatch(r"-[A-Za-z]{2,4}", word) else [word]
+        )
+    ]
+    return [_SAME_AS.get(action, {}).get(word, word) for word in apart]
+
+
+def _plain(word: str) -> str:
+    name = word.strip("'\"")
+    return name.removeprefix("./").rstrip("/") or name.rstrip("/") or name
+
+
+def _program(word: str) -> str:
+    return re.split(r"[\\/]", word.strip("'\""))[-1]
+
+
+def _branches_written(step: shell.Step, current: str | None) -> list[str | None]:
+    if step.action != "git push":
+        return [current]
+    arguments = step.words[step.words.index("push") + 1 :]
+    refspecs = [word.strip("'\"") for word in arguments if not word.startswith("-")][1:]
+    names = (each.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/") for each in refspecs)
+    implied = [] if "--tags" in arguments else [current]
+    return [current if name == "HEAD" else name for name in names] or implied
