@@ -1,10 +1,13 @@
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmemory.search.text.dates import named_period
+from agentmemory.common.clock import from_millis, to_iso, to_millis
+from agentmemory.common.errors import InvalidInputError
+from agentmemory.core.inputs import ContextInput, parse
+from agentmemory.search.text.dates import _READERS, named_period
 
 WEDNESDAY = datetime(2026, 3, 11, 15).astimezone()
 WORDS = ["in", "last", "past", "0", "31", "999", "feb", "1900", "2099", "years", "days", "ago"]
@@ -51,3 +54,31 @@ def test_other_words_and_impossible_days_name_no_day(query):
 def test_no_wording_or_clock_breaks_it(words, year):
     period = named_period(" ".join(words), datetime(year, 6, 1, tzinfo=WEDNESDAY.tzinfo))
     assert period is None or all(start <= end for start, end in period.spans)
+
+
+@pytest.mark.parametrize("form", _READERS, ids=range(len(_READERS)))
+@settings(max_examples=25)
+@given(data=st.data(), now=st.datetimes(datetime(1971, 1, 1), datetime(9000, 1, 1)))  # noqa: DTZ001
+def test_whatever_a_form_matches_is_read_as_whole_days_or_as_none(form, data, now):
+    query = data.draw(st.from_regex(form, fullmatch=True))
+    if period := named_period(f"zebra {query} okapi", now.astimezone()):
+        assert all(start <= end and start.hour <= 1 for start, end in period.spans)
+        assert period.rest.startswith("zebra ")
+        assert period.rest.endswith(" okapi")
+
+
+@settings(max_examples=200)
+@given(
+    st.from_regex(r"\A-?[0-9]{1,5}-[01][0-9]-[0-3][0-9](T[0-9:.]{5,12}(Z|[+-][0-2][0-9]:00)?)?\Z")
+    | st.datetimes(timezones=st.sampled_from([None, timezone.min, timezone.max])).map(str)
+    | st.integers()
+    | st.floats()
+    | st.text()
+)
+def test_a_time_in_a_request_is_refused_or_survives_being_stored(given_time):
+    try:
+        moment = parse(ContextInput, {"asOf": given_time}).as_of
+    except InvalidInputError:
+        return
+    if moment:
+        assert from_millis(to_millis(moment)) == datetime.fromisoformat(to_iso(moment)) == moment

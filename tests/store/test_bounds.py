@@ -41,10 +41,10 @@ def test_traffic_leaves_only_its_index_entries_in_memory(api):
         with api.workspace.service(LiveIndex).current():
             pass
 
-    capture(range(100))  # Fills the caches.
+    capture(range(300))  # Fills the caches.
     tracemalloc.start()
     try:
-        capture(range(100, 300))
+        capture(range(300, 500))
         gc.collect()
         kept, _ = tracemalloc.get_traced_memory()
     finally:

@@ -1,35 +1,16 @@
-"""Splitting a hand-written file, such as MEMORY.md or CLAUDE.md, into separate notes."""
+"""Splitting a hand-written file, such as MEMORY.md or CLAUDE.md, into notes that stand alone."""
 
 import re
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+from agentmemory.transfer.markdown import qualifiers as words
+from agentmemory.transfer.markdown.blocks import BOLD, SENTENCE_END, Block, read_blocks
 
-# What people type for a bullet and Markdown does not know, or knows only after a blank line.
-_OTHER_BULLET = r"[•◦▪▫‣⁃●○■□・·∙]\s*|(?:[–—→➤]|\d{1,3}[.)])\s+|-(?=[^\W\d]\S*\s)"
-_AS_BULLET = re.compile(rf"^(\s*)(?:{_OTHER_BULLET}|[-*+]\u00a0)")
-_BULLET = re.compile(rf"\s*(?:[-*+](?:\s+|$)|\d+[.)]\s+|{_OTHER_BULLET})")
-_BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,60}[^*_\n.!])\1:?")
-_FENCE_OR_COMMENT = re.compile(r"^ *(`{3,}|~{3,}).*?^ *\1|^ *<!--.*?-->", re.DOTALL | re.MULTILINE)
-# A lone tag, an include of another file, or what is left of a private span.
-_NO_NOTE = re.compile(r"(?:\s*+(?:</?[\w-]++(?: [^<>]*+)?>|@[^\s@]+\.md|\[REDACTED\]))*+\s*")
-_QUALIFYING = re.compile(
-    r"\b(?:no|not|never|don['’]?ts?|avoid|forbidden|banned|deprecated|obsolete|rejected|"
-    r"anti-?patterns?|when|if|unless|before|after|only)\b|禁止|不要|避免|금지",
-    re.IGNORECASE,
-)
-_SENTENCE_END = tuple(".!?。！？")
-_LONGEST_HEADING = 60
-_LONGEST_PARAGRAPH_LINES = 20
 _LONGEST_LEAD_IN = 160
-# A line in bold counts as a heading, deeper than any real one.
-_BOLD = 7
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_END = Block("heading", "")
+_LISTED = ("item", "row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,126 +18,177 @@ class Note:
     text: str
     # Outermost first.
     headings: tuple[str, ...]
-    # The line that introduces the note's list, such as "Never".
-    lead_in: str | None = None
+    # The headings and introductions that it cannot be understood without, outermost first.
+    context: tuple[str, ...] = ()
 
     def standing_alone(self) -> str:
-        """The text with what it needs of its surroundings: "push to main" lacks its "Never"."""
-        qualifiers = [each for each in self.headings[-2:] if _QUALIFYING.search(each)]
-        return ": ".join(filter(None, [*qualifiers, self.lead_in, self.text]))
+        """The text with its context: "push to main" lacks its "Never"."""
+        joined = (each + (" " if each.endswith(SENTENCE_END) else ": ") for each in self.context)
+        return "".join(joined) + self.text
 
 
-@dataclass(frozen=True, slots=True)
-class _Block:
-    kind: str
-    text: str
-    level: int = 0
+@dataclass(slots=True)
+class _Section:
+    level: int
+    heading: str | None
+    # Lines that introduce several lists or subsections, and have no list of their own.
+    lead_ins: Sequence[str] = ()
 
 
 def split_notes(text: str) -> list[Note]:
     """A note is a list item with its sub-items, a paragraph with its code, or a table row."""
-    notes: list[Note] = []
-    trail: dict[int, str] = {}
-    blocks = list(_blocks(_FENCE_OR_COMMENT.sub(lambda found: found[0] if found[1] else "", text)))
-    before = end = _Block("heading", "")
-    lead_in = None
-    for block, after in zip(blocks, [*blocks[1:], end], strict=False):
-        if block.kind != "item":
-            lead_in = None
+    blocks, splitter = read_blocks(text), _Splitter()
+    for before, block, after in zip([_END, *blocks], blocks, [*blocks[1:], _END], strict=False):
+        splitter.take(before, block, after)
+    return [note for note in splitter.notes if not splitter.is_repeated(note)]
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self.notes: list[Note] = []
+        self._sections = [_Section(0, None)]
+        # What introduces the present list, and items in it that introduce those after them.
+        self._lead_ins: list[str] = []
+        self._leading_items: list[str] = []
+        # Lead-ins that qualify a list which has not begun yet.
+        self._waiting: list[str] = []
+        # Everything since a negative lead-in, and the note that repeats it after a break.
+        self._passage: list[Block] = []
+        self._passage_note: int | None = None
+        # Lines that say nothing by themselves, and every context that a note was given.
+        self._labels: set[str] = set()
+        self._contexts: set[str] = set()
+
+    def is_repeated(self, note: Note) -> bool:
+        """Whether it only introduces other notes, which hold all of it."""
+        return note.text in self._labels and _gist(note.text) in self._contexts
+
+    def take(self, before: Block, block: Block, after: Block) -> None:
+        if self._passage:
+            self._passage.append(block)
         if block.kind == "heading":
-            trail = {level: name for level, name in trail.items() if level < block.level}
-            stands_alone = after.kind == "heading" and after.level <= block.level
-            if stands_alone and len(block.text.split()) >= 3:
-                notes.append(Note(block.text, tuple(trail.values())))
-            trail[block.level] = block.text.rstrip(":")
-        elif block.kind == "code" and before.kind in ("paragraph", "item", "code"):
-            notes[-1] = replace(notes[-1], text=f"{notes[-1].text}\n\n{block.text}")
-        elif block.kind == "paragraph" and after.kind == "item" and _is_lead_in(block.text):
-            lead_in = block.text.rstrip(":")
+            self._heading(before, block, after)
+        elif block.kind == "rule":
+            self._end_list()
+        elif block.kind in _LISTED:
+            self._entry(before, block, after)
+        elif block.kind != "code":
+            self._paragraph(before, block, after)
+        elif before.kind in ("heading", "rule", "row"):
+            self._add(block.text)
         else:
-            notes.append(Note(block.text, tuple(trail.values()), lead_in))
-        before = block
-    return notes
+            self.notes[-1] = replace(self.notes[-1], text=f"{self.notes[-1].text}\n\n{block.text}")
+
+    def _heading(self, before: Block, block: Block, after: Block) -> None:
+        level, innermost = block.level, self._sections[-1]
+        if level == BOLD:
+            # Bold lines have no levels. One right below another is inside it, and so are its like.
+            level = max(innermost.level + (before.kind == "heading"), BOLD)
+            if words.is_positive(block.text) and before.kind != "heading":
+                level = BOLD
+        if self._waiting and level > innermost.level:
+            innermost.lead_ins = self._waiting
+        self._sections = [each for each in self._sections if each.level < level]
+        self._end_list()
+        if words.is_positive(block.text):
+            self._sections[-1].lead_ins = ()
+        ends_here = after.kind == "heading" and after.level <= block.level
+        if ends_here and len(block.text.split()) >= 3:
+            self._add(block.text)
+        self._sections.append(_Section(level, block.text.rstrip(":")))
+
+    def _paragraph(self, before: Block, block: Block, after: Block) -> None:
+        text = block.text
+        introduced = self._lead_ins and (block.kind == "line" or before.kind == "paragraph")
+        if not introduced:
+            self._lead_ins, self._leading_items = [], []
+        qualifies_more = words.qualifies(text) and words.points_ahead(text)
+        if after.kind in _LISTED and _introduces_a_list(text):
+            self._introduce(block)
+        elif after.kind in ("paragraph", "line") and qualifies_more:
+            self._introduce(block)
+            self._waiting = list(self._lead_ins)
+        else:
+            self._add(text)
+            if qualifies_more:
+                self._waiting.append(_gist(text))
+            if after.kind != "line":
+                self._lead_ins = []
+
+    def _introduce(self, block: Block) -> None:
+        section = self._sections[-1]
+        if words.is_positive(block.text) or words.is_negative(block.text):
+            section.lead_ins, self._waiting = (), []
+        elif self._waiting and self._lead_ins and not block.text.endswith(SENTENCE_END):
+            section.lead_ins, self._waiting = self._waiting, []
+        self._lead_ins, self._leading_items = [], []
+        self._add(block.text)
+        if _is_only_a_lead_in(block.text):
+            self._labels.add(block.text)
+        self._lead_ins = [*self._waiting, _gist(block.text)]
+        is_open = words.points_ahead(block.text) or _is_only_a_lead_in(block.text)
+        self._passage = [block] if is_open and words.is_negative(block.text) else []
+        self._passage_note = None
+
+    def _entry(self, before: Block, block: Block, after: Block) -> None:
+        self._lead_ins, self._waiting = self._lead_ins or self._waiting, []
+        is_label = "\n" not in block.text and words.ends_in_colon(block.text)
+        if self._passage and not self._lead_ins:
+            self._repeat_passage()
+        elif block.kind == after.kind == "item" and is_label:
+            outer = self._leading_items if before.text in self._labels else []
+            self._leading_items = [] if words.is_positive(block.text) else outer
+            self._add(block.text)
+            if _is_only_a_lead_in(block.text):
+                self._labels.add(block.text)
+            self._leading_items = [*self._leading_items, _gist(block.text)]
+        else:
+            self._add(block.text)
+
+    def _repeat_passage(self) -> None:
+        """A list goes on below a paragraph, and may or may not still be under its "Never". Either
+        guess could reverse a rule, so the whole passage is one note."""
+        lines = (f"- {each.text}" if each.kind == "item" else each.text for each in self._passage)
+        if self._passage_note is not None:
+            del self.notes[self._passage_note]
+        self._passage_note = len(self.notes)
+        self._add("\n".join(lines))
+
+    def _end_list(self) -> None:
+        self._lead_ins, self._leading_items, self._waiting = [], [], []
+        self._passage, self._passage_note = [], None
+
+    def _add(self, text: str) -> None:
+        context: list[str] = []
+        for depth, section in enumerate(self._sections, 1 - len(self._sections)):
+            # A condition far above is more likely part of a title. Below one, every heading counts.
+            counts = words.qualifies if depth >= -1 else words.is_negative
+            if section.heading and (context or counts(section.heading)):
+                context.append(section.heading)
+            context += section.lead_ins
+        context += [*self._lead_ins, *self._leading_items]
+        self._contexts.update(context)
+        headings = tuple(each.heading for each in self._sections if each.heading is not None)
+        self.notes.append(Note(text, headings, tuple(context)))
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # The last two would hide text: `[name]: words`, and a list right below a tag.
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
-
-
-def _blocks(text: str) -> Iterator[_Block]:
-    lines = text.split("\n")
-    tokens = _parser().parse("\n".join(_AS_BULLET.sub(r"\1- ", line) for line in lines))
-    for place, token in enumerate(tokens):
-        is_item = token.type == "list_item_open" and token.level == 1
-        if token.map and (token.level == 0 or is_item) and "list_open" not in token.type:
-            source = "\n".join(lines[token.map[0] : token.map[1]]).rstrip()
-            for block in _read(tokens, place, source):
-                if not _NO_NOTE.fullmatch(block.text):
-                    yield block
+def _introduces_a_list(text: str) -> bool:
+    """Of a paragraph right above one. A line that is no sentence is a label, in any language."""
+    is_label = "\n" not in text and not text.rstrip("*_").endswith(SENTENCE_END)
+    is_short_label = is_label and len(text.split()) <= 5
+    return is_short_label or words.points_ahead(text) or words.is_negative(text)
 
 
-def _read(tokens: list["Token"], place: int, source: str) -> Iterator[_Block]:
-    token = tokens[place]
-    match token.type:
-        case "heading_open":
-            title = tokens[place + 1].content
-            # `---` under a sentence is a rule between notes, though Markdown makes it a heading.
-            is_prose = len(title) > _LONGEST_HEADING or title.endswith(_SENTENCE_END)
-            if token.markup == "-" and (is_prose or "\n" in title):
-                yield from _paragraph(title)
-            else:
-                yield _Block("heading", title, int(token.tag[1]))
-        case "list_item_open":
-            first, _, rest = source.partition("\n")
-            first = _BULLET.sub("", first, count=1)
-            yield _Block("item", f"{first}\n{textwrap.dedent(rest)}".strip())
-        case "paragraph_open":
-            yield from _paragraph(source)
-        case "code_block" if _BULLET.match(source):
-            yield from _blocks("\n".join(line.lstrip() for line in source.split("\n")))
-        case "fence" | "code_block":
-            yield _Block("code", source)
-        case "blockquote_open":
-            yield from _blocks(re.sub(r"(?m)^(?: *> ?)+", "", source))
-        case "table_open":
-            yield from _rows(tokens, place)
+def _is_only_a_lead_in(text: str) -> bool:
+    """Whether it says nothing by itself, and all of it is repeated in the notes it introduces."""
+    is_open = words.ends_in_colon(text) or not text.rstrip("*_").endswith(SENTENCE_END)
+    return is_open and len(text) <= _LONGEST_LEAD_IN
 
 
-def _paragraph(source: str) -> Iterator[_Block]:
-    lines = [line.strip() for line in source.split("\n")]
-    if bold := _BOLD_LINE.fullmatch(source.strip()):
-        yield _Block("heading", bold[2], _BOLD)
-    elif _is_a_note_a_line(lines):
-        yield from (_Block("paragraph", line) for line in lines)
-    else:
-        yield _Block("paragraph", "\n".join(lines))
-
-
-def _is_a_note_a_line(lines: list[str]) -> bool:
-    """Wrapped prose breaks inside its sentences, and is never this long."""
-    if len(lines) > _LONGEST_PARAGRAPH_LINES:
-        return True
-    whole_sentences = all(line.endswith(_SENTENCE_END) for line in lines)
-    return not any(line[:1].islower() for line in lines) and (whole_sentences or len(lines) >= 4)
-
-
-def _is_lead_in(text: str) -> bool:
-    return text.endswith(":") and len(text) <= _LONGEST_LEAD_IN and "\n" not in text
-
-
-def _rows(tokens: list["Token"], start: int) -> Iterator[_Block]:
-    rows: list[list[str]] = []
-    while (token := tokens[start := start + 1]).type != "table_close":
-        if token.type == "tr_open":
-            rows.append([])
-        elif token.type == "inline":
-            rows[-1].append(token.content)
-    for row in rows[1:]:
-        cells = zip(rows[0], row, strict=True)
-        yield _Block(
-            "row", "; ".join(f"{name}: {cell}".lstrip(": ") for name, cell in cells if cell)
-        )
+def _gist(text: str) -> str:
+    """A lead-in on one line. Of a long one, the last sentence and those that qualify."""
+    text = words.without_colon(" ".join(text.split()))
+    if len(text) <= _LONGEST_LEAD_IN:
+        return text
+    *earlier, last = filter(None, _BETWEEN_SENTENCES.split(text))
+    return " ".join([*filter(words.qualifies, earlier), last])
