@@ -1,10 +1,10 @@
-"""Writers, searchers and live streams at once: no errors, no loss, and level memory.
+"""Writers, searchers and live streams at once: no errors, no loss, and level memory. Then the
+longest wait of a capture beside a long session, a project's erasure, stalled clients and more.
 
-python -m benchmarks.soak [--observations 200000] [--minutes 60]
+python -m benchmarks.soak [--observations 200000] [--minutes 60] [--size 50000]
 """
 
 import argparse
-import itertools
 import json
 import random
 import statistics
@@ -18,19 +18,12 @@ from pathlib import Path
 
 from websockets.sync.client import connect
 
+from benchmarks import stalls
 from benchmarks.harness import Client, Server, machine, milliseconds, print_table, progress, serve
+from benchmarks.words import words
 
 WRITERS, SEARCHERS, STREAMS = 16, 4, 4
 SESSION_LENGTH = 400
-WORDS = [
-    f"{stem}{number}" for number in range(4000) for stem in ("cart", "user", "page", "job", "db")
-]
-# Word frequencies fall off as in real text.
-CUMULATIVE_WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-
-
-def words(rng: random.Random, count: int) -> str:
-    return " ".join(rng.choices(WORDS, cum_weights=CUMULATIVE_WEIGHTS, k=count))
 
 
 class Soak:
@@ -129,7 +122,6 @@ def run(server: Server, total: int, minutes: float) -> bool:
             ("Peak resident MB after each quarter", ", ".join(f"{peak:.0f}" for peak in peaks)),
         ],
     )
-    print(f"\n{machine()}")
     return not lost and count == total // WRITERS * WRITERS
 
 
@@ -138,12 +130,18 @@ def main() -> None:
     parser.add_argument("--observations", type=int, default=200_000)
     parser.add_argument("--minutes", type=float, default=60, help="Stop writing after this long.")
     parser.add_argument("--embeddings", default="off", choices=("off", "local"))
+    parser.add_argument(
+        "--size", type=int, default=stalls.DEFAULT_SIZE, help="Events in the long session."
+    )
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as home,
         serve(Path(home), AGENTMEMORY_EMBEDDINGS=options.embeddings) as server,
     ):
-        sys.exit(not run(server, options.observations, options.minutes))
+        is_whole = run(server, options.observations, options.minutes)
+    stalls.run(options.size)
+    print(f"\n{machine()}")
+    sys.exit(not is_whole)
 
 
 if __name__ == "__main__":
