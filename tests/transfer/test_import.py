@@ -261,3 +261,24 @@ def test_the_bridges_stranded_file_is_imported_into_a_project(tmp_path, make_api
 
     (stored,) = make_api().get("/export")["memories"]
     assert (stored["content"], stored["project"]) == ("saved offline", "shop")
+
+
+@pytest.mark.parametrize(
+    ("part", "named"),
+    [
+        ({"maxSessions": 2}, "sessions 1 to 2 of 3"),
+        ({"maxSessions": 2, "offset": 2}, "sessions 3 to 3 of 3"),
+        ({"agentId": "s0"}, "the agent 's0'"),
+    ],
+)
+def test_part_of_an_export_cannot_replace_the_store(api, part, named):
+    for name in ("s0", "s1", "s2"):
+        api.run_command("make", session=name, agentId=name)
+    exported = api.get("/export", **part)
+    refusal = api.post("/import", exportData=exported, strategy="replace", expect=400)
+    assert named in refusal["error"]
+    assert len(api.get("/sessions")["sessions"]) == 3
+    merged = api.post("/import", exportData=exported)
+    assert merged.get("onlyPage") == (named if "maxSessions" in part else None)
+    only_page = api.get("/export", maxSessions=3)
+    assert "onlyPage" not in api.post("/import", exportData=only_page, strategy="replace")

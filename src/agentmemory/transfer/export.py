@@ -60,7 +60,8 @@ def export(call: Call, request: ExportInput) -> StreamedReply:
     everything = Query(project=request.project, states=ALL_STATES, order="stored")
     chunks = _chunked(_document(call, request, everything))
     if request.max_bytes is None:
-        return StreamedReply(chunks)
+        # Read before the reply begins, while a failure can still be its status.
+        return StreamedReply(chain([next(chunks)], chunks))
     content = bytearray()
     for chunk in chunks:
         content += chunk
@@ -78,6 +79,8 @@ def _document(call: Call, request: ExportInput, everything: Query) -> Iterator[b
     }
     if request.project:
         header["onlyProject"] = request.project
+    if call.records.agent_ids:
+        header["onlyAgent"] = call.records.agent_ids[0]
     kinds = collections()
     queries = {name: [everything] for name in kinds}
     session_ids = _session_ids(call, everything)

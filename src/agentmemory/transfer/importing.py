@@ -107,6 +107,7 @@ def import_export(call: Call, request: ImportInput) -> Body:
         unsupported=request.export_data.unsupported,
         failed=tally.failed,
         problems=tally.problems,
+        **({"onlyPage": page} if (page := _page(request.export_data)) else {}),
     )
 
 
@@ -160,6 +161,17 @@ def _absent_from_file(call: Call, request: ImportInput) -> list[int]:
         raise InvalidInputError(
             "strategy: `replace` would delete every other project. Use `merge` for one project."
         )
+    if page := _page(request.export_data):
+        raise InvalidInputError(
+            f"strategy: this file is one page of an export ({page}), so `replace` would delete "
+            "the sessions on the other pages. Use `merge` for each page, or export without "
+            "maxSessions."
+        )
+    if (agent := fields.get("onlyAgent")) and agent != next(iter(call.records.agent_ids or ()), ""):
+        raise InvalidInputError(
+            f"strategy: this file holds only what the agent {agent!r} sees, so `replace` would "
+            "delete every other agent's records. Use `merge`."
+        )
     trial, absent = _Tally(), []
     for name, kind in collections().items():
         ids = [each.record.id for each in _readable(call, request, name, kind, trial)]
@@ -172,6 +184,17 @@ def _absent_from_file(call: Call, request: ImportInput) -> list[int]:
             problems=trial.problems,
         )
     return absent
+
+
+def _page(staged: StagedFile) -> str | None:
+    """Which sessions the file holds, if the export that it comes from has others."""
+    paging = staged.fields.get("pagination")
+    if not isinstance(paging, dict) or not (paging.get("hasMore") or paging.get("offset")):
+        return None
+    offset, limit, total = (paging.get(name) for name in ("offset", "limit", "total"))
+    if not (isinstance(offset, int) and isinstance(limit, int) and isinstance(total, int)):
+        return "some of its sessions"
+    return f"sessions {offset + 1} to {min(offset + limit, total)} of {total}"
 
 
 def _take_tombstones(call: Call, staged: StagedFile, tally: _Tally) -> list[str]:

@@ -103,6 +103,8 @@ def _describe(reply: dict[str, Any]) -> Iterator[str]:
         return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
 
     yield f"Imported {listed(reply['imported']) or 'nothing new'}."
+    if page := reply.get("onlyPage"):
+        yield f"This file is one page of an export ({page}). Import the other pages too."
     if kept := reply["skipped"] - reply["forgotten"]:
         yield f"Already here: {kept:,}."
     if reply["forgotten"]:
