@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Literal, cast
 
+from pydantic import ValidationError
+
 from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.errors import NotFoundError
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Query
@@ -56,6 +58,14 @@ class Reader:
     def _selection(self, kind: type[Record], query: Query) -> tuple[str, list[object]]:
         return selection(_names(kind), query, self.agent_ids, self._showing)
 
+    def _parse(self, kind: type[R], value: str) -> R:
+        try:
+            return kind.model_validate_json(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "json_invalid":
+                raise
+        raise self._database.damage(f"a stored {kind.kind} is not JSON")
+
     def get(self, kind: type[R], record_id: str) -> R | None:
         """Return a record by id, in any state."""
         rows = self._database.rows(
@@ -65,7 +75,7 @@ class Reader:
         )
         for name, owner, value in rows:
             if name in _names(kind) and (self.agent_ids is None or owner in self.agent_ids):
-                return cast(R, KINDS[name].model_validate_json(value))
+                return cast(R, self._parse(KINDS[name], value))
         return None
 
     def require(self, kind: type[R], record_id: str) -> R:
@@ -87,7 +97,7 @@ class Reader:
             f" CROSS JOIN kv_store kv USING (scope, key) ORDER BY {order}",
             (*parameters, -1 if query.limit is None else query.limit, query.offset),
         )
-        return {seq: cast(R, KINDS[name].model_validate_json(value)) for seq, name, value in rows}
+        return {seq: cast(R, self._parse(KINDS[name], value)) for seq, name, value in rows}
 
     def find(self, kind: type[R], query: Query = _EVERYTHING) -> list[R]:
         return list(self.numbered(kind, query).values())
@@ -152,7 +162,7 @@ class Reader:
             (record.id, record.kind),
         )
         return [
-            Version(record.model_validate_json(value), from_millis(at), agent)
+            Version(self._parse(type(record), value), from_millis(at), agent)
             for value, at, agent in rows
         ]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from agentmemory.cli.common import project_option_with, say, section, tenant_option, working
-from agentmemory.cli.connection import Connection, LocalConnection, connect
-from agentmemory.common.errors import UnavailableError
+from agentmemory.cli.connection import Connection, LocalConnection, connect, health_of
+from agentmemory.common.errors import StorageError, UnavailableError
 from agentmemory.common.files import write_atomically
 
 _CHUNK_BYTES = 65536
@@ -83,4 +83,8 @@ def _export(connection: Connection, project: str | None) -> Iterator[bytes]:
         try:
             yield from iter(lambda: response.read(_CHUNK_BYTES), b"")
         except (OSError, HTTPException) as error:
+            # A reply that has begun cannot carry an error, but health knows of a failing disk.
+            for problem in health_of(connection)["problems"]:
+                if problem["section"] == "storage":
+                    raise StorageError(problem["message"]) from error
             raise UnavailableError(f"{connection.url} broke off the export: {error}.") from error

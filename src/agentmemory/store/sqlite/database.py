@@ -15,11 +15,13 @@ _IDLE_READERS = 8
 _BUSY_SECONDS = 30
 # Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
 _CHECKPOINT_PAGES = 4000
+_REPAIR = (
+    "The file is damaged. Run `agentmemory stop`, then `agentmemory salvage` to keep what can be "
+    "read, or `agentmemory restore --force` to go back to a backup."
+)
 _REMEDIES = {
     "SQLITE_FULL": "Free some disk space, then try again.",
     "SQLITE_IOERR": "Check the disk's free space and health, then try again.",
-    "SQLITE_CORRUPT": "The file is damaged: move it aside and run `agentmemory restore`.",
-    "SQLITE_NOTADB": "The file is damaged: move it aside and run `agentmemory restore`.",
     "SQLITE_READONLY": "Make the file and its folder writable.",
     "SQLITE_CANTOPEN": "Check that the folder exists and is writable.",
     "SQLITE_BUSY": "Another program is holding the file; close it.",
@@ -69,11 +71,18 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            # The second is Python's own error, for stored text that is no longer UTF-8.
+            if name in _DAMAGE or str(error).startswith("Could not decode"):
+                raise self.damage(str(error).partition(" with text")[0]) from None
             if name not in _REMEDIES:
                 raise
-            self.damaged |= name in _DAMAGE
             self.failure = f"Cannot use {self.path}: {error}. {_REMEDIES[name]}"
             raise StorageError(self.failure) from error
+
+    def damage(self, finding: str) -> StorageError:
+        """Note that the file is damaged, and return the error to raise."""
+        self.damaged, self.failure = True, f"Cannot use {self.path}: {finding}. {_REPAIR}"
+        return StorageError(self.failure)
 
     @property
     def in_transaction(self) -> bool:

@@ -54,8 +54,8 @@ def restore(home: Path, target: Target, *, force: bool = False) -> Restored:
         for name in wanted:
             path = database_path(home, name)
             if name in occupied:
-                result.set_aside.append(_set_aside(path))
-            _install(downloads[name][0], path)
+                result.set_aside.append(set_aside(path, "restore"))
+            install(downloads[name][0], path)
             result.restored.append(name)
             run.status.positions[name] = copies[name].position
         kept = [name for name in occupied if name not in wanted]
@@ -87,9 +87,9 @@ def _is_current(run: Attempt, tenant: str, backup: Copy) -> bool:
         ) from error
 
 
-def _set_aside(path: Path) -> Path:
+def set_aside(path: Path, occasion: str) -> Path:
     moment = system_clock().strftime("%Y%m%dT%H%M%S%f")[:-3]
-    aside = path.with_name(f"{path.name}.before-restore-{moment}")
+    aside = path.with_name(f"{path.name}.before-{occasion}-{moment}")
     for suffix in ("", *_COMPANIONS):
         part = path.with_name(path.name + suffix)
         if part.exists():
@@ -97,7 +97,7 @@ def _set_aside(path: Path) -> Path:
     return aside
 
 
-def _install(download: Path, path: Path) -> None:
+def install(download: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     # SQLite would replay another database's log into this one.
     for suffix in _COMPANIONS:
