@@ -168,6 +168,7 @@ class Disturbances:
             reply = connection.getresponse()
             if reply.status != 200:
                 raise RuntimeError(reply.read())
+        self.server.wait_until_idle()
 
     def retention(self) -> None:
         # The schedule's first run is an hour away, and no route brings it forward.

@@ -23,8 +23,29 @@ def test_reading_or_a_refused_write_creates_no_tenant(api):
     assert contents(api, tenant_id="ghost") == api.search("x", tenant_id="ghost") == []
     api.post("/remember", tenant_id="ghost", expect=400)
     api.delete("/slot", label="persona", tenant_id="ghost", expect=404)
+    api.post("/evolve", memoryId="mem_absent", newContent="x", tenant_id="ghost", expect=404)
     assert not (api.home / "tenants").exists()
+    assert list(api.tenants.open) == ["default"]
     assert len(api.get("/slots", tenant_id="another")["slots"]) == 8
+
+
+def test_a_refused_first_write_does_not_take_away_one_made_meanwhile(api):
+    with api.tenants.lend("acme"):
+        api.post("/evolve", memoryId="mem_absent", newContent="x", tenant_id="acme", expect=404)
+        assert contents(api, tenant_id="acme") == []
+        api.remember("kept", tenant_id="acme")
+    assert contents(api, tenant_id="acme") == ["kept"]
+
+
+def test_a_token_of_the_default_tenant_learns_nothing_of_other_tokens(make_api):
+    api = make_api(AGENTMEMORY_SECRET="root-secret")
+    own = bearer(api.post("/tokens", tenant="default")["token"])
+    api.remember("note")
+    api.post("/tokens/revoke", id=api.post("/tokens", tenant="acme")["id"])
+    assert [each["operation"] for each in api.get("/audit", headers=own)["entries"]] == ["remember"]
+    assert api.get("/audit", operation="token_create", headers=own)["entries"] == []
+    assert "tok_" not in str(api.post("/mcp/call", name="memory_audit", headers=own))
+    assert len(api.get("/audit")["entries"]) == 4
 
 
 @pytest.mark.parametrize("name", ["../up", "a/b", "UPPER", ".", "nul", "x" * 65])

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.json_values import MAX_NESTING, well_formed
 from agentmemory.store.record import Model, Timestamp
 
 MAX_BATCH = 1000
@@ -31,11 +32,19 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def from_json_text(text: str) -> Any:
+    """Parse JSON that was sent as text in a field, under the limits of a request's own JSON."""
+    try:
+        return well_formed(json.loads(text))
+    except (RecursionError, InvalidInputError):
+        raise ValueError(f"its JSON is nested more than {MAX_NESTING} deep; flatten it") from None
+
+
 def _as_list(value: object) -> object:
     """Accept an array, comma-separated text, or an array that a model sent as JSON text."""
     if isinstance(value, str):
         try:
-            value = json.loads(value) if value.startswith('["') else value.split(",")
+            value = from_json_text(value) if value.startswith('["') else value.split(",")
         except json.JSONDecodeError:
             value = str(value).split(",")
     if isinstance(value, list):

@@ -71,16 +71,16 @@ class Operation:
         return parse(self.input, payload)
 
     def run(
-        self, workspace: Workspace, payload: object, *, read_only: bool = False
+        self, workspace: Workspace, payload: object, *, read_only: bool = False, admin: bool = True
     ) -> Reply | StreamedReply:
         request = self.validate(payload)
-        call = self._call(workspace, request, read_only)
+        call = self._call(workspace, request, read_only, admin)
         for adjust in before_operation:
             adjust(call, request)
         result = self.handler(call, request)
         return Reply(result, self.status) if isinstance(result, dict) else result
 
-    def _call(self, workspace: Workspace, request: Input, read_only: bool) -> Call:
+    def _call(self, workspace: Workspace, request: Input, read_only: bool, admin: bool) -> Call:
         named = request.agent_id
         records = visible_records(
             workspace,
@@ -89,7 +89,8 @@ class Operation:
             orphans=getattr(request, "include_orphans", False),
         )
         agent = workspace.settings.agent_id if named in (None, EVERY_AGENT) else named
-        return Call(workspace, self.name, agent, records, workspace.clock(), read_only=read_only)
+        now = workspace.clock()
+        return Call(workspace, self.name, agent, records, now, read_only=read_only, admin=admin)
 
 
 def visible_records(

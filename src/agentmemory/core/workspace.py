@@ -70,6 +70,8 @@ class Call:
     actor: str = "anonymous"
     # A read may note that a record was used, but not for a caller who must not write.
     read_only: bool = False
+    # False for the holder of a tenant's token, who must learn nothing of other tenants.
+    admin: bool = True
 
     @property
     def settings(self) -> Settings:

@@ -4,6 +4,8 @@ import hmac
 import logging
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +29,14 @@ log = logging.getLogger(__name__)
 MAX_TENANTS = 100
 
 
+@dataclass(slots=True)
+class _Trial:
+    """A new tenant whose first writes are under way, and may yet be refused."""
+
+    workspace: Workspace
+    writers: int = 0
+
+
 class Tenants:
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         self.settings = settings
@@ -35,6 +45,7 @@ class Tenants:
         self._started = False
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._empty: Workspace | None = None
+        self._on_trial: dict[str, _Trial] = {}
         self.open: dict[str, Workspace] = {}
         self.default = self.workspace(DEFAULT_TENANT)
 
@@ -58,22 +69,59 @@ class Tenants:
             self._scratch.cleanup()
 
     def exists(self, name: str) -> bool:
-        return name in self.open or database_path(self.settings.home, name).exists()
+        if name in self.open:
+            return True
+        with self._lock:
+            return self._exists(name)
 
     def workspace(self, name: str) -> Workspace:
         """Open a tenant, creating it if need be."""
         if name in self.open:
             return self.open[name]
         with self._lock:
-            if not self.exists(name) and len(self.open) >= MAX_TENANTS:
-                raise BusyError(f"This server already has {MAX_TENANTS} tenants, its limit.")
             if name not in self.open:
-                path = database_path(self.settings.home, name)
-                workspace = open_workspace(name, path, self.settings, self._clock)
-                if self._started:
-                    start_workspace(workspace)
-                self.open[name] = workspace
+                trial = self._on_trial.pop(name, None)
+                self._keep(name, trial.workspace if trial else self._open(name))
             return self.open[name]
+
+    @contextmanager
+    def lend(self, name: str) -> Iterator[Workspace]:
+        """Lend a tenant. A new one is removed again unless a write stores something in it."""
+        trial = None
+        if name not in self.open:
+            with self._lock:
+                if not self._exists(name):
+                    trial = self._on_trial.get(name) or _Trial(self._open(name))
+                    trial.writers += 1
+                    self._on_trial[name] = trial
+        if trial is None:
+            yield self.workspace(name)
+            return
+        try:
+            yield trial.workspace
+        finally:
+            with self._lock:
+                trial.writers -= 1
+                if name in self._on_trial and self._exists(name):
+                    self._keep(name, self._on_trial.pop(name).workspace)
+                elif name in self._on_trial and not trial.writers:
+                    _remove(self._on_trial.pop(name).workspace)
+
+    def _exists(self, name: str) -> bool:
+        if trial := self._on_trial.get(name):
+            return trial.workspace.store.audit.write_count() > 0
+        return name in self.open or database_path(self.settings.home, name).exists()
+
+    def _open(self, name: str) -> Workspace:
+        path = database_path(self.settings.home, name)
+        if not path.exists() and len(self.open) + len(self._on_trial) >= MAX_TENANTS:
+            raise BusyError(f"This server already has {MAX_TENANTS} tenants, its limit.")
+        return open_workspace(name, path, self.settings, self._clock)
+
+    def _keep(self, name: str, workspace: Workspace) -> None:
+        if self._started:
+            start_workspace(workspace)
+        self.open[name] = workspace
 
     def authenticate(self, credential: str | None, tenant: str | None) -> "Caller":
         """Decide what the holder of a secret or token may do, in the tenant they asked for."""
@@ -118,9 +166,9 @@ class Caller:
                 return operation.run(self.tenants.empty_workspace(), payload, read_only=True)
             if operation.effect == "delete":
                 raise NotFoundError(f"The tenant {caller.tenant!r} holds nothing.")
-            operation.validate(payload)  # A malformed request leaves no tenant behind.
-        workspace = self.tenants.workspace(caller.tenant)
-        return operation.run(workspace, payload, read_only=self.read_only)
+            operation.validate(payload)  # Spares making a database for a malformed request.
+        with self.tenants.lend(caller.tenant) as workspace:
+            return operation.run(workspace, payload, read_only=self.read_only, admin=self.admin)
 
     def _for_payload(self, payload: object) -> "Caller":
         named = payload.get("tenant_id") if isinstance(payload, dict) else None
@@ -129,6 +177,15 @@ class Caller:
         if not self.admin or self.tenant != DEFAULT_TENANT:
             raise ForbiddenError(f"tenant_id: this request is bound to {self.tenant!r}.")
         return Caller(self.tenants, str(named))
+
+
+def _remove(workspace: Workspace) -> None:
+    close_workspace(workspace)
+    path = workspace.store.path
+    path.unlink()
+    with suppress(OSError):  # They hold something else.
+        path.parent.rmdir()
+        path.parent.parent.rmdir()
 
 
 def _same(given: str, secret: str) -> bool:

@@ -4,9 +4,7 @@ from hypothesis import given, settings
 from schemathesis.checks import not_a_server_error
 
 from agentmemory import Client
-from agentmemory.common.errors import AgentMemoryError, TooLargeError
-from agentmemory.core.operations import OPERATIONS
-from agentmemory.core.schemas import input_schema
+from agentmemory.common.errors import TooLargeError
 
 
 def post(api, body, path="/remember"):
@@ -33,6 +31,9 @@ def test_nesting_and_batches_are_limited(api):
     for depth in (100, 100_000):
         status, reply = post(api, b'{"content": "x", "a": ' + b"[" * depth + b"]" * depth + b"}")
         assert (status, "nested" in reply["error"]) == (400, True)
+        as_text = '["a", ' + "[" * depth + "]" * depth + "]"
+        reply = api.post("/remember", content="x", concepts=as_text, expect=400)
+        assert reply["error"].startswith("concepts: its JSON is nested")
     assert "tags" in api.post("/lessons", content="x", tags=["t"] * 1001, expect=400)["error"]
 
 
@@ -43,44 +44,6 @@ def test_a_body_past_the_limit_gets_413_whether_or_not_it_declares_its_size(star
     with pytest.raises(TooLargeError, match="AGENTMEMORY_MAX_BODY_MB"):
         Client(server.url).remember("x" * 2**24)
     assert server.get("/memories")["total"] == 0
-
-
-AWKWARD = [
-    *(
-        "",
-        " ",
-        "x",
-        "\x00",
-        "\ud800",
-        "'\";--",
-        "../..",
-        "*",
-        "x" * 2000,
-        "9999-12-31",
-        "1000-01-01T00:00:00+23:00",
-    ),
-    *(0, -1, 0.5, 2**63, 1e308, True, [], [None], [[]], ["x"], [{}], {}, {"x": {}}),
-]
-
-
-def test_no_value_in_any_field_of_any_operation_causes_a_5xx(api):
-    memory, failures = api.remember("x"), []
-    api.run_command("x", "x", session="x", project="x")
-    for operation in OPERATIONS.values():
-        schema = input_schema(operation.input)
-        required = {
-            name: schema["properties"][name].get("enum", ["x"])[0]
-            for name in schema.get("required", [])
-        }
-        required |= {name: memory["id"] for name in required if name in ("id", "memoryId")}
-        for name in schema["properties"].keys() - {"agentId"}:
-            for value in AWKWARD:
-                try:
-                    operation.run(api.workspace, required | {name: value}).json()
-                except Exception as error:
-                    if not isinstance(error, AgentMemoryError) or error.status >= 500:
-                        failures.append(f"{operation.name} {name}={value!r:.30}: {error!r:.200}")
-    assert not failures, "\n".join(failures)
 
 
 def test_schemathesis_finds_no_5xx(api):

@@ -9,6 +9,8 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.record import Record
 
 _LISTED_TARGETS = 100
+# The default tenant's database keeps every tenant's tokens.
+_OF_THE_WHOLE_SERVER = ("token_create", "token_revoke")
 
 
 class AuditInput(Input):
@@ -28,6 +30,7 @@ def audit(call: Call, request: AuditInput) -> Body:
         agent_id=call.agent_id if call.records.agent_ids else None,
         limit=request.limit + 1,
         offset=request.offset,
+        without=() if call.admin else _OF_THE_WHOLE_SERVER,
     )
     entries = [
         {

@@ -118,6 +118,8 @@ def _events(text: str) -> Iterator[Page]:
                 event = json.loads(line)
             except json.JSONDecodeError as error:
                 raise ValueError(f"line {number} is not JSON: {error.msg}.") from None
+            except RecursionError:
+                raise ValueError(f"line {number} is nested too deep.") from None
             if not (isinstance(event, dict) and event.get("event")):
                 raise ValueError(f"line {number} has no event.")
             details = [

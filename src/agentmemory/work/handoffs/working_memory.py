@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from agentmemory.common.errors import InvalidInputError, TooLargeError
-from agentmemory.core.inputs import Name, ProjectInput, StringList
+from agentmemory.core.inputs import Name, ProjectInput, StringList, from_json_text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
@@ -53,7 +53,7 @@ class WhoseInput(ProjectInput):
 
 def _from_json_text(value: object) -> object:
     """Models often send an object as JSON text."""
-    return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    return from_json_text(value) if isinstance(value, str) and value.startswith("{") else value
 
 
 class SaveInput(WhoseInput):
