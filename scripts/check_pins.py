@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -71,8 +72,10 @@ def problem(system: str, macos: str, python: str, with_model: bool) -> str | Non
 
 def main() -> int:
     failures = 0
-    for target in TARGETS:
-        found = problem(*target)
+    # The time goes on waiting for the index.
+    with ThreadPoolExecutor(6) as pool:
+        problems = list(pool.map(lambda target: problem(*target), TARGETS))
+    for target, found in zip(TARGETS, problems, strict=True):
         print(f"{' '.join(filter(None, target[:2]))}, Python {target[2]}: {found or 'resolves'}")
         failures += found is not None
     return min(failures, 1)

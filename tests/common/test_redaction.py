@@ -1,10 +1,11 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentmemory.common.redaction import PRIVATE, SECRET, may_hold_secret, redact, redact_json
+from benchmarks.redaction_cases import cases, shows
 
 FAKE = "fake0123456789abcdefFAKE"
 RANDOM = "Zq8fK2mXv9Lp4Rt7Wn3Yb6Hd"
@@ -152,6 +153,58 @@ def test_secrets_in_lists_pairs_and_numbers(value):
     assert SECRET in str(redact_json(value))
 
 
+def as_output(given):
+    return redact_json({"tool_output": given})["tool_output"]
+
+
+def test_secrets_in_the_formats_of_real_tools_are_masked():
+    found = list(cases("secrets.txt"))
+    assert len(found) > 1000
+    assert [case.name for case in found if shows(case.secret, as_output(case.given))] == []
+    assert [case.name for case in found if not may_hold_secret(json.dumps(case.given))] == []
+
+
+def test_what_only_resembles_them_survives():
+    found = list(cases("ordinary.txt"))
+    assert len(found) > 100
+    assert [case.name for case in found if as_output(case.given) != case.given] == []
+
+
+def test_the_lines_of_a_patch_keep_their_number():
+    lines = [" kept", "+a <private>b", "+c", "+d</private> e", " kept"]
+    assert as_output({"structuredPatch": [{"lines": lines}]}) == {
+        "structuredPatch": [{"lines": [" kept", f"+a {PRIVATE}", PRIVATE, f"{PRIVATE} e", " kept"]}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "\x1b[1mpassword\x1b[0m: \x1b[31mZq81xkPw\x1b[0m",
+            "\x1b[1mpassword\x1b[0m: \x1b[31m%s\x1b[0m",
+        ),
+        ('"a\\npassword: bluetigerlamp\\nb"', '"a\\npassword: %s\\nb"'),
+        ("  9→password:\n 10→  Zq81xkPw\n 11→port: 1", "  9→password:\n 10→  %s\n 11→port: 1"),
+        ("Cookie: theme=dark; sid=Zq81xkPw; a=1", "Cookie: theme=dark; sid=%s; a=1"),
+        ("password: p@ss(w0rd);x\nport: 1", "password: %s\nport: 1"),
+        ("password: correct horse battery\nport: 1", "password: %s\nport: 1"),
+        ("user=a&password=Zq81xkPw&next=b", "user=a&password=%s&next=b"),
+    ],
+)
+def test_what_surrounds_a_secret_stays(text, expected):
+    assert redact(text) == expected % SECRET
+
+
+def test_our_own_ids_and_project_names_stay():
+    name = "sk-" + FAKE
+    ours = {"id": name, "project": name, "sessionIds": [name], "cwd": f"/code/{name}"}
+    assert redact_json(ours) == ours
+    assert redact_json({"events": [ours]}) == {"events": [ours]}
+    assert name not in str(redact_json({"data": ours, "toolOutput": [ours], "content": name}))
+    assert FAKE not in str(redact_json({"project": f"https://ana:{FAKE}@example.org/shop"}))
+
+
 filled = [template.format(secret) for template, secret in SECRETS]
 mixed_text = st.lists(st.sampled_from(filled + ORDINARY) | st.text(), max_size=6).map("\n".join)
 
@@ -167,3 +220,37 @@ def test_a_secret_is_masked_whatever_surrounds_it(before, case, after):
     text = f"{before}\n{template.format(secret)}\n{after}"
     assert secret not in redact(text)
     assert may_hold_secret(json.dumps(text, ensure_ascii=False))
+
+
+PIECES = (
+    *("password", "DB_PASSWORD", "token", "api_key", "key", "auth", "name", "value", "data"),
+    *("kind: Secret", "Cookie: ", "Authorization: ", "mysql -p", "--password", "a://", "@", "/"),
+    *("<private>", "</private>", "insert into t (password) values ", "\x1b[1m", "  7→", "İ", "ß"),
+    *("Zq81xkPw", "bluetigerlamp", RANDOM, "ghp_" + RANDOM, SECRET, "\\n", '\\"', "\\u00e9"),
+    *": =,;|<>(){}[]'\"`-+#\\\t\r\n\n",
+)
+jumbled_text = st.lists(st.sampled_from(PIECES), max_size=24).map("".join)
+jumbled_json = st.recursive(
+    jumbled_text | st.none() | st.booleans() | st.integers(),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(PIECES), inner, max_size=4)
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=400)
+@given(jumbled_text)
+def test_masking_only_replaces_parts_of_the_text(text):
+    redacted = redact(text)
+    position = 0
+    for part in redacted.replace(SECRET, PRIVATE).split(PRIVATE):
+        position = text.index(part, position) + len(part)
+    assert redact(redacted) == redacted
+
+
+@settings(max_examples=200)
+@given(jumbled_json)
+def test_the_quick_test_never_passes_json_that_holds_a_secret(value):
+    if redact_json(value) != value:
+        assert may_hold_secret(json.dumps(value, ensure_ascii=False))

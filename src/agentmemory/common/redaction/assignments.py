@@ -1,171 +1,163 @@
-"""Secrets known by the name they are given to, told apart from code that only handles them."""
+"""The value that follows a telling name: in settings, code, commands, a table's row or prose."""
 
 import re
-from functools import lru_cache
 
-from agentmemory.common.redaction.masks import SECRET, compiled
+from agentmemory.common.redaction.masks import Span, compiled, line_before
+from agentmemory.common.redaction.names import Name
+from agentmemory.common.redaction.values import Place, is_scrambled, is_secret
 
-HINTS = ("key", "secret", "token", "pass", "pwd", "credential", "auth")
-
-_LONGEST_NAME = 64
-_NAME = (
-    r"(?P<word>(?i:key|secret|token|pass(?:word|wd|phrase)|(?<![a-z])pass|pwd|credential|auth))"
-    r"(?P<suffix>[sS]?(?:[_\-A-Z0-9][\w-]{0,40}+)?)"
+_SIGN = (
+    r"""(?P<closer>["'`]\]?|\*\*)?"""
+    r"""(?:(?::[ \t]?| )[\w\[\]|.& ]{1,24}(?= = ["']))?"""  # A type annotation.
+    r"(?:(?P<assigns>[ \t]*+(?::=|\?=|=>|=(?![=~])|:(?!:)-?)(?:\*\*)?[ \t]*+)"
+    r"|(?P<cell>[ \t]*+[|│┃](?!\|)[ \t]*+|\t[ \t]*+| [ \t]++)"
+    r"|(?P<call>\((?=[\"']))|(?P<comma>, ?)|(?P<verb> (?:is|was|to|is now):? )"
+    r"|(?P<space> (?:\\\r?\n[ \t]*+)?))"
 )
-_BARE = r"""[^\s"'`\\,;(){}\[\]<>]"""
-_VALUE = (
-    r"""(?:\\?["']\]?|\*\*)?(?::[ \t]?[\w\[\]|. ]{1,24}(?= = ["']))?"""  # A type annotation.
-    r"(?P<sign>[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:)(?:\*\*)?)[ \t]{0,20}|>|, ?| is | )"
-    r"""(?:\[?\\?(?P<quote>["'`])(?![\s,)])(?P<quoted>(?:(?!\\?(?P=quote)).)++)"""
-    # The start is enough to judge by, and reading on for every name would be quadratic.
-    rf"|(?!\w{{2,10}}://)(?P<bare>{_BARE}{{1,100}}+))"
+# A quote that is followed by a space or an operator ends a string: "Password: " + name.
+_QUOTED = (
+    r"""\[?[bruN@]?(?P<quote>["'`])(?![\s,)]|\+\w+[+)]|[;\]}]+(?:\s|$))"""
+    r"(?P<text>(?:\\.|(?!(?P=quote)).)++)"
 )
-# Names that say something about a secret without holding one: TOKEN_URL, passwordField.
-_HARMLESS_SUFFIX = (
-    r"(?i)(?:url|uri|endpoint|host|path|file|dir|name|type|kind|ids?|hash|hasher|count|len|length"
-    r"|limit|budget|size|field|label|header|prefix|pattern|regex|method|mode|model|provider|error"
-    r"|message|expiry|timeout|[_-]at|[_-]in|ttl|used|env|var|ors?|ored|ority|izer|module|service"
-    r"|controller|commit|class|words?|board)$"
+# The start is enough to judge by, and reading on for every name would be quadratic.
+_WORD = r"""(?:[^\s"'`\\]|\\(?![nrtu"'\s])|(?<=\w)['"](?=\w)){1,%s}+"""
+_JUDGED_LENGTH = 100
+# Where the next field of a query, a connection string or a compact record starts.
+_NEXT_FIELD = r"[;&,][A-Za-z_][\w.-]{0,40}(?:[=:](?!=|$)| \w{1,20}=)|</|&&|\|\|"
+_CALL = r"[@&*!$(\[{]{0,3}[A-Za-z_][\w.?!:>$-]*+(?=[(\[<{])|[(\[{<]"
+_LINE_END = r"[ \t]*+(?:\r?\n|\r?\Z|(?<=\s)(?:#|//))"
+_CELL_END = r"[ \t]*+(?:\r?\n|\r?\Z|[|│┃])|\t|  "
+_PHRASE = r"[a-z]{2,12}(?: [a-z]{2,12}){2,7}(?=\r?\n|\Z)"
+_FALLBACK = (
+    r"""(?:["']?[)\]]? (?:\|\||\?\?|\?:|or) | *+= "[^"\n]{0,100}+" -> """
+    r"""|"\]=>\s{1,40}+string\(\d+\) )""" + _QUOTED
 )
-_SECRET_KEY = r"(?i)(?:api|access|private|signing|encryption|master)[ _-]?$"
-_PLAIN_KEY = r"(?i)(?:cache|pub|public|host|primary|foreign|sort|row|object|idempotency)[_-]?$"
-_PLACEHOLDER = (
-    r"\[REDACTED\w*\]|[$%#]\{?[\w.]*\}?%?|\$\([^=]*|\$?\{\{?[^=]*|<[^=]*>|[*x.…]+"
-    r"|(?i:true|false|null|none|nil|string|password|required|optional)|[A-Z]+(?:_[A-Z]+)+"
-)
-_UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_FILE_PATH = r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+|[\w./-]+\.[a-z]{1,4}(?::\d+)*:?"
-# A variable or attribute made of words: `self.api_key`, `settings.OAUTH2_TOKEN`, `userToken`.
-_CODE_NAME = (
-    r"[@:&*!]?(?:(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[A-Z]{2,15}+(?![A-Z]))(?:\d{1,3}+(?![a-z]))?"
-    r"|[_.?]|->)++|[\w.]+(?:[a-z]Key|[a-z]Token|Types?)"
-)
-_CALLED = r"[\w.$@?!>*&-]+(?:::[\w.]+)*"
-
-Name = re.Match[str]
+_ANNOUNCED = r"(?: [\w@.'-]{1,40}+){1,6}+:\s{1,20}+(\S{8,100}+)(?=[ \t]*+(?:\r?\n|\Z))"
+_LINE_START = r"[\s+#/*-]*+(?:(?:export|setx?|setenv|ENV|ARG) (?:-\w+ )?)?"
 
 
-def mask(text: str, found: set[str]) -> str:
-    """`found` holds the hints that are in the text."""
-    kept, copied = [], 0
-    for start in _name_starts(text, found.intersection(HINTS)):
-        name = compiled(_NAME).match(text, start) if start >= copied else None
-        if name and not _is_harmless(name) and (span := _secret_after(name)):
-            kept += [text[copied : span[0]], SECRET]
-            copied = span[1]
-    return "".join(kept) + text[copied:]
-
-
-def is_secret_name(key: str) -> bool:
-    return _name_ending(key[-_LONGEST_NAME:]) is not None
-
-
-def holds_secret(key: str, value: str | int) -> bool:
-    """Judge a member of a JSON object."""
-    name = _name_ending(key[-_LONGEST_NAME:])
-    if name is None or isinstance(value, int):
-        is_pin = name is not None and name[0].lower() == "password" and not isinstance(value, bool)
-        return is_pin and len(str(value)) >= 4
-    return _is_secret(name, value, literal=True)
-
-
-@lru_cache(maxsize=1024)
-def _name_ending(key: str) -> Name | None:
-    """The same few keys come with every event."""
-    if not any(map(key.lower().__contains__, HINTS)):
+def value_after(text: str, start: int, end: int, name: Name) -> Span | None:
+    """The secret given to the name that stands from `start` to `end`, if it is one."""
+    sign = compiled(_SIGN).match(text, end)
+    if sign is None or _is_not_a_field(text, start, name, sign):
         return None
-    name = compiled(_NAME + "$").search(key)
-    return None if name is None or _is_harmless(name) else name
-
-
-def _name_starts(text: str, hints: set[str]) -> list[int]:
-    """Literal searches are far quicker than one pattern for all the names."""
-    lowered = text.replace("İ", "i").lower() if hints else ""  # That letter alone would grow.
-    return sorted(match.start() for hint in hints for match in compiled(hint).finditer(lowered))
-
-
-def _before(name: Name) -> str:
-    return name.string[max(0, name.start() - 24) : name.start()]
-
-
-def _is_harmless(name: Name) -> bool:
-    if name["suffix"] and compiled(_HARMLESS_SUFFIX).search(name["suffix"]):
-        return True
-    if name["word"].lower() != "key" or compiled(_SECRET_KEY).search(_before(name)):
-        return False
-    ends_a_name = compiled(r"[_-]$" if name["word"].islower() else r"[\w-]$").search(_before(name))
-    return not ends_a_name or compiled(_PLAIN_KEY).search(_before(name)) is not None
-
-
-def _secret_after(name: Name) -> tuple[int, int] | None:
-    text = name.string
-    value = compiled(_VALUE).match(text, name.end())
-    if value is None:
+    is_flag = text[start] == "-" and not sign["closer"] and sign.lastgroup != "verb"
+    if quoted := compiled(_QUOTED).match(text, sign.end()):
+        place = "literal" if is_flag else _place_of_quoted(name, sign, quoted)
+        return Span(*quoted.span("text")) if is_secret(name, quoted["text"], place) else None
+    word = compiled(_WORD % _JUDGED_LENGTH).match(text, sign.end())
+    if word is None:
         return None
-    group = "quoted" if value["quote"] else "bare"
-    (start, end), sign, shouted = value.span(group), value["sign"], name["word"].isupper()
-    given, following = value[group], text[end : end + 2]
-    if sign == " " and compiled(r"--[a-z-]*$").search(_before(name)):
-        secret = _is_secret(name, given, literal=True)
-    elif sign == ">":
-        secret = following == "</" and _is_secret(name, given, literal=True)
-    elif sign.strip() in ("", ",", "is"):
-        # Prose, SQL or a call's next argument: it takes more to be sure.
-        is_argument = sign[0] != "," or text[name.end()] in "\"'"
-        in_quotes = shouted and is_argument and bool(value["quote"])
-        likely = in_quotes or (sign[0] != "," and _looks_random(given))
-        secret = likely and _is_secret(name, given, literal=in_quotes)
-    elif value["quote"]:
-        secret = _is_secret(name, given, literal=True)
-    elif sign == "=" and shouted and _is_password(name):
-        # In a `.env` file a password runs to the next space, whatever signs it holds.
-        end = end + len(compiled(r"""[\s"'`\\]""").split(text[end : end + 256], maxsplit=1)[0])
-        secret = _is_secret(name, text[start:end], literal=True)
-    elif following[:1] in ("(", "[") and compiled(_CALLED).fullmatch(given):
-        secret = False
-    elif name["word"].lower() == "pass" and sign != "=" and not _before(name).endswith("_"):
-        secret = False  # A test runner's "PASS: name".
+    value = _value_in(word[0], text[word.end() : word.end() + 22])
+    stop = word.start() + len(value)
+    if is_flag and sign.lastgroup in ("assigns", "space") and sign[0] != ": ":
+        place = "prose" if value.startswith("-") else "literal"
     else:
-        # Settings files leave values unquoted: an upper-case name, or `a.b.password=value`.
-        is_setting = shouted or (sign == "=" and _before(name).count(".") > 1)
-        ends_line = following[:1] in ("", "\n", "\r") and "." not in given
-        literal = (shouted and sign == "=") or (is_setting and ends_line)
-        secret = _is_secret(name, given, literal=literal)
-    if secret and group == "bare" and (rest := compiled(_BARE + "+").match(text, end)):
-        end = rest.end()
-    return (start, end) if secret else None
+        place = _place_of_bare(text, start, stop, name, sign)
+    if is_secret(name, value, place) and not _is_expression(value, place):
+        if len(value) > _JUDGED_LENGTH - 10 and (rest := compiled(_WORD % "").match(text, stop)):
+            stop = rest.end()
+        return Span(word.start(), stop)
+    return _passphrase(text, start, name, sign)
 
 
-def _is_password(name: Name) -> bool:
-    return name["word"].lower().startswith(("pass", "pwd")) and not name["suffix"].islower()
+def value_further_on(text: str, end: int, name: Name) -> Span | None:
+    """A secret further from its name: a fallback, a changed value, or what a line announces."""
+    if name.kind not in ("password", "secret") or name.words == ("pass",):
+        return None
+    if fallback := compiled(_FALLBACK).match(text, end):
+        place: Place = "literal" if name.shouted else "setting"
+        return Span(*fallback.span("text")) if is_secret(name, fallback["text"], place) else None
+    announced = compiled(_ANNOUNCED).match(text, end)
+    if announced and is_secret(name, value := announced[1], "code") and is_scrambled(value):
+        is_digest = len(value) in (40, 64) and value.islower()
+        is_id = "-" in value or "/" in value or (len(value) < 20 and value.islower())
+        return None if is_digest or is_id else Span(*announced.span(1))
+    return None
 
 
-def _looks_random(value: str) -> bool:
-    varied = all(compiled(kind).search(value) for kind in ("[a-z]", "[A-Z]", r"\d"))
-    return varied and len(value) >= 16 and not compiled(_CODE_NAME).fullmatch(value)
+def _is_not_a_field(text: str, start: int, name: Name, sign: re.Match[str]) -> bool:
+    if sign[0] == ":":
+        # An image's tag, a Maven artifact or grep's line number: `acme/auth:3f9c2ab`.
+        return name.kind in ("vague", "qualified") or text[start - 1 : start] in ("/", ":")
+    if name.words == ("pass",) and text[start] != "-":
+        # A verb, or a test runner's "PASS: name".
+        return not sign["assigns"] or (name.shouted and "=" not in sign[0])
+    # A route in a table, or /etc/passwd.
+    is_path = text[start - 1 : start] == "/" and not sign["assigns"] and not name.shouted
+    return is_path and compiled(r"\s*+\S*[#/]|\s\S+=").match(text, sign.start()) is not None
 
 
-def _is_secret(name: Name, value: str, *, literal: bool) -> bool:
-    """Judge a value given to a secret-like name. One that is not `literal` may be code."""
-    word = name["word"].lower()
-    if compiled(_PLACEHOLDER).fullmatch(value) or (
-        word == "pwd" and compiled(r"[/~]|.:").match(value)
-    ):
-        return False
-    if literal and _is_password(name):
-        is_message = " " in value and "password" in value.lower()
-        return len(value) >= 4 and not is_message
-    if " " in value or compiled(_FILE_PATH).fullmatch(value):
-        return False
-    has_digit = compiled(r"\d").search(value) is not None
-    mixed = has_digit and compiled(r"[A-Za-z]").search(value) is not None
-    if word == "key" and not compiled(_SECRET_KEY).search(_before(name)):
-        # Most keys belong to maps and tables.
-        long = mixed and len(value) >= 20 and not compiled(_UUID).fullmatch(value)
-        return long and (name["word"].isupper() or _looks_random(value))
-    if not literal and compiled(_CODE_NAME).fullmatch(value):
-        # One word and a number ("hunter2") reads as a password; longer names read as code.
-        simple = value.isalnum() or (_is_password(name) and value[-1].isdigit())
-        return has_digit and len(value) >= 6 and simple and word != "auth"
-    shortest = 6 if _is_password(name) else 16 if word == "auth" else 8
-    return len(value) >= 20 or (mixed and len(value) >= shortest)
+def _place_of_quoted(name: Name, sign: re.Match[str], quoted: re.Match[str]) -> Place:
+    quote = quoted["quote"]
+    if sign["assigns"]:
+        return "literal" if quote != "`" else "setting"
+    if sign["call"]:
+        sets = name.words[0] in ("set", "with") or name.words[-2:-1] in (("set",), ("with",))
+        return "setting" if sets else "prose"
+    if sign["comma"]:
+        # A default, as in getenv("DB_PASSWORD", "..."), or only the next item of a list.
+        is_last = quoted.string.startswith(")", quoted.end() + 1)
+        return "setting" if name.shouted and sign["closer"] and is_last else "prose"
+    if quote == "`" or sign["closer"]:
+        return "code" if sign["cell"] or sign["verb"] else "prose"
+    return "literal" if name.shouted or name.kind == "password" else "code"
+
+
+def _place_of_bare(text: str, start: int, stop: int, name: Name, sign: re.Match[str]) -> Place:
+    ends_line = compiled(_LINE_END).match(text, stop) is not None
+    if assigns := sign["assigns"]:
+        if assigns in ("=", ":-") and not sign["closer"]:
+            is_property = text.count(".", start, sign.start()) > 1
+            if name.shouted or is_property or text[start - 1 : start] in ("?", "&", ";"):
+                return "literal"
+            return "code" if text[stop : stop + 1] in (",", ")") else "setting"
+        if not ends_line or sign["closer"] not in (None, "**"):
+            return "code"
+        if not _starts_line(text, start) or text.startswith(("self.", "this."), start):
+            return "setting" if name.shouted or name.kind == "password" else "code"
+        is_plain_yaml = ":" in assigns and name.shouted and "." not in text[sign.end() : stop]
+        return "literal" if is_plain_yaml else "setting"
+    if sign["cell"] and compiled(_CELL_END).match(text, stop):
+        return "setting" if name.shouted and ends_line else "code"
+    if sign["verb"]:
+        return "code" if name.kind == "password" and "to" not in sign[0] else "prose"
+    if ends_line and sign[0] in (" ", ",") and _starts_line(text, start):
+        return "setting" if name.shouted else "code"
+    return "prose"
+
+
+def _starts_line(text: str, start: int) -> bool:
+    return compiled(_LINE_START).fullmatch(line_before(text, start)) is not None
+
+
+def _value_in(word: str, following: str) -> str:
+    """The word without the next field, or the punctuation of what surrounds it."""
+    field = compiled(_NEXT_FIELD).search(word + following)
+    value = word[: field.start()] if field else word
+    while value and value[-1] in ",;.:)]}":
+        opener = {")": "(", "]": "[", "}": "{"}.get(value[-1])
+        if (opener and value.count(opener) >= value.count(value[-1])) or value.endswith("..."):
+            break
+        value = value[:-1]
+    return value
+
+
+def _is_expression(value: str, place: Place) -> bool:
+    """A call, an index or a list. A password may hold brackets too, but ends otherwise."""
+    if place == "literal" and value[-1] not in "([{":
+        return compiled(r"[a-z_.]+[(\[].*[)\]]").fullmatch(value) is not None
+    call = compiled(_CALL).match(value)
+    if call is None:
+        return place != "setting" and compiled(r"[,(\[<>=]\D").search(value.rstrip("=")) is not None
+    is_word = compiled(r"\d[a-z]|^[A-Za-z]{1,2}\d").search(call[0]) is None or not call[0].isalnum()
+    return is_word and compiled(r"[)\]>}][\w!@#$%^&*]*[\w@#$%^&*]!?$").search(value) is None
+
+
+def _passphrase(text: str, start: int, name: Name, sign: re.Match[str]) -> Span | None:
+    """Several plain words, as YAML and INI files hold them without quotes."""
+    is_field = sign["assigns"] and "**" not in sign[0]
+    phrase = compiled(_PHRASE).match(text, sign.end()) if is_field else None
+    if phrase and is_secret(name, phrase[0], "literal") and _starts_line(text, start):
+        return Span(*phrase.span())
+    return None

@@ -1,58 +1,81 @@
-"""Secrets known by their own shape, or by the command or address around them."""
+"""Secrets known by their own shape: a vendor's prefix, a JWT or a private key."""
 
-import re
+from collections.abc import Iterator
 
-from agentmemory.common.redaction.masks import SECRET, compiled
+from agentmemory.common.redaction.masks import Span, compiled
 
-# Inside JSON text a key may follow an escaped line break, whose last character is a letter.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
-_ARGUMENT = r"""["']?(?![$-])([^\s"']+)"""
+# No key below is shorter, so only words of this length are looked at.
+SHORTEST_KEY = 19
+# Nearly all long words are names in code, which have none of this.
+UNLIKE_A_NAME = r"[\dA-Z_-](?:(?<=\d)|(?<=[A-Z])[A-Z]|[A-Z]?[a-z]{15})"
 
-# Lower-case hints, and a pattern whose first group is masked.
-_SHAPES: dict[tuple[str, ...], str] = {
-    # Without the look-ahead, code that merely names the header would lose all that follows.
-    ("private key",): r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?=.{0,160}?(?:[A-Za-z0-9+/]{40}|\n-----END)).*?(?:-----END [A-Z ]{0,40}-----|\Z))",
+# Prefixes that nothing but a key has, when 16 or more letters and digits follow.
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "sk_live_", "sk_test_", "sk_prod_", "rk_live_"),
+    *("rk_test_", "whsec_", "npm_", "hf_", "api_org_", "gsk_", "r8_", "pplx-", "shpat_", "shpca_"),
+    *("shppa_", "shpss_", "lin_api_", "ntn_", "sbp_", "rubygems_", "pul-", "pnu_", "sntryu_"),
+    *("dp.pt.", "dp.ct.", "CLOJARS_", "bkua_", "nfp_", "rnd_", "tvly-", "sgp_", "sqp_", "squ_"),
+)
+# The same, for keys that also hold hyphens and underscores.
+_LOOSE_PREFIXES = (
+    *("github_pat_", "glpat-", "glptt-", "gldt-", "glrt-", "glcbt-", "gloas-", "glagent-", "glsa_"),
+    *("glc_eyJ", "dop_v1_", "doo_v1_", "dor_v1_", "AIza", "ya29.", "GOCSPX-", "pypi-Ag", "hvs."),
+    *("hvb.", "dckr_pat_", "pscale_pw_", "pscale_tkn_", "pscale_oauth_", "sb_secret_", "figd_"),
+    *("sntrys_", "ops_eyJ", "AGE-SECRET-KEY-1", "ATATT3", "PMAK-", "NRAK-", "HRKU-", "xkeysib-"),
+    *("sq0atp-", "sq0csp-", "tskey-", "lsv2_pt_", "lsv2_sk_", "nvapi-", "pcsk_", "AKCp", "fo1_"),
+)
+_OTHER_SHAPES = (
     # The look-ahead spares hyphenated words, such as a CSS class or a branch name.
-    ("sk-", "pk-", "rk-", "ak-", "xai-"): _START + r"((?:[spra]k|xai)-"
-    r"(?=[\w-]{0,40}?(?:[A-Za-z0-9]{16}|\d[A-Za-z]+\d|[a-z][A-Z]+\d))[\w-]{16,})",
-    ("k_live_", "k_test_", "whsec_"): _START + r"((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})",
-    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"): _START + r"(gh[pousr]_[A-Za-z0-9]{16,})",
-    ("github_pat_", "dop_v1_", "glpat-"): r"((?:github_pat_|dop_v1_|glpat-)[\w-]{16,})",
-    ("xox", "xapp-"): _START + r"((?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,})",
-    ("akia", "asia"): _START + r"(AKIA[A-Z0-9]{16,}|ASIA[A-Z0-9]{16}\b)",
-    ("aiza", "ya29.", "pypi-ag"): _START + r"((?:AIza|ya29\.|pypi-Ag)[\w-]{20,})",
-    ("npm_", "hf_", "gsk_"): _START + r"((?:npm|hf|gsk)_[A-Za-z0-9]{20,})",
-    ("amt_",): _START + r"(amt_[0-9a-f]{32,})",
-    ("sg.",): _START + r"(SG\.[\w-]{20,64}+\.[\w-]{20,})",
-    ("eyj",): r"(?:(?<![\w-])|(?<=\\[nrt]))(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)",
-    ("bearer",): r"(?i)bearer[ \t]{1,8}(?=[a-z._~+/-]{0,40}\d|[a-z._~+-]{20})([\w.~+/-]{8,}=*)",
-    ("authorization",): r"""(?i)authorization[\\"' ]{0,3}[:=][\\"' ]{0,4}"""
-    r"(?:(?:basic|token) |(?=[\w+/-]{20})(?=[a-z_+/-]{0,40}\d))([\w+/-]{8,}=*)",
-    ("cookie:",): r"(?i)cookie: ([\w-]{1,64}=(?!\[REDACTED)[^\s\"'\\]{8}[^\r\n\"'\\]*)",
-    ("://",): r"""://(?:[^\s:/@"']{0,128}+:(?![$<{#*]|\d+[?#])|(?=[A-Za-z]{0,40}\d)(?=\w{20}))"""
-    r"""([^\s/"']{1,256})@""",
-    ("sig=", "signature="): r"(?i)[?&](?:sig|x-(?:amz|goog)-signature)=([\w%+/-]{20,}=*)",
-    (".com/services/", "/api/webhooks/", "telegram.org/bot"): r"(?:hooks\.slack\.com/services/"
-    r"|discord(?:app)?\.com/api/webhooks/|telegram\.org/bot)([\w:/-]{20,})",
-    ("curl ",): r"""curl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,64}:(?!\$)([^\s"']+)""",
-    ("mysql",): r"\bmysql(?:dump|admin)? [^\n|;&]{0,200}?(?<= )-p" + _ARGUMENT,
-    ("sshpass ", " login ", "redis-cli "): r"(?:sshpass -p ?|(?:docker|podman|az) login "
-    r"[^\n|;&]{0,200}?(?<= )-p |redis-cli [^\n|;&]{0,200}?(?<= )-a )" + _ARGUMENT,
-    ("value:",): r"name: [A-Z_]{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY)\s{1,80}value: " + _ARGUMENT,
-}
-
-HINTS = tuple(hint for hints in _SHAPES for hint in hints)
+    r"(?:[spra]k|xai)-(?=[\w-]{0,40}?(?:[A-Za-z0-9]{16}|\d[A-Za-z]+\d|[a-z][A-Z]+\d))[\w-]{16,}",
+    r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{14,}",
+    r"AKIA[A-Z0-9]{16,}|ASIA[A-Z0-9]{16}\b",
+    r"(?:amt_|dapi|key-|SK)[0-9a-f]{32,}|[0-9a-f]{32}-us\d\d?\b",
+    r"SG\.[\w-]{20,64}+\.[\w-]{20,}|dp\.st\.[\w.-]{40,}|\w{14}\.atlasv1\.[\w-]{40,}",
+    r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+    r"AA[\w-]{33}(?<=\d:.{35})",  # A Telegram bot's.
+    r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38}\b(?<![a-z_]{12})",  # A Discord bot's.
+    r"[\w.-]{3}\dQ~[\w~.-]{31,34}",  # An Entra application's.
+)
+_KEY = (
+    # Inside JSON text a key may follow an escape, whose last character is a letter.
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrtbf])|(?<=\\u[0-9a-f]{4}))(?:"
+    + f"(?:{'|'.join(_PREFIXES)})".replace(".", r"\.")
+    + r"(?=[a-z]{0,40}[A-Z0-9]|[a-z]{30})[A-Za-z0-9]{16,}|"
+    + f"(?:{'|'.join(_LOOSE_PREFIXES)})".replace(".", r"\.")
+    + r"(?![a-z_-]{16})[\w-]{16,}(?:[.=][\w-]{8,})*=*|"
+    + "|".join(_OTHER_SHAPES)
+    + ")"
+)
+# Without the look-ahead, code that merely names the header would lose all that follows.
+_PRIVATE_KEY = (
+    r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?=.{0,160}?(?:[A-Za-z0-9+/]{40}|\n-----END)).*?(?:-----END [A-Z ]{0,40}-----|\Z)"
+    r"|(?P<end>-----END [A-Z ]{0,30}PRIVATE KEY)"
+)
+_KEY_LINE = r"[^\n]{0,12}?([A-Za-z0-9+/]{4,76}={0,2})\r?\n"
 
 
-def mask(text: str, found: set[str]) -> str:
-    """`found` holds the hints that are in the text."""
-    for hints, pattern in _SHAPES.items():
-        if not found.isdisjoint(hints):
-            text = compiled(pattern).sub(_mask_group, text)
-    return text
+def keys_in(text: str, start: int, end: int) -> list[Span]:
+    """The keys in one long word, with any padding after it."""
+    return [Span(*key.span()) for key in compiled(_KEY).finditer(text, start, end + 2)]
 
 
-def _mask_group(match: re.Match[str]) -> str:
-    text = match.string
-    return text[match.start() : match.start(1)] + SECRET + text[match.end(1) : match.end()]
+def private_keys(text: str) -> Iterator[Span]:
+    for key in compiled(_PRIVATE_KEY).finditer(text):
+        if not key["end"]:
+            yield Span(*key.span())
+        else:
+            yield from _lines_above(text, key.start())
+
+
+def _lines_above(text: str, position: int) -> Iterator[Span]:
+    """The rest of a key whose start was cut off, as by `tail` or a diff."""
+    end = text.rfind("\n", max(0, position - 16), position) + 1
+    is_last = True
+    while end:
+        start = text.rfind("\n", max(0, end - 100), end - 1) + 1
+        line = compiled(_KEY_LINE).fullmatch(text, start, end)
+        if line is None or (len(line[1]) < 40 and not is_last):
+            return
+        yield Span(*line.span(1))
+        end, is_last = start, False

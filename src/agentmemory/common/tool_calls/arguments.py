@@ -20,7 +20,12 @@ _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _PATCH = r"(?s)\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)"
 _STRING = r'"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)"?'
 _TEXT_FIELD = rf'"(\w{{1,40}})":\s*(\[(?:\s*{_STRING},?)+|{_STRING})'
-_SHELL_WORD = r""""([^"\n]*)"|'([^'\n]*)'|([^\s;|&<>()="'`]+)"""
+_WORD_PART = r""""([^"\n]*+)"|'([^'\n]*+)'|([^\s;|&<>()="'`]++)"""
+_SHELL_WORD = r"""(?:"[^"\n]*+"|'[^'\n]*+'|[^\s;|&<>()="'`]++)++"""
+_TAKES_SCRIPT = r"(?i)-[a-z]{0,3}c|-e|--eval|-command|/c|eval"
+# Quoted text that is plainly a command, as `ssh` and `watch` take one.
+_IS_SCRIPT = r"(?:sudo )?(?:cat|cd|head|tail|less|grep|rg|sed|awk|nl|source|base64) |.*?\$\("
+_DEEPEST_SCRIPT = 4
 
 
 class Arguments(NamedTuple):
@@ -85,10 +90,19 @@ def _strings(value: object) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]
 
 
-def _words(text: str) -> Iterator[str]:
-    """Quotes hold a word together, except around the script in `sh -c '...'`."""
+def _words(text: str, depth: int = 0) -> Iterator[str]:
+    """Quotes hold a word together, except around a script, as in `sh -c '...'`."""
     previous = ""
-    for groups in re.findall(_SHELL_WORD, text):
-        word = "".join(groups)
-        yield from _words(word) if previous.lower() in _SCRIPT_FLAGS and not groups[2] else [word]
+    for word in re.findall(_SHELL_WORD, text):
+        if "'" not in word and '"' not in word:
+            yield word
+        else:
+            parts = ["".join(groups) for groups in re.findall(_WORD_PART, word)]
+            for part in parts:
+                is_script = re.fullmatch(_TAKES_SCRIPT, previous) or re.match(_IS_SCRIPT, part)
+                yield from (
+                    _words(part, depth + 1) if is_script and depth < _DEEPEST_SCRIPT else [part]
+                )
+            if len(parts) > 1:
+                yield "".join(parts)
         previous = word

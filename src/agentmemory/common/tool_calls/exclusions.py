@@ -3,23 +3,36 @@
 The event stays, so the history still shows that the file was read or changed.
 """
 
+import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain, pairwise
 from typing import Any
 
-from agentmemory.common.tool_calls.arguments import first_text, read_arguments
+from agentmemory.common.tool_calls.arguments import Arguments, first_text, read_arguments
 
 WITHHELD = "[withheld: excluded path]"
 DEFAULT_EXCLUDED_PATHS = (
     ".env",
     ".env.*",
+    ".env[_-]*",
     "!.env.example",
     "!.env.sample",
     "!.env.template",
+    "!.env[_-]example",
+    "!.env[_-]sample",
+    "?*.env",
+    "!example.env",
+    "!sample.env",
+    ".dev.vars",
     ".envrc",
     ".netrc",
+    "_netrc",
+    ".my.cnf",
+    ".vault-token",
+    ".docker/config.json",
     ".npmrc",
     ".pypirc",
     ".pgpass",
@@ -28,8 +41,12 @@ DEFAULT_EXCLUDED_PATHS = (
     ".kube/config",
     ".ssh",
     "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
     "id_ed25519",
     "*.pem",
+    "?*.key",
+    "*.ppk",
     "*.p12",
     "*.pfx",
     "*.tfstate",
@@ -40,6 +57,17 @@ _WRITES = (
     r"(?i)(?<![\w.-])(?:tee|sed|perl|dotenv|set-content|add-content|out-file)\s"
     r"|(?<! 2)>(?!&| ?/dev/null)|\.write"
 )
+# `process.env` and `item.key` are code, so in a command these count only where a file is read.
+_ALSO_CODE = ("?*.env", "?*.key")
+_FILE_ARGUMENTS = (
+    r"(?i)(?:(?:^|[\n;&|(\"'])\s?(?:sudo )?"
+    r"(?:cat|bat|less|more|head|tail|nl|source|\.|tee|base64|get-content)(?= )| >|--env-file)"
+    r"([^\n;&|]*+)"
+)
+_BACKUP_ENDING = (
+    r"(?:[~#]|[._ -]\(?(?:bak|backup|old|orig|save|copy|sw[op]|tmp|prev|\d[\d_-]{0,20}+)\)?)"
+)
+_LONGEST_PATH = 1024
 
 
 def excluded_paths(setting: str) -> tuple[str, ...]:
@@ -58,22 +86,86 @@ def is_excluded(path: str, patterns: Sequence[str]) -> bool:
 def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[str, Any]:
     """An event's data, without what a tool read from or wrote to an excluded path."""
     arguments = read_arguments(data.get("tool_input"))
-    glob = first_text(arguments.fields, ("glob",))
+    folder = first_text(arguments.fields, ("workdir", "cwd", "dirpath"))
+    glob = first_text(arguments.fields, ("glob", "include"))
     if path := _first_excluded([*arguments.paths, glob], patterns):
         call = {"file_path": path}
-    elif path := _first_excluded(list(dict.fromkeys(arguments.words())), patterns):
+    elif path := _excluded_word(arguments, folder, patterns):
         call = {"command": _harmless_part(arguments.command, path)}
     else:
         return dict(data)
-    outcome = {name: WITHHELD for name in _OUTCOME_KEYS if name in data}
+    outcome = {name: _withheld(data[name]) for name in _OUTCOME_KEYS if name in data}
     return {"tool_name": data.get("tool_name"), "tool_input": call, **outcome}
+
+
+def _withheld(output: object) -> object:
+    """Whether a command passed gives nothing away."""
+    if isinstance(output, dict) and "output" in output:
+        state = {key: output[key] for key in ("exit_code", "running") if key in output}
+        if state and all(isinstance(value, int) for value in state.values()):
+            return {"output": WITHHELD, **state}
+    return WITHHELD
+
+
+def _excluded_word(arguments: Arguments, folder: str, patterns: Sequence[str]) -> str | None:
+    words = list(arguments.words())
+    entered = [word for command, word in pairwise(words) if command == "cd"]
+    # After `cd ~/.aws`, `credentials` is that file. Only a pattern with a folder needs this.
+    parents = {_glob(pattern).rpartition("/")[0] for pattern in patterns if "/" in pattern}
+    places = {place for each in (folder, *entered) if (place := _folded(each).rstrip("/"))}
+    for parent in filter(None, parents):
+        if any(f"/{place}".endswith(f"/{parent}") for place in places):
+            words += [f"{parent}/{word}" for word in words if "/" not in word]
+    surely_paths = [pattern for pattern in patterns if pattern not in _ALSO_CODE]
+    if path := _first_excluded(list(dict.fromkeys(words)), surely_paths):
+        return path
+    if not any(word.endswith((".env", ".key")) for word in words):
+        return None
+    read = " ".join(re.findall(_FILE_ARGUMENTS, arguments.command))
+    return _first_excluded(re.findall(r"""[^\s"'=<>()]+""", read), patterns)
 
 
 def _first_excluded(paths: Sequence[str], patterns: Sequence[str]) -> str | None:
     # This runs on every event. Few patterns, usually none, have their plain text in any path.
-    text = _folded("\n".join(paths))
+    spelled = {path: _spellings(path, patterns) for path in paths if path}
+    text = _folded("\n".join(chain.from_iterable(spelled.values())))
     likely = [pattern for pattern in patterns if _plain_part(pattern) in text]
-    return next((path for path in paths if path and is_excluded(path, likely)), None)
+    for path, spellings in spelled.items() if likely else ():
+        if any(is_excluded(spelling, likely) for spelling in spellings):
+            return path
+    return None
+
+
+def _spellings(word: str, patterns: Sequence[str]) -> list[str]:
+    """The files that a word may stand for, or be a copy of."""
+    if len(word) > _LONGEST_PATH or not re.search(r"[^a-zA-Z/-]", word):
+        return [word]
+    found = [word]
+    if braces := re.fullmatch(r"([^{]*+)\{([^{}]*+)\}(.*)", word):
+        found += [braces[1] + each + braces[3] for each in braces[2].split(",")[:20]]
+    # HEAD:.env, host:.env, .env:12, curl's @.env, and a list with commas.
+    found += [
+        part for each in found if re.search("[:,@]", each) for part in re.split("[:,@]", each)
+    ]
+    for each in found[:]:
+        if "//" in each or "./" in each:
+            found.append(posixpath.normpath(_folded(each)))
+        if "*" in each or "?" in each or "[" in each:
+            found += [each.replace("*", ""), *_named_by_glob(_folded(each), patterns)]
+        elif copy := re.search(_BACKUP_ENDING + "{1,4}$", each[-80:].lower()):
+            original = each[: -len(copy[0])]
+            found.append(re.sub(r"(^|/)(?:#|\.(?=\.))", r"\1", original))
+    return found
+
+
+def _named_by_glob(glob: str, patterns: Sequence[str]) -> Iterator[str]:
+    """The excluded names that a glob fits. One that starts with a wildcard fits too much to say."""
+    parts = glob.split("/")
+    for pattern in patterns:
+        name = _glob(pattern)
+        ending = "/".join(parts[-1 - name.count("/") :])
+        if re.match(r"[^*?\[]{2}", ending) and "*" not in name and fnmatchcase(name, ending):
+            yield name
 
 
 def _folded(path: str) -> str:
