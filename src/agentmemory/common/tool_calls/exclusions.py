@@ -127,11 +127,12 @@ def _excluded_word(arguments: Arguments, folder: str, patterns: Sequence[str]) -
 
 def _first_excluded(paths: Sequence[str], patterns: Sequence[str]) -> str | None:
     # This runs on every event. Few patterns, usually none, have their plain text in any path.
-    spelled = {path: _spellings(path, patterns) for path in paths if path}
-    text = _folded("\n".join(chain.from_iterable(spelled.values())))
+    expanding = filter(re.compile(r"[*?\[{]|/\.?/").search, paths)
+    expanded = chain.from_iterable(_spellings(path, patterns) for path in expanding)
+    text = _folded("\n".join(chain(paths, expanded)))
     likely = [pattern for pattern in patterns if _plain_part(pattern) in text]
-    for path, spellings in spelled.items() if likely else ():
-        if any(is_excluded(spelling, likely) for spelling in spellings):
+    for path in filter(None, paths if likely else ()):
+        if any(is_excluded(spelling, likely) for spelling in _spellings(path, likely)):
             return path
     return None
 
@@ -164,7 +165,7 @@ def _named_by_glob(glob: str, patterns: Sequence[str]) -> Iterator[str]:
     for pattern in patterns:
         name = _glob(pattern)
         ending = "/".join(parts[-1 - name.count("/") :])
-        if re.match(r"[^*?\[]{2}", ending) and "*" not in name and fnmatchcase(name, ending):
+        if ending[:2] == name[:2] and "*" not in name and fnmatchcase(name, ending):
             yield name
 
 
@@ -172,6 +173,7 @@ def _folded(path: str) -> str:
     return path.replace("\\", "/").lower()
 
 
+@lru_cache(maxsize=1024)
 def _glob(pattern: str) -> str:
     return _folded(pattern.removeprefix("!")).strip("/")
 
