@@ -199,6 +199,7 @@ def test_what_surrounds_a_secret_stays(text, expected):
 def test_our_own_ids_and_project_names_stay():
     name = "sk-" + FAKE
     ours = {"id": name, "project": name, "sessionIds": [name], "cwd": f"/code/{name}"}
+    ours["eventKeys"] = ["9f3c1e7ab04d58c2"]
     assert redact_json(ours) == ours
     assert redact_json({"events": [ours]}) == {"events": [ours]}
     assert name not in str(redact_json({"data": ours, "toolOutput": [ours], "content": name}))

@@ -116,9 +116,10 @@ def _is_credential(name: Name, value: str) -> bool:
         return is_encoded_login(value)
     if compiled(_UUID).search(value) or not is_scrambled(value):
         return is_encoded_login(value)
+    # In one case only it is most likely a hash, as cache keys are.
     has_both_cases = not (value.islower() or value.isupper())
     is_unbroken = compiled(r"[A-Za-z0-9]{12}").search(value) is not None
-    return is_unbroken and (has_both_cases or name.shouted or name.words[-1] != "key")
+    return is_unbroken and (has_both_cases or name.shouted or name.words[-1] not in ("key", "keys"))
 
 
 def _is_code(name: Name, value: str, place: Place) -> bool:

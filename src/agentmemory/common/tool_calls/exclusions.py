@@ -108,11 +108,12 @@ def _withheld(output: object) -> object:
 
 
 def _excluded_word(arguments: Arguments, folder: str, patterns: Sequence[str]) -> str | None:
-    words = list(arguments.words())
+    if not (words := list(arguments.words())):
+        return None
     entered = [word for command, word in pairwise(words) if command == "cd"]
     # After `cd ~/.aws`, `credentials` is that file. Only a pattern with a folder needs this.
-    parents = {_glob(pattern).rpartition("/")[0] for pattern in patterns if "/" in pattern}
     places = {place for each in (folder, *entered) if (place := _folded(each).rstrip("/"))}
+    parents = {_glob(each).rpartition("/")[0] for each in (patterns if places else ())}
     for parent in filter(None, parents):
         if any(f"/{place}".endswith(f"/{parent}") for place in places):
             words += [f"{parent}/{word}" for word in words if "/" not in word]
@@ -130,7 +131,7 @@ def _first_excluded(paths: Sequence[str], patterns: Sequence[str]) -> str | None
     expanding = filter(re.compile(r"[*?\[{]|/\.?/").search, paths)
     expanded = chain.from_iterable(_spellings(path, patterns) for path in expanding)
     text = _folded("\n".join(chain(paths, expanded)))
-    likely = [pattern for pattern in patterns if _plain_part(pattern) in text]
+    likely = [pattern for pattern, plain in _plain_parts(tuple(patterns)) if plain in text]
     for path in filter(None, paths if likely else ()):
         if any(is_excluded(spelling, likely) for spelling in _spellings(path, likely)):
             return path
@@ -178,9 +179,10 @@ def _glob(pattern: str) -> str:
     return _folded(pattern.removeprefix("!")).strip("/")
 
 
-@lru_cache(maxsize=1024)
-def _plain_part(pattern: str) -> str:
-    return max(re.split(r"[*?]|\[.*\]", _glob(pattern)), key=len)
+@lru_cache(maxsize=64)
+def _plain_parts(patterns: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each pattern with its longest part that has no wildcard."""
+    return [(each, max(re.split(r"[*?]|\[.*\]", _glob(each)), key=len)) for each in patterns]
 
 
 def _harmless_part(command: str, path: str) -> str:
