@@ -34,7 +34,7 @@ def test_import_search_and_context(server, outside_data):
     told = server.post("/context", project="spotter")
     assert told["omitted"] == []
     assert not any(item["cut"] for item in told["included"])
-    for wanted in ("6 commits, no push seen", "--set-upstream origin", "Left open: filed issue"):
+    for wanted in ("--set-upstream origin", "- Changed: ", "- State: committed “"):
         assert wanted in told["context"]
 
 

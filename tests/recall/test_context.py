@@ -23,7 +23,7 @@ def test_sections_come_in_order_dated_with_ids_and_without_repeats(api):
 
     reply = api.post("/context", sessionId="new", project="shop")
     text = reply["context"]
-    expected = ["No force", "Round the total", "in cents", "Seed after", "Ship the", "Sketch the"]
+    expected = ["No force", "Round the total", "in cents", "Seed after", "Ship the"]
     assert sorted(expected, key=text.index) == expected
     assert f"2026-03-02) [{memory['id']}]" in text
     assert text.count("in cents") == 1

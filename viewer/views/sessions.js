@@ -199,26 +199,30 @@ function summaryText({ handover: note, written, narrative, keyDecisions, filesMo
     section("In its own words", prose(written)),
     section("Asked", listed(note.asked)),
     section("How it ended", prose(withCode(note.outcome)), prose(withCode(note.lastReply))),
+    section("Last check", prose(withCode(note.lastCheck))),
     section("Still open", listed(note.todos)),
+    section(
+      note.evidence?.uncommitted === "git" ? "Left uncommitted" : "Edited after the last commit",
+      chips(note.uncommitted),
+    ),
     decided,
     section("Noted", listed(note.notes)),
     section("What failed", note.problems.map(problemLine)),
-    section(note.pushed ? "Commits, pushed" : "Commits", bullets(note.commits)),
+    section(note.pushed ? "Commits, the last one pushed" : "Commits", bullets(note.commits)),
     files,
   ];
 }
 
-function problemLine({ observationId, action, error, attempts, fixed, fix }) {
+function problemLine({ observationId, action, error, attempts, fixed }) {
   return h(
     ".problem",
     h(
       ".row-top",
-      badge(fixed ? "fixed" : "open", fixed ? "ok" : "bad"),
+      badge(fixed ? "passed later" : "open", fixed ? "ok" : "bad"),
       recordLink(observationId, action),
       attempts > 1 && h("span.row-aside", count(attempts, "time")),
     ),
     error && h("p", h("code", error)),
-    fix && h("p.muted", "Fix: ", withCode(fix)),
   );
 }
 

@@ -18,15 +18,25 @@ def session_observations(
     call: Call, session: Session, *, latest: int | None = None
 ) -> Iterable[Observation]:
     """Oldest first, without work that another project or an isolated agent did under this id."""
-    records = call.records
-    query = Query(session_id=session.id, project=session.project, states=SEARCHABLE)
+    query = session_query(session)
     found: Iterable[Observation]
     if latest:
-        found = reversed(records.find(Observation, replace(query, limit=latest)))
+        newest = replace(query, order="newest", limit=latest)
+        found = reversed(call.records.find(Observation, newest))
     else:
-        found = records.stream(Observation, replace(query, order="oldest"))
+        found = call.records.stream(Observation, query)
+    return own_observations(call, session, found)
+
+
+def session_query(session: Session) -> Query:
+    return Query(session_id=session.id, project=session.project, states=SEARCHABLE, order="oldest")
+
+
+def own_observations(
+    call: Call, session: Session, observations: Iterable[Observation]
+) -> Iterable[Observation]:
     shared = call.settings.agent_scope != "isolated"
-    return (each for each in found if shared or each.agent_id == session.agent_id)
+    return (each for each in observations if shared or each.agent_id == session.agent_id)
 
 
 def all_stored(call: Call, observation_ids: Iterable[str]) -> bool:

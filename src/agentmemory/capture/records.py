@@ -47,10 +47,14 @@ class Session(Record):
     first_prompt: str | None = None
     first_prompt_id: str | None = None
     summary: str | None = None
+    # The user deleted its summary, so none is made unless they ask.
+    summary_deleted: bool | None = None
     source: str | None = None
     branch: str | None = None
     # The top of its git checkout. Without one, the branch is from the agent's transcript.
     worktree: str | None = None
+    # The branch on which it last changed something, where git showed that.
+    worked_on: str | None = None
     git_reported_at: Timestamp | None = None
     model: str | None = None
     tags: list[str] | None = None
@@ -94,7 +98,9 @@ class Session(Record):
             "transcript_until",
             "failing",
             "forgotten_until",
+            "worked_on",
             "git_reported_at",
+            "summary_deleted",
         }
         return self.model_dump(mode="json", exclude_none=True, exclude=hidden)
 
@@ -213,7 +219,9 @@ class Problem(Model):
     fingerprint: str = ""
     attempts: int = 1
     fixed: bool = False
+    # Only in summaries made by earlier rules.
     fix: str | None = None
+    edited_since: bool = False
     # Red tests on code that was still being written.
     routine: bool = False
 
@@ -223,20 +231,31 @@ class Handover(Model):
 
     task: str | None = None
     asked: list[str] = Field(default_factory=list)
+    # The request that `outcome` answers, or that was being worked on, if it is not the first.
+    last_request: str | None = None
     outcome: str | None = None
     last_reply: str | None = None
+    # No reply followed its last tool call.
+    cut_short: bool = False
     notes: list[str] = Field(default_factory=list)
     branch: str | None = None
     commits: list[str] = Field(default_factory=list)
+    # Whether the last of the commits was.
     pushed: bool = False
     uncommitted: list[str] = Field(default_factory=list)
     last_check: str | None = None
     problems: list[Problem] = Field(default_factory=list)
     todos: list[str] = Field(default_factory=list)
+    # The source of `branch`, `commits`, `pushed`, `files` and `uncommitted`, where they are known.
+    evidence: dict[str, Evidence] = Field(default_factory=dict)
 
 
 def summary_id(session_id: str) -> str:
     return f"sum_{session_id}"
+
+
+def rules_tag(version: int) -> str:
+    return f"summary-rules:{version}"
 
 
 class Summary(Record):
@@ -256,7 +275,11 @@ class Summary(Record):
     written: str | None = None
     # Absent from summaries that another server made.
     handover: Handover | None = None
+    # The observations that it quotes.
     source_ids: list[str] | None = None
+    # The version of the rules that made it, and the time of the last report from git that it has.
+    rules: int | None = None
+    git_reported_at: Timestamp | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -273,6 +296,7 @@ class Summary(Record):
             time=self.created_at,
             project=self.project,
             session_id=self.session_id,
+            tags=[rules_tag(self.rules)] if self.rules else (),
             sources=self.source_ids or (),
         )
 
@@ -291,7 +315,7 @@ class Summary(Record):
 
     def public(self, *, with_handover: bool = True) -> dict[str, Any]:
         """The narrative says all that the handover does, so lists carry only the former."""
-        hidden = {"source_ids"} if with_handover else {"source_ids", "handover"}
+        hidden = {"source_ids", "git_reported_at", *(() if with_handover else ("handover",))}
         return self.model_dump(mode="json", exclude_none=True, exclude=hidden)
 
 

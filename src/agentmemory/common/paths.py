@@ -31,3 +31,9 @@ def relative_path(path: str, folder: str) -> str:
     if root != "/" and slashed.lower().startswith(root.lower()):
         return slashed[len(root) :] or "."
     return path.removeprefix("./")
+
+
+def is_scratch(path: str) -> bool:
+    """Whether it lies in a system's folder for temporary files."""
+    pattern = r"^(?:/private)?/(?:tmp|var/tmp|var/folders)/|/appdata/local/temp/"
+    return re.search(pattern, normalize_path(path) + "/") is not None

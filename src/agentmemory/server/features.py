@@ -26,6 +26,7 @@ FEATURES = (
     "capture.sessions.lifecycle",
     "capture.sessions.resent",
     "capture.summaries.api",
+    "capture.summaries.remaking",
     "knowledge.derived",
     "knowledge.entities.brief",
     "knowledge.entities.graph",

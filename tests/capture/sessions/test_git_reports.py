@@ -168,3 +168,13 @@ def test_the_facts_wait_in_the_spool_redacted(api, shop, user_home):
     [subject], files = credited(api)
     assert (subject.startswith("Use "), files) == (True, ["tax.py"])
     assert api.get("/sessions")["sessions"][0]["branch"] == "main"
+
+
+def test_a_summary_keeps_gits_facts_once_their_observations_have_expired(make_api, shop):
+    api = make_api(AGENTMEMORY_OBSERVATION_RETENTION_DAYS=1)
+    started(api, shop).turn("Add a file", "touch kept.py")
+    api.advance(days=2)
+    api.run_jobs()
+    assert api.get("/observations", sessionId="s1")["total"] == 0
+    api.run_command("make", cwd=str(shop))
+    assert api.post("/summarize", sessionId="s1")["summary"]["filesModified"] == ["kept.py"]

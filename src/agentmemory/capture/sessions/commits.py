@@ -4,11 +4,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from agentmemory.capture.outcomes.commits import commits_made
 from agentmemory.capture.records import SHORT_SHA, Commit, Observation, Session
 from agentmemory.capture.sessions.api import with_summaries
 from agentmemory.capture.sessions.lifecycle import new_session, own_session, save_session
 from agentmemory.capture.summaries.api import write_summary
+from agentmemory.capture.summaries.commit_log import project_commits
 from agentmemory.common.errors import NotFoundError
 from agentmemory.core.inputs import Input, LenientList, Limit, Name, ProjectInput, Text
 from agentmemory.core.operations import Body, ok, operation
@@ -72,13 +72,13 @@ def session_commit(call: Call, request: CommitInput) -> Body:
 def link_commits_made(call: Call, session: Session, observation: Observation) -> Session:
     """Link the commits that a command's output announces, so that no git hook is needed."""
     tool_call = observation.call
-    for made in commits_made(tool_call) if tool_call else ():
+    for made in project_commits(tool_call, observation.cwd or "") if tool_call else ():
         commit = Commit(
             id=made.sha,
             sha=made.sha,
             project=observation.project,
             agent_id=observation.agent_id,
-            branch=made.branch,
+            branch=made.branch or None,
             message=made.subject,
             session_ids=[session.id],
             linked_at=observation.timestamp,

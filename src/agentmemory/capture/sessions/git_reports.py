@@ -11,6 +11,7 @@ from agentmemory.capture.records import Commit, Session
 from agentmemory.capture.sessions.attribution import Attribution
 from agentmemory.capture.sessions.commits import link_commit
 from agentmemory.capture.sessions.lifecycle import save_session
+from agentmemory.capture.sessions.parts import with_parts
 from agentmemory.common.paths import normalize_path, relative_path
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls.exclusions import excluded_paths, is_excluded
@@ -66,12 +67,12 @@ def take_git_report(
     call: Call, session_id: str, project: str, cwd: str, at: datetime, report: GitReport
 ) -> None:
     """Call it once the event that carried the report is stored."""
-    session = call.records.get(Session, session_id)
-    # A shell may step into another repository, which says nothing about this session's.
-    if session is None or session.project != project:
-        return
+    whole = call.records.get(Session, session_id)
+    # A shell may step into another repository, whose work is then a part of its own.
+    parts = with_parts(call, whole) if whole else []
+    session = next((part for part in parts if part.project == project), None)
     known = find_project(call, project)
-    if known and not known.capture:
+    if session is None or (known and not known.capture):
         return
     if at >= session.last_active or not session.worktree:
         session = _placed(call, session, report)
@@ -147,6 +148,9 @@ def _credit(call: Call, session: Session, report: GitReport, top: str, at: datet
         )
         transaction.put(updated, minor=True)
         latest = _with_commits_linked(call, latest, work, updated, report)
+        if sources:
+            branches = [each.branch for each in report.commits if each.sha in commits]
+            latest = latest.changed(worked_on=branches[-1] if branches else latest.branch)
         save_session(call, latest.changed(git_reported_at=at), announce=False)
 
 

@@ -117,8 +117,21 @@ def _after_forgetting(call: Call, forgotten: Sequence[Record]) -> None:
     for observation in observations:
         if observation.user_prompt:
             _drop_title_quoting(call, observation.session_id, observation.user_prompt)
-    for session_id in {each.session_id for each in observations}:
+    shortened = {each.session_id for each in observations}
+    for session_id in shortened:
         recount_session(call, session_id)
+    # A summary that went with one of its observations is made again from the rest.
+    for summary in forgotten:
+        if isinstance(summary, Summary) and summary.session_id not in shortened:
+            _keep_deleted(call, summary)
+
+
+def _keep_deleted(call: Call, summary: Summary) -> None:
+    session = call.records.get(Session, summary.session_id)
+    left = call.records.count(Observation, Query(session_id=summary.session_id, states=ALL_STATES))
+    # With fewer left, it went in one slice of a forget that takes observations in another.
+    if session and left >= summary.observation_count:
+        save_session(call, session.changed(summary_deleted=True))
 
 
 def _drop_title_quoting(call: Call, session_id: str, prompt: str) -> None:

@@ -1,6 +1,8 @@
 """Keeps up with the to-do lists and tickets that an agent writes while it works."""
 
+import json
 import re
+from contextlib import suppress
 
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
@@ -8,6 +10,7 @@ from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 
 _FINISHED = ("completed", "done", "cancelled", "deleted")
 _TITLE_OPTION = re.compile(r"""(?:--title[= ]|-t |create )(["'])(.+?)\1""")
+_CUTS = {"head", "cat"}
 _TICKET_ID = re.compile(r"(?:issue: |/issues/)([\w.-]+)")
 _TICKET_DECORATION = re.compile(r"\[[^\]]*\]|^title:")
 
@@ -22,7 +25,16 @@ class OpenItems:
     def items(self) -> list[str]:
         return [one_line(item, 160) for item in (*self._listed, *self._tracked.values())]
 
-    def add(self, call: ToolCall) -> None:
+    def drop_plan(self) -> None:
+        """Agents leave a list unticked once they have moved on. A filed ticket stays open."""
+        self._listed = []
+        self._tracked = {
+            key: text for key, text in self._tracked.items() if key.startswith("ticket ")
+        }
+
+    def add(self, call: ToolCall) -> bool:
+        """Return whether the call may have added an item."""
+        tracked = len(self._tracked)
         if call.kind is ToolKind.PLAN:
             self._planned(call)
         for step in shell.steps(call.command):
@@ -31,6 +43,7 @@ class OpenItems:
             elif step.action in ("bd close", "gh issue close", "glab issue close"):
                 for ticket in step.words[2:]:
                     self._tracked.pop(f"ticket {ticket}", None)
+        return call.kind is ToolKind.PLAN or len(self._tracked) >= max(tracked, 1)
 
     def _planned(self, call: ToolCall) -> None:
         given = call.arguments
@@ -59,11 +72,24 @@ def ticket_title(call: ToolCall, prompt: str) -> str | None:
     for step in shell.steps(call.command)[:1]:
         if not re.fullmatch(r"bd show|(?:gh|glab|jira) (?:issue|pr) view", step.action):
             continue
+        # These print some other part of it, such as its comments.
+        if (
+            step.flags & {"--comments", "-c", "--jq", "-q", "--template"}
+            or set(step.filters) - _CUTS
+        ):
+            continue
         for ticket in set(re.findall(r"\w[\w.-]*\w|\d", prompt[:2000])).intersection(
             step.words[2:]
         ):
-            first_line = call.output.strip().partition("\n")[0].replace(ticket, "", 1)
-            title = re.sub(r"^\W+", "", _TICKET_DECORATION.sub("", first_line[:300])).strip()
-            if title:
+            if title := _title_in(call.output.strip(), ticket):
                 return one_line(f"{'#' * ticket.isdigit()}{ticket}: {title}", 120)
     return None
+
+
+def _title_in(output: str, ticket: str) -> str:
+    if output.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError, KeyError, TypeError):  # Cut short, or no title.
+            return str(json.loads(output)["title"])
+        return ""
+    first_line = output.partition("\n")[0].replace(ticket, "", 1)
+    return re.sub(r"^\W+", "", _TICKET_DECORATION.sub("", first_line[:300])).strip()

@@ -46,13 +46,17 @@ def command(
     if all_projects or project == EVERY_PROJECT:
         bridge = Bridge(variables, None, tools=tools)
     else:
+        top = None
         if project := project or variables.get(OVERRIDE_VARIABLE):
             identity: ProjectIdentity | None = ProjectIdentity(project)
         else:
             # With no folder open, an editor leaves its variable in --folder as it is, or empty.
             named = project_in(Path(folder).expanduser()) if folder else None
             identity = named or project_in(Path.cwd())
-        bridge = Bridge(variables, identity, tools=tools, ask_roots=True, hooks_of=hooks_of)
+            top = Path(folder).expanduser().absolute() if folder and named else Path.cwd()
+        bridge = Bridge(
+            variables, identity, tools=tools, ask_roots=True, hooks_of=hooks_of, folder=top
+        )
     bridge.serve(sys.stdin.buffer, sys.stdout.buffer)
 
 

@@ -1,11 +1,12 @@
 import json
 import sys
+from pathlib import Path
 
 import click
 
 from agentmemory.cli.common import section
 from agentmemory.cli.remote import Output, Remote, remote_command, repository_option
-from agentmemory.common.project_identity import EVERY_PROJECT
+from agentmemory.common.project_identity import EVERY_PROJECT, find_checkout
 
 
 def _content(_context: object, _argument: object, words: tuple[str, ...]) -> str:
@@ -41,7 +42,8 @@ def command(remote: Remote, everywhere: bool, **fields: object) -> Output:
         if remote.named_project:
             raise click.UsageError("Give --project or --global, not both.")
         remote.named_project = EVERY_PROJECT
-    reply = remote.in_project("POST /remember", **fields)
+    checkout = None if remote.named_project else find_checkout(str(Path.cwd()))
+    reply = remote.in_project("POST /remember", branch=checkout and checkout.branch, **fields)
     memory = reply["memory"]
     verb = "Reinforced" if reply.get("reinforced") else "Saved"
     yield f"{verb} {memory['id']} for {memory.get('project', 'every project')}."

@@ -21,6 +21,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.derived import withdraw_insights
+from agentmemory.knowledge.memories.branches import branch_at_work
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.memories.relations import link
 from agentmemory.knowledge.memories.similar import most_similar
@@ -58,6 +59,7 @@ class RememberInput(ProjectInput, TrustInput):
         None, description="Forget it after this many days."
     )
     session_id: Name | None = None
+    branch: Name | None = Field(None, description="The git branch it was learned on.")
     source_observation_ids: StringList | None = None
 
     @field_validator("type", mode="before")
@@ -86,6 +88,7 @@ def remember(call: Call, request: RememberInput) -> Body:
     """Save something that later sessions should know: a decision and its reason, a preference,
     a bug's cause, how a part works. Use it when you learn what the code alone does not show."""
     similar = None if request.supersedes else most_similar(call, request.content, request.project)
+    request.branch = request.branch or branch_at_work(call, request.project, request.session_id)
     with call.write() as transaction:
         replaced = [
             current_memory(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)
@@ -101,6 +104,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             title=request.title or title_from(request.content),
             content=request.content,
             project=request.project,
+            branch=request.branch if request.project else None,
             agent_id=call.agent_id,
             concepts=request.concepts,
             files=request.files,
@@ -139,6 +143,7 @@ def evolve(call: Call, request: EvolveInput) -> Body:
         memory = successor(call, old).changed(
             content=request.new_content,
             deliberate=True,
+            branch=branch_at_work(call, old.project, None),
             title=request.new_title
             or (title_from(request.new_content) if is_cut_from_content(old) else old.title),
             **request.model_dump(include={"type", "concepts", "files"}, exclude_none=True),
@@ -242,5 +247,6 @@ def _reinforced(call: Call, memory: Memory, request: RememberInput) -> Memory:
         files=list(dict.fromkeys(memory.files + request.files)),
         session_ids=list(dict.fromkeys(sessions)),
         forget_after=expiry,
+        branch=memory.branch if request.branch in (None, memory.branch) else None,
         **request.trust_fields(),
     )

@@ -12,6 +12,7 @@ from agentmemory.core.inputs import ContextInput, Input, Limit, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.knowledge.memories.contradictions import find_conflicts
 from agentmemory.knowledge.memories.records import CORE_TAG, LASTING_TAG, Memory, Tier
 from agentmemory.knowledge.memories.staleness import caveats, stale_marks
@@ -93,7 +94,11 @@ def _core_memories(call: Call, request: ContextInput) -> Section:
     memories = call.records.find(Memory, query)
     more = call.records.count(Memory, query) - _MOST_CORE if len(memories) == _MOST_CORE else 0
     return Section(
-        "Core memories", _items(call, memories, 4000, _MOST_CORE), share=1, cut=True, more=more
+        "Core memories",
+        _items(call, request, memories, 4000, _MOST_CORE),
+        share=1,
+        cut=True,
+        more=more,
     )
 
 
@@ -104,12 +109,14 @@ def _saved_memories(call: Call, request: ContextInput) -> Section:
     lasting = replace(query, tags=[LASTING_TAG])
     sources = (query, replace(lasting, types=["preference"]), replace(lasting, order="highest"))
     memories = {each.id: each for source in sources for each in call.records.find(Memory, source)}
-    items = _items(call, list(memories.values()), 600, _CONTEXT_CANDIDATES)
+    items = _items(call, request, list(memories.values()), 600, _CONTEXT_CANDIDATES)
     more = call.records.count(Memory, query) - len(items)
     return Section("Saved memories", items, share=0.3, more=more)
 
 
-def _items(call: Call, memories: list[Memory], longest: int, most: int) -> list[Item]:
+def _items(
+    call: Call, request: ContextInput, memories: list[Memory], longest: int, most: int
+) -> list[Item]:
     marks = stale_marks(call, memories)
 
     def priority(memory: Memory) -> float:
@@ -117,6 +124,7 @@ def _items(call: Call, memories: list[Memory], longest: int, most: int) -> list[
         return -memory.strength * memory.weight(call.now) * discount
 
     memories = sorted(memories, key=priority)[:most]
+    unmerged = saved_on_unmerged(call, memories, request.session_id)
     rivals = {
         one.id: other.id
         for conflict in find_conflicts(memories)
@@ -124,7 +132,7 @@ def _items(call: Call, memories: list[Memory], longest: int, most: int) -> list[
     }
     items = []
     for memory in memories:
-        note = caveats(memory, marks.get(memory.id))
+        note = caveats(memory, marks.get(memory.id), unmerged.get(memory.id))
         if memory.id in rivals:
             note += f" May conflict with [{rivals[memory.id]}]."
         note += f" ({memory.type}, {memory.created_at:%Y-%m-%d}) [{memory.id}]"

@@ -44,6 +44,8 @@ class Memory(Record):
     title: str
     content: str
     project: str | None = None
+    # The git branch that was checked out where it was saved.
+    branch: str | None = None
     concepts: list[str] = Field(default_factory=list)
     files: list[str] = Field(default_factory=list)
     session_ids: list[str] = Field(default_factory=list)

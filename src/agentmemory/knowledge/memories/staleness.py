@@ -13,6 +13,7 @@ from pathlib import PureWindowsPath
 from agentmemory.capture.records import Observation
 from agentmemory.common.text import listed, one_line
 from agentmemory.common.tool_calls.call import ToolKind
+from agentmemory.core.budget import as_code
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.as_of import PastReader
@@ -44,7 +45,7 @@ def stale_marks(call: Call, records: Iterable[Record]) -> dict[str, Staleness]:
     return marks
 
 
-def caveats(memory: Memory, stale: Staleness | None) -> str:
+def caveats(memory: Memory, stale: Staleness | None, unmerged: str | None = None) -> str:
     """Sentences to follow a memory's text wherever an agent is told it."""
     text = ""
     if memory.when:
@@ -53,6 +54,8 @@ def caveats(memory: Memory, stale: Staleness | None) -> str:
         text += f" Not when: {one_line(memory.when_not, 160).rstrip('.')}."
     if memory.confidence in ("hypothesis", "experimental"):
         text += f" Unverified ({memory.confidence})."
+    if unmerged:
+        text += f" Saved on branch {as_code(unmerged, 80)}, which git shows as not merged."
     if stale:
         files = one_line(listed(stale.files, 2), 200)
         text += f" Possibly stale: {files} edited {stale.since:%Y-%m-%d}."

@@ -1,70 +1,208 @@
-"""The parts of the context that tell of earlier sessions."""
+"""The parts of the context that tell of other sessions: the last work here, and work going on."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import islice
 
+from agentmemory.capture.git_work import GitWork, git_work_id
 from agentmemory.capture.records import Session, Summary
 from agentmemory.capture.summaries.api import current_summary
-from agentmemory.capture.summaries.wording import brief_lines, full_lines
-from agentmemory.common.text import one_line
-from agentmemory.core.budget import Item, Section, bullet
+from agentmemory.capture.summaries.wording import (
+    brief_lines,
+    files_in_brief,
+    named,
+    request_in_brief,
+)
+from agentmemory.common.paths import folder_name, normalize_path
+from agentmemory.core.budget import Item, Section, bullet, quoted
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 
-_EARLIER_SESSIONS = 6
 # Many sessions start and end with nothing in them.
 _LOOKED_AT = 200
-_PAGE = 20
+# Nothing tells a crashed session from one that thinks or waits for its user, except time.
+_RUNNING_FOR = timedelta(minutes=30)
+_MOST_RUNNING = 3
+# How many sessions that only talked may lie between this one and the last that changed something.
+_MOST_PASSED_OVER = 3
+_NESTED_WORKTREE = re.compile(r"(?i)/\.|worktree")
+
+
+@dataclass(frozen=True)
+class _Other:
+    session: Session
+    summary: Summary
+
+    @property
+    def is_behind(self) -> bool:
+        return self.summary.observation_count < self.session.observation_count
+
+    @property
+    def did_work(self) -> bool:
+        note = self.summary.handover
+        return bool(self.summary.files_modified or self.summary.written or not note or note.commits)
+
+    @property
+    def has_subject(self) -> bool:
+        """False for a few stray calls, such as a subagent's that came under an id of their own."""
+        note = self.summary.handover
+        return self.did_work or bool(self.summary.key_decisions or (note and note.asked))
+
+
+class _Neighbourhood:
+    """The project's other sessions, as the one that asks sees them."""
+
+    def __init__(self, call: Call, request: ContextInput) -> None:
+        self._call, self._names_project = call, not request.project
+        self._me = call.records.get(Session, request.session_id) if request.session_id else None
+        # By the clock of the asker's events, which may be late, as in a replay of old history.
+        self._now: datetime = min(call.now, self._me.last_active) if self._me else call.now
+        query = Query(project=request.project, order="highest", limit=_LOOKED_AT)
+        self._sessions = [
+            s for s in call.records.find(Session, query) if s.id != request.session_id
+        ]
+
+    def running(self) -> list[_Other]:
+        return self._summarised(self._running(), _MOST_RUNNING)
+
+    def last_here(self) -> _Other | None:
+        """The last work on this branch and worktree, else this branch, else in this folder."""
+        for distance in range(3):
+            sessions = [s for s in self._finished() if self._distance(s) == distance]
+            if found := self._summarised(sessions, 1):
+                if found[0].did_work:
+                    return found[0]
+                found = self._summarised(sessions, _MOST_PASSED_OVER + 1)
+                return max(found, key=lambda each: (each.did_work, each.has_subject))
+        return None
+
+    def latest(self) -> _Other | None:
+        found = self._summarised(self._finished(), _MOST_PASSED_OVER + 1)
+        return next((each for each in found if each.has_subject), None)
+
+    def waiting_here(self) -> _Other | None:
+        """The nearest running session, if it is in this folder and between turns. The user may
+        have left it for this one, and some agents never send an end."""
+        for other in self._summarised(self._running(), 1):
+            note = other.summary.handover
+            if note and not (note.cut_short or other.is_behind) and self.is_here(other):
+                return other
+        return None
+
+    def is_here(self, other: _Other) -> bool:
+        return self._me is None or _same_folder(self._me, other.session)
+
+    def heading(self, other: _Other) -> str:
+        session, note = other.session, other.summary.handover
+        branch = (note and note.branch) or session.branch
+        folder = None if self.is_here(other) else folder_name(session.worktree or session.cwd)
+        about = (
+            f"{min(session.last_active, self._call.now):%Y-%m-%d %H:%M} UTC",
+            named(session.project) if self._names_project and session.project else None,
+            session.source and named(session.source),
+            branch and f"branch {named(branch)}",
+            folder and f"in another folder ({named(folder)})",
+        )
+        return ", ".join(filter(None, about))
+
+    def as_it_stands(self, other: _Other) -> Summary:
+        """Its summary, less the uncommitted files that git has since shown to be so no more."""
+        note, me = other.summary.handover, self._me
+        if not (note and me and me.worktree and me.worktree == other.session.worktree):
+            return other.summary
+        work = self._call.records.get(GitWork, git_work_id(me.id))
+        if work is None or me.cwd != other.session.cwd:
+            return other.summary
+        left = [path for path in note.uncommitted if work.is_dirty(path) is not False]
+        return other.summary.changed(handover=note.model_copy(update={"uncommitted": left}))
+
+    def _running(self) -> list[Session]:
+        """The nearest first."""
+        return sorted(filter(self._is_running, self._sessions), key=self._distance)
+
+    def _finished(self) -> list[Session]:
+        return [session for session in self._sessions if not self._is_running(session)]
+
+    def _is_running(self, session: Session) -> bool:
+        return session.status == "active" and self._now - session.last_active < _RUNNING_FOR
+
+    def _distance(self, session: Session) -> int:
+        me = self._me
+        if me is None:
+            return 0
+        same_folder = _same_folder(me, session)
+        if me.branch and me.branch in (session.branch, session.worked_on):
+            return 0 if same_folder else 1
+        # Where either branch is unknown, the folder is all there is to go by.
+        if same_folder:
+            return 2 if me.branch else 0
+        return 3
+
+    def _summarised(self, sessions: list[Session], most: int) -> list[_Other]:
+        summaries = ((session, current_summary(self._call, session)) for session in sessions)
+        return list(islice((_Other(session, s) for session, s in summaries if s), most))
+
+
+@context_section(order=19)
+def _running_sessions(call: Call, request: ContextInput) -> Section:
+    around = _Neighbourhood(call, request)
+    items, waiting = [], around.waiting_here()
+    for other in around.running():
+        summary = other.summary
+        heading = f"Not ended, last active {around.heading(other)}"
+        files = files_in_brief(summary)
+        line = _one_line(heading, summary, files and f"Changing: {files}")
+        if waiting and waiting.session.id == other.session.id:
+            lines = [f"{heading}. So far: [{summary.id}]", *brief_lines(around.as_it_stands(other))]
+            items.append(Item(summary.id, bullet("\n".join(lines)), line))
+        else:
+            items.append(Item(summary.id, line))
+    return Section("Running beside this one", items, share=0.2)
 
 
 @context_section(order=20)
 def _last_session(call: Call, request: ContextInput) -> Section:
+    around = _Neighbourhood(call, request)
     items = []
-    for session, summary in islice(_summarised(call, request), 1):
-        heading = _heading(call, session, summary, request)
-        lines = full_lines(summary, most=6)
-        text = "\n".join([heading, *map(bullet, lines)])
-        brief = "\n".join([heading, *map(bullet, brief_lines(summary))])
-        items.append(Item(summary.id, text, brief, gist=summary.narrative))
+    if last := around.last_here():
+        summary, note = around.as_it_stands(last), last.summary.handover
+        heading = around.heading(last)
+        if note and note.cut_short and not last.is_behind:
+            heading += ", stopped in mid-turn"
+        lines = brief_lines(summary, with_state=not last.is_behind)
+        text = "\n".join([f"{heading} [{summary.id}]", *map(bullet, lines)])
+        line = _one_line(heading, summary)
+        waiting = around.waiting_here()
+        if waiting and waiting.did_work and waiting.session.last_active > last.session.last_active:
+            text = line  # What it left has been worked on since.
+        items.append(Item(summary.id, text, line, gist=summary.narrative))
     return Section("Last session", items, share=0.5, cut=True)
 
 
 @context_section(order=60)
-def _earlier_sessions(call: Call, request: ContextInput) -> Section:
-    items = []
-    for session, summary in islice(_summarised(call, request), 1, _EARLIER_SESSIONS + 1):
-        heading = _heading(call, session, summary, request)
-        text = bullet("\n".join([heading, *brief_lines(summary)]))
-        items.append(Item(summary.id, text, bullet(heading), gist=summary.narrative))
-    older = 0
-    if len(items) == _EARLIER_SESSIONS:
-        older = call.records.count(Summary, Query(project=request.project)) - len(items) - 1
-    return Section("Earlier sessions", items, share=0.25, more=max(older, 0))
+def _latest_other_session(call: Call, request: ContextInput) -> Section:
+    """The project's latest session, if that is not the last work here."""
+    around = _Neighbourhood(call, request)
+    latest, last = around.latest(), around.last_here()
+    if latest is None or (last and last.session.id == latest.session.id):
+        return Section("Latest other session", [])
+    line = _one_line(around.heading(latest), latest.summary)
+    return Section("Latest other session", [Item(latest.summary.id, line)], share=0.1)
 
 
-def _summarised(call: Call, request: ContextInput) -> Iterator[tuple[Session, Summary]]:
-    """Other sessions in which something happened, the most recently active first."""
-    for offset in range(0, _LOOKED_AT, _PAGE):
-        query = Query(project=request.project, order="highest", limit=_PAGE, offset=offset)
-        sessions = call.records.find(Session, query)
-        for session in sessions:
-            if session.id != request.session_id and (summary := current_summary(call, session)):
-                yield session, summary
-        if len(sessions) < _PAGE:
-            return
+def _one_line(heading: str, summary: Summary, more: str = "") -> str:
+    request = request_in_brief(summary, 90)
+    about = f"Asked: {request}" if request else "" if more else quoted(summary.title, 90)
+    return bullet(f"{'. '.join(filter(None, [heading, about, more]))} [{summary.id}]")
 
 
-def _heading(call: Call, session: Session, summary: Summary, request: ContextInput) -> str:
-    branch = summary.handover.branch if summary.handover else None
-    about = (
-        f"{min(session.last_active, call.now):%Y-%m-%d %H:%M} UTC",
-        None if request.project else session.project,
-        session.source,
-        branch and f"branch {branch}",
-        "still open" if session.status == "active" else None,
-    )
-    title = re.sub(r"^(?:[#*-]+ )+", "", summary.title) or "Session"  # Not a heading of ours.
-    return one_line(f"{title} — {', '.join(filter(None, about))}", 300) + f" [{summary.id}]"
+def _same_folder(one: Session, other: Session) -> bool:
+    if one.worktree and other.worktree:
+        return one.worktree == other.worktree
+    outer, inner = sorted((normalize_path(s.worktree or s.cwd) for s in (one, other)), key=len)
+    if not outer or outer == inner:
+        return True
+    return inner.startswith(f"{outer}/") and not _NESTED_WORKTREE.search(inner[len(outer) :])

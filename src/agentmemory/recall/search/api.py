@@ -14,6 +14,7 @@ from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.graph import linked
 from agentmemory.knowledge.lessons.api import search_lessons
+from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import note_use
 from agentmemory.recall.search.replies import (
@@ -196,6 +197,10 @@ def _listing(call: Call, hits: list[Hit], options: SearchOptions) -> Body:
         describe(hit, options.format, stale.get(hit.record.id), explain=options.explain)
         for hit in hits
     ]
+    unmerged = saved_on_unmerged(call, [hit.record for hit in hits])
+    for hit, item in zip(hits, items, strict=True):
+        if hit.record.id in unmerged:
+            item["unmergedBranch"] = unmerged[hit.record.id]
     results, used = within_budget(items, options.token_budget)
     body: Body = {
         "format": options.format,

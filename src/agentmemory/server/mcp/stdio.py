@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from queue import Queue
 from typing import BinaryIO, NoReturn
 from urllib.parse import urlencode
@@ -13,7 +14,7 @@ from urllib.parse import urlencode
 from agentmemory.agents import autostart
 from agentmemory.client.address import Reply, ServerAddress, ServerDownError
 from agentmemory.common.errors import AgentMemoryError, UnavailableError
-from agentmemory.common.project_identity import ProjectIdentity
+from agentmemory.common.project_identity import ProjectIdentity, find_checkout
 from agentmemory.server.mcp.protocol import Json, Methods, answer, is_response, routing_headers
 from agentmemory.server.mcp.roots import project_of_roots
 
@@ -81,7 +82,9 @@ class Bridge:
         tools: str | None = None,
         ask_roots: bool = False,
         hooks_of: str | None = None,
+        folder: Path | None = None,
     ) -> None:
+        self._folder = folder
         self._environment, self._project = environment, project
         self._tools, self._hooks_of = tools, hooks_of
         self._wants_roots = ask_roots and project is None
@@ -109,6 +112,14 @@ class Bridge:
             case {"method": "tools/call" | "prompts/get"} if self._has_roots:
                 self._project = project_of_roots(client.ask("roots/list"))
 
+    def _name_branch(self, message: object) -> None:
+        """Only this side knows which worktree a save comes from."""
+        match message:
+            case {"params": {"name": "memory_save", "arguments": dict(given)}} if self._folder:
+                checkout = None if given.get("project") else find_checkout(str(self._folder))
+                if checkout and checkout.branch:
+                    given.setdefault("branch", checkout.branch)
+
     def _reply_to(self, line: bytes, client: _Client) -> object:
         try:
             message = json.loads(line)
@@ -119,6 +130,7 @@ class Bridge:
             return answer(line, {}, {}).body
         if self._wants_roots:
             self._follow_roots(message, client)
+        self._name_branch(message)
         headers = routing_headers(message)
         can_wait = not isinstance(message, dict) or message.get("method") in _NEEDS_SERVER
         try:
