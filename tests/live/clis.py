@@ -208,8 +208,7 @@ class OpenCode(Cli):
         return {".config/opencode/opencode.json": _as_saved(chosen)}
 
     def arguments(self, prompt, resume):
-        # It puts quotes around an argument that holds a space.
-        return ["run", *["--continue"] * resume, *prompt.split()]
+        return ["run", *["--continue"] * resume, prompt]
 
     def run(self, command):
         return Move(tool="bash", arguments={"command": command, "description": "Try it"})

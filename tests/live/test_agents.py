@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from tests.live.model import SUMMARY, Script
 from tests.live.wire import Move
 
@@ -156,3 +158,18 @@ def test_doctor_finds_it_working_and_remove_restores_the_settings(developer):
     alone = developer.ask("Say it again", Move("Hello again."), captured=False)
     assert not alone.told(0)
     assert developer.prompts() == ["Say hello"]
+
+
+@pytest.mark.parametrize("cli_class", ["copilot"], indirect=True)
+def test_a_command_that_fails_in_the_background_is_a_failure(developer):
+    # It ends only when the next command lets it.
+    command = f"until test -e go; do sleep 0.1; done; {PUBLISH}"
+    background = developer.cli.run(command)
+    background.arguments.update(mode="async", shellId="late")
+    collect = Move(tool="read_bash", arguments={"shellId": "late", "delay": 60})
+
+    developer.ask("Publish", background, developer.cli.run("touch go"), collect, Move("It failed."))
+
+    (failure,) = developer.stored("type", "error")
+    assert failure["toolOutput"] == {"output": "outbox has to come first", "exit_code": 7}
+    developer.assert_import_agrees()

@@ -177,6 +177,15 @@ def test_an_import_keeps_what_happened_and_nothing_else(cli, history):
     assert cli.json("import")["observations"] == 0
 
 
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [('"Say \\"hi\\" twice"', 'Say "hi" twice'), ('"make" or "ninja"', '"make" or "ninja"')],
+)
+def test_the_quotes_that_opencode_run_adds_are_taken_off(cli, history, stored, typed):
+    history.message("s1", text(stored), role="user")
+    assert [each["userPrompt"] for each in imported(cli)] == [typed]
+
+
 def test_subagents_join_their_session_and_a_fork_brings_only_its_own(cli, history):
     history.message("s1", text("Build it"), role="user")
     first_prompt_at = history.now

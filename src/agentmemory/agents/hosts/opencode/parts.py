@@ -24,13 +24,18 @@ _REFUSALS = (
     "Tool execution aborted",
 )
 _WRAPPERS = {"read": "content", "task": "task_result"}
+# `opencode run` puts quotes around an argument that holds a space.
+_QUOTED_ARGUMENT = r'"(?:[^"]|(?<=\\)")*"'
 _SAVED_ELSEWHERE = r"\A\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n"
 
 
 def prompt(parts: object) -> HookEvent | None:
     """What the user typed. OpenCode adds attached files as synthetic parts, as we do our note."""
     typed = [part for part in mappings(parts) if not (part.get("synthetic") or part.get("ignored"))]
-    return payloads.prompt({"prompt": _words(typed)})
+    text = _words(typed)
+    if " " in text and re.fullmatch(_QUOTED_ARGUMENT, text):
+        text = text[1:-1].replace('\\"', '"')
+    return payloads.prompt({"prompt": text})
 
 
 def answer(message: Payload, parts: object) -> HookEvent | None:
