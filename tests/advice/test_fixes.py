@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from agentmemory.advice.fixes import attempts
 from agentmemory.advice.fixes.records import MOST_UNHEEDED
 from agentmemory.capture.records import Observation
 from agentmemory.recall.hook.failure import for_failure
@@ -289,3 +290,22 @@ def test_what_the_first_release_learned_is_made_again_on_upgrade(start_server, d
         return [fix["rule"] for fix in server.get("/fixes")["fixes"]]
 
     eventually(lambda: rules() == ["run `cp app.ini.example app.ini` first"])
+
+
+def test_learning_from_a_long_session_computes_nothing_inside_the_write_lock(api, monkeypatch):
+    agent = Agent(api)
+    for _ in range(20):
+        agent.fails("pytest", NO_DATABASE)
+        agent.edits("db.py")
+        start_database(agent)
+    locked = []
+    real = attempts.change_between
+
+    def watched(*arguments):
+        locked.append(api.workspace.store.in_transaction)
+        return real(*arguments)
+
+    monkeypatch.setattr(attempts, "change_between", watched)
+    agent.ends()
+    assert set(locked) == {False}
+    assert len(fixes(api)[0]["workedIn"]) == 20

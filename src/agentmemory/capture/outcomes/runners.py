@@ -65,7 +65,7 @@ RUNNERS = (
         passed=r"\d+ files? (?:would be left unchanged|already formatted)\.?$",
         problem=r"((?i:would reformat)):? \S|unformatted: (.+)",
     ),
-    Runner("pre-commit", "lint", problem=r"\S.*?\.{3,}Failed\n- (hook id: .+)"),
+    Runner("pre-commit", "lint", problem=r".*\.\.\.Failed\n- (hook id: .+)"),
     # JavaScript
     Runner(
         "jest", "test",

@@ -122,6 +122,8 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
     pipelines = _pipelines(command)
     folder, stops_at_failure, pipefail = "", False, False
     setup: tuple[str, ...] = ()
+    # After this one, only `&&` joins the steps.
+    last_break = max((n for n, each in enumerate(pipelines[:-1]) if each.then != "&&"), default=-1)
     for place, pipeline in enumerate(pipelines):
         stages = [step for words in pipeline.stages if (step := _step(words))]
         if not stages:
@@ -136,8 +138,7 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
         elif step.action == "set":
             stops_at_failure |= any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in step.words)
             pipefail |= "pipefail" in step.words
-        joins = [each.then for each in pipelines[place:-1]]
-        reaches_end = all(join == "&&" for join in joins) or (stops_at_failure and joins[0] == ";")
+        reaches_end = place > last_break or (stops_at_failure and pipeline.then == ";")
         goes_on = pipeline.in_block or pipeline.then == "&"
         step = replace(
             step,
