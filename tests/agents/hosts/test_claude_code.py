@@ -152,9 +152,17 @@ def test_the_hosts_own_entries_in_the_queue_neither_show_nor_displace_the_users(
         queue("enqueue", content="Then push"),
         queue("dequeue"),
         claude_line(9, "user", "Then push"),
+        queue("enqueue", content="And tag it"),
         queue("remove"),
     ]
-    assert told(from_transcript(tmp_path, lines)) == ["First", "Use cents", "Then push"]
+    said = ["First", "Use cents", "Then push", "And tag it"]
+    assert told(from_transcript(tmp_path, lines)) == said
+
+
+def test_words_that_announce_a_call_are_no_reply_even_as_the_last_line(tmp_path):
+    line = claude_line(0, "assistant", "Let me look.")
+    line["message"]["stop_reason"] = "tool_use"
+    assert from_transcript(tmp_path, [line]) == []
 
 
 def test_a_compaction_is_one_event_and_its_helper_none(tmp_path):

@@ -11,6 +11,7 @@ from agentmemory.agents.payloads import HookEvent
 from agentmemory.agents.transcripts.conversation import Conversation
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.common.events import AGENT_NOTE, Event
+from agentmemory.common.prompts import typed_text
 
 NAME = "claude-code"
 PATTERNS = ("**/*.jsonl",)
@@ -67,8 +68,10 @@ class _Log:
             yield from self._assistant(line, content, uuid)
         elif kind == "user":
             yield from self._user(line, content, uuid)
-        elif text := self._queue.delivered_mid_turn(line):
-            yield from self._said(text, "")
+        else:
+            yield from self._notified(text_of(line.get("content")))
+            if text := self._queue.delivered_mid_turn(line):
+                yield from talk.prompt(text, "")
 
     def _assistant(self, line: Json, content: object, uuid: str) -> Iterator[Event]:
         if (
@@ -78,7 +81,9 @@ class _Log:
             return
         yield from self._slash_command
         self._slash_command = []
-        self.talk.reply(text_of(content), uuid)
+        # Words that announce a call are on a line of their own, which may be the last so far.
+        if mapping(line.get("message")).get("stop_reason") != "tool_use":
+            self.talk.reply(text_of(content), uuid)
         for block in mappings(content):
             if block.get("type") == "tool_use":
                 self.talk.call(
@@ -105,8 +110,7 @@ class _Log:
         if text.startswith("[Request interrupted"):
             talk.drop_reply()
         yield from talk.end_turn()
-        for ending in background.notified(text):
-            yield from talk.add(self._ended(ending))
+        yield from self._notified(text)
         if text.lstrip().startswith(("<command-name>", "<command-message>")):
             self._slash_command = list(talk.prompt(text, uuid))
         else:
@@ -131,6 +135,10 @@ class _Log:
         if note := calls.written_note(name, arguments, response):
             event.data[AGENT_NOTE] = note
         return event
+
+    def _notified(self, text: str) -> Iterator[Event]:
+        for ending in background.notified(text):
+            yield from self.talk.add(self._ended(ending))
 
     def _ended(self, ending: background.Ending) -> HookEvent | None:
         call = self._tasks.get(ending.task_id)
@@ -165,8 +173,9 @@ class _Queue:
         elif operation == "remove":
             while self._dequeued:
                 self.arrived("")
-            taken = self._take(text)
-            return "" if _SLASH_COMMAND.match(text or taken) else text or taken
+            text = text or min(self._waiting, key=_removed_first, default="")
+            self._take(text)
+            return "" if _SLASH_COMMAND.match(text) else typed_text(text)
         else:
             self._waiting, self._dequeued = [], 0
         return ""
@@ -176,7 +185,12 @@ class _Queue:
             self._dequeued -= 1
             self._take(text)
 
-    def _take(self, text: str) -> str:
-        """The entry with this text, or else the oldest."""
-        place = self._waiting.index(text) if text and text in self._waiting else 0
-        return self._waiting.pop(place) if self._waiting else ""
+    def _take(self, text: str) -> None:
+        """Drop the entry with this text, or else the oldest."""
+        if self._waiting:
+            self._waiting.pop(self._waiting.index(text) if text in self._waiting else 0)
+
+
+def _removed_first(entry: str) -> int:
+    """A task's record leaves at once. A notification may never be said to have left."""
+    return 1 if typed_text(entry) else 0 if entry.startswith("{") else 2

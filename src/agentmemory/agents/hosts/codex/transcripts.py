@@ -67,7 +67,7 @@ class _Rollout:
         elif kind in self._prompt_kinds and not talk.subagent:
             yield from talk.prompt(_words(step), "")
         elif kind in ("agent_message", "AgentMessage", "message:assistant"):
-            talk.reply(_words(step), "")
+            talk.reply("" if step.get("phase") == "commentary" else _words(step), "")
         elif kind in ("task_complete", "turn_aborted"):
             yield from self._end_turn(aborted=kind == "turn_aborted")
         elif kind == "compacted":
