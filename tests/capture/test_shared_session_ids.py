@@ -85,6 +85,14 @@ def test_one_id_under_two_projects_is_two_sessions(api):
     assert prompts(api) == ["Add a feed of posts"]
 
 
+@pytest.mark.parametrize("named", [{"sessionId": "s1"}, {"ids": ["s1"]}])
+def test_forgetting_an_id_reaches_every_project(api, named):
+    Agent(api).asked("Fix the cart total")
+    Agent(api, project="blog").asked("Add a feed of posts")
+    api.post("/forget", **named)
+    assert prompts(api) == api.get("/sessions")["sessions"] == []
+
+
 def test_an_import_knows_what_went_to_the_other_project(api, user_home):
     lines = [made.claude_line(1, "user", "Fix the cart"), made.claude_line(2, "user", "Add a feed")]
     Agent(api, "claude-1").asked("Fix the cart")

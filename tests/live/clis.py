@@ -142,8 +142,8 @@ class Codex(CodexDirect):
 class Gemini(Cli):
     name = program = "gemini"
     hook_settings = ".gemini/settings.json"
-    # No hook says that a compression took place.
-    reveals_summary, note_after_compaction = False, "never"
+    # No hook says that a compression took place, so it is found at the next prompt.
+    note_after_compaction = "with a prompt"
     summary_request, full_context = "<state_snapshot>", 900_000
 
     def variables(self):

@@ -89,6 +89,8 @@ def compaction_text(text: str) -> str:
     text = without_injected(text).strip()
     if text.startswith(("<analysis>", "<summary>")):
         return tagged(text.partition("</analysis>")[2] or text, "summary") or text
+    if text.startswith("<state_snapshot>"):
+        return re.sub(r"(?m)^[ \t]*</?\w+>[ \t]*\n|</?state_snapshot>", "", text).strip()
     if text.startswith("This session is being continued"):
         text = text.partition("\nSummary:\n")[2] or text.partition("\n")[2]
         return re.split(_AFTER_SUMMARY, text, maxsplit=1)[0].strip()

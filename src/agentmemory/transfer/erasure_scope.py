@@ -41,7 +41,8 @@ def by_ids(call: Call, query: Query, session_id: str | None) -> Scope:
         found.add(key.id)
         scope.seqs.add(key.seq)
         if key.kind == Session.kind:
-            scope.queries.append(Query(session_id=key.id, states=ALL_STATES))
+            whole = (key.id, *_part_ids(call, key.id))
+            scope.queries += [Query(session_id=each, states=ALL_STATES) for each in whole]
     earlier = Query(ids=earlier_versions(call, list(found)), states=ALL_STATES)
     scope.seqs.update(seqs := call.records.seqs(Memory, earlier))
     scope.earlier = len(seqs)
@@ -55,9 +56,12 @@ def by_ids(call: Call, query: Query, session_id: str | None) -> Scope:
 
 
 def by_filters(call: Call, query: Query) -> Scope:
-    scope = Scope([query], set(call.records.seqs(Record, query)))
+    parts = _part_ids(call, query.session_id) if query.session_id else []
+    queries = [query, *(replace(query, session_id=part) for part in parts)]
+    scope = Scope(queries, {seq for each in queries for seq in call.records.seqs(Record, each)})
     if query.after or query.before:
-        _spare_surviving_sessions(call, query, scope)
+        for each in queries:
+            _spare_surviving_sessions(call, each, scope)
         _go_by_edits_for_slots(call, query, scope)
     if query.after:
         replaced = [
@@ -98,6 +102,12 @@ def of_continuing_sessions(call: Call, scope: Scope) -> list[int]:
         for kind in (Summary, Observation):
             seqs += [seq for seq in call.records.seqs(kind, own) if seq in scope.seqs][:1]
     return seqs
+
+
+def _part_ids(call: Call, session_id: str) -> list[str]:
+    """The sessions that hold what was sent under this id for other projects."""
+    session = call.records.get(Session, session_id)
+    return (session.part_ids or []) if session else []
 
 
 def _spare_surviving_sessions(call: Call, query: Query, scope: Scope) -> None:

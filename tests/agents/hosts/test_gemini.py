@@ -8,6 +8,7 @@ from tests.support.plain_events import ended, from_hook, from_transcript, told
 from tests.support.transcripts import at, write_history
 
 HEADER = {"sessionId": "g1", "startTime": at(0)}
+NOTE = "<hook_context>&lt;agentmemory-context&gt;old&lt;/agentmemory-context&gt;</hook_context>"
 OLDER = (
     "Command: make\nDirectory: (root)\nOutput: %s\nError: (none)\nExit Code: %s\nSignal: %s\n"
     "Background PIDs: (none)\nProcess Group PGID: 5"
@@ -64,12 +65,40 @@ def test_a_failed_edit_is_a_failure_and_a_refused_one_is_nothing(tmp_path):
     assert from_transcript(tmp_path, [HEADER, message(1, "gemini", "", toolCalls=[refused])]) == []
 
 
+def test_a_call_that_gemini_refused_to_run_is_not_imported(tmp_path):
+    def failed(second, error, shown):
+        result = [{"functionResponse": {"response": {"error": error}}}]
+        call = {"name": "read_file", "status": "error", "result": result, "resultDisplay": shown}
+        return message(second, "gemini", "", toolCalls=[call])
+
+    lines = [HEADER, failed(1, "Not allowed", "Not allowed"), failed(2, "No a.py", "Not found.")]
+    assert told(from_transcript(tmp_path, lines)) == [("read_file", "No a.py")]
+
+
+@pytest.mark.parametrize(
+    ("later_prompts", "found"),
+    [([], True), (["Go on"], True), (["Go on", "More"], False), ([f"Go on\n{NOTE}"], False)],
+)
+def test_a_compression_is_found_at_the_next_prompt(tmp_path, later_prompts, found):
+    lines = [
+        HEADER,
+        message(1, "user", "<state_snapshot>\n<goal>\nHalf done.\n</goal>\n</state_snapshot>"),
+        message(2, "gemini", "Got it. Thanks for the additional context!"),
+        *(message(second, "user", text) for second, text in enumerate(later_prompts, 3)),
+    ]
+    summary, *rest = from_transcript(tmp_path, lines)
+    assert (told([summary]), len(rest)) == (["Half done."], len(later_prompts))
+    live = HOST.catch_up("BeforeAgent", {"transcript_path": str(tmp_path / "transcript.jsonl")})
+    expected = [(summary["data"], "m1"), ({"source": "compact"}, None)]
+    assert [(each.data, each.event_id) for each in live] == (expected if found else [])
+
+
 def test_a_prompt_is_stored_without_our_note_or_the_files_it_names(tmp_path):
     parts = [
         "Explain @.env",
         "\n--- Content from referenced files ---",
         "DB=plumcake",
-        "<hook_context>&lt;agentmemory-context&gt;old&lt;/agentmemory-context&gt;</hook_context>",
+        NOTE,
     ]
     lines = [HEADER, message(1, "user", [{"text": part} for part in parts])]
     assert told(from_transcript(tmp_path, lines)) == ["Explain @.env"]

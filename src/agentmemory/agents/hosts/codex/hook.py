@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from itertools import islice
 
 from agentmemory.agents import payloads, questions
 from agentmemory.agents.hosts.codex import calls
@@ -16,7 +15,8 @@ from agentmemory.common.tool_calls.arguments import read_arguments
 _LIMIT = 7_500
 # Codex writes its transcript from another thread, so a line can be a moment behind its hook.
 _WAITS = (0.0, 0.02, 0.06)
-_MOST_CAUGHT_UP = 10
+# More would leave no time to spool the turn's own event when the server hangs. An import gets them.
+_MOST_CAUGHT_UP = 5
 
 
 def _after_tool(payload: Payload) -> HookEvent | None:
@@ -49,7 +49,9 @@ def _completion(payload: Payload) -> Json:
 def _catch_up(name: str, payload: Payload) -> list[HookEvent]:
     path = payloads.text_of(payload, "agent_transcript_path", "transcript_path")
     if name in ("Stop", "SubagentStop", "SessionEnd"):
-        return list(islice(_ended_in_background(path), _MOST_CAUGHT_UP))[::-1]
+        ended = _ended_in_background(path)
+        failures_first = sorted(ended, key=lambda one: not one.data["tool_output"].get("exit_code"))
+        return sorted(failures_first[:_MOST_CAUGHT_UP], key=lambda one: one.at or "")
     if name == "SessionStart" and payload.get("source") == "compact":
         for line in last_lines(path, '"compacted"'):
             if line.get("type") == "compacted":

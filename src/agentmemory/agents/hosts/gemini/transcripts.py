@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmemory.agents.hosts.gemini.calls import plain_call
+from agentmemory.agents.hosts.gemini.calls import SNAPSHOT, plain_call
 from agentmemory.agents.json_parts import Json, mapping, mappings, string, text_of
 from agentmemory.agents.transcripts.conversation import Conversation
 from agentmemory.agents.transcripts.lines import TranscriptFile
@@ -13,6 +13,8 @@ from agentmemory.common.events import Event
 NAME = "gemini"
 PATTERNS = ("*/chats/**/*.jsonl", "*/chats/**/*.json")
 
+# Gemini CLI writes this answer itself.
+_AFTER_SNAPSHOT = "Got it. Thanks for the additional context!"
 _RAN = ("success", "error", None)
 
 
@@ -37,9 +39,11 @@ def read(file: TranscriptFile) -> Iterator[Event]:
     for message_id, message in messages.items():
         talk.timestamp = string(message.get("timestamp")) or talk.timestamp
         text = text_of(message.get("content"))
-        if message.get("type") == "user" and text:
+        if message.get("type") == "user" and text.lstrip().startswith(SNAPSHOT):
+            yield from talk.compaction(text, message_id)
+        elif message.get("type") == "user" and text:
             yield from talk.prompt(text, message_id)
-        elif message.get("type") == "gemini":
+        elif message.get("type") == "gemini" and text != _AFTER_SNAPSHOT:
             # A subagent's report is the result of the call that started it.
             talk.reply("" if talk.subagent else text, message_id)
             for call in mappings(message.get("toolCalls")):
@@ -48,7 +52,10 @@ def read(file: TranscriptFile) -> Iterator[Event]:
 
 
 def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
-    """The header and the messages by id, after every line's rewrites and rewinds."""
+    """The header and the messages by id, after every line's rewrites and rewinds.
+
+    A `$patch` is passed over: it trims what the model is sent, and changes nothing that happened.
+    """
     header: Json = {}
     messages: dict[str, Json] = {}
     for line in [file.document()] if file.path.suffix == ".json" else file.lines():
@@ -76,7 +83,10 @@ def _tool_call(talk: Conversation, call: Json) -> Iterator[Event]:
     responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in parts]
     output = text_of([each.get("error") or each.get("output") for each in responses])
     name, text = string(call.get("name")), output or text_of(result)
-    yield from talk.add(plain_call(name, call.get("args"), text, failed=status == "error"), call_id)
+    failed = status == "error"
+    # A tool words its error twice, for the model and for the user. A refusal has one wording.
+    if not (failed and call.get("resultDisplay") == text):
+        yield from talk.add(plain_call(name, call.get("args"), text, failed=failed), call_id)
 
 
 def _project_root(path: Path) -> str:
