@@ -201,5 +201,6 @@ def test_a_prompt_that_the_first_release_stored_with_markup_is_recognised(api, u
 )
 def test_a_raw_prompt_titles_its_session_with_the_request(api, prompt):
     api.post("/hook", hookType="prompt_submit", sessionId="s", project="p", data={"prompt": prompt})
+    summary = api.post("/summarize", sessionId="s")["summary"]
     (session,) = api.get("/sessions")["sessions"]
-    assert session["firstPrompt"] == stored(api)[0]["title"] == made.PROMPT
+    assert summary["title"] == session["firstPrompt"] == stored(api)[0]["title"] == made.PROMPT

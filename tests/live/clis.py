@@ -17,7 +17,6 @@ class Cli:
     summary_request: str
     full_context: int
     # Whether a hook can learn the summary, and when the note that it replaced can be given again.
-    reveals_summary = True
     note_after_compaction = "at once"
     # The file in which our hooks stand among the user's own.
     hook_settings = ""

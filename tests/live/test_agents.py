@@ -90,9 +90,9 @@ def test_a_compaction_is_stored_once_and_the_note_comes_back(developer):
         compacted = developer.ask("Look at the dates", Move("Dates are sound."), resume=True)
 
     assert SUMMARY in compacted.seen[-1]
-    assert (DECISION in compacted.told(-1)) == (cli.note_after_compaction != "never")
+    assert DECISION in compacted.told(-1)
     summaries = developer.stored("assistantResponse", SUMMARY)
-    assert [each["hookType"] for each in summaries] == ["compact_summary"] * cli.reveals_summary
+    assert [each["hookType"] for each in summaries] == ["compact_summary"]
     assert len(developer.sessions()) == 1
     developer.assert_import_agrees()
 
