@@ -125,6 +125,10 @@ def test_talk_and_empty_sessions_do_not_hide_the_last_work(api):
         if name != "talk":
             agent.edits(f"{name}.py")
         agent.ends()
+    for number in range(5):
+        stray = Agent(api, f"stray{number}")
+        stray.runs(f"mkdir out{number}")
+        stray.ends()
     for number in range(40):
         api.advance(seconds=1)
         api.post("/session/start", sessionId=f"empty{number}", project="shop")

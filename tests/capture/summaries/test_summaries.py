@@ -119,6 +119,7 @@ def test_the_gist_keeps_whole_sentences():
             "Two tests still fail. It passes the id on.",
             "Two tests still fail. It passes the id on.",
         ),
+        ("Added four new cases:\n| a |\n\nRenamed it to:\n| b |", "Added four new cases."),
         ("## Summary\n**Changes made:**\n- Split [a.py](/x/a.py)", "Split a.py."),
         (
             "It prints:\n```\nok\n```\nThe job now runs when:\n- idle",
@@ -186,6 +187,16 @@ def test_what_a_later_turn_may_have_done_is_no_longer_to_do(api, agent):
     assert "outcome" not in handover(api)
     agent.replies("Wrote the rest.")
     assert handover(api)["todos"] == []
+
+
+def test_the_account_is_of_the_last_work_and_not_of_a_later_commit(api, agent):
+    agent.edits("a.py")
+    agent.replies("The migration is under way.")
+    agent.runs("./migrate.sh")
+    agent.replies("The migration moved 40 rows.")
+    agent.runs("git commit -m x", "[main 4be19c2] Migrate")
+    agent.replies("It is in 4be19c2.")
+    assert handover(api)["outcome"] == "The migration moved 40 rows."
 
 
 def test_amended_and_throwaway_commits_and_other_branches_pushes_do_not_count(api, agent):

@@ -13,6 +13,7 @@ _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,2000}\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 _FILLER = re.compile(
     r"(?i)(?:all )?(?:done|set|fixed|perfect|great|excellent|sure|ok(?:ay)?)\W*"
+    r"|everything looks \w+\W*"
     r"|(?:here(?:['’]s| is| are)|let me|would you like|want me to|shall i|i['’]ll)\b.*"
     r"|(?:\w+ )?summary\b.*:|(?:\w+ ){0,2}\w+:"
 )
@@ -26,6 +27,8 @@ _PASSING_STATE = re.compile(
     r"|\b(?:not (?:yet )?|un)(?:pushed|committed|staged)\b|\b(?:is|are) (?:still |now )?running\b"
     r"|\bno (?:outstanding|local|pending) "
 )
+# What introduces code or a table stands alone only if it says what was done.
+_UNFINISHED = re.compile(r"(?i)^(?!\w+ed )|\b(?:as|to|with|from|into|by|this|these|following):$")
 _LEFT_TO_DO = re.compile(
     r"(?i)(?:\w+ )?(?:next steps?|remaining|to-?dos?|follow-?ups?|still (?:to do|open|needed)"
     r"|not (?:yet )?done|left to do|open items?|what's (?:left|next))\b[\w ]{0,20}(?::\s*(.*))?"
@@ -71,8 +74,10 @@ def _sentences(message: str) -> Iterator[str]:
                 continue
             if not sentence.endswith(":"):
                 yield sentence if sentence[-1] in ".!?…" else sentence.rstrip(";,") + "."
-            elif _BULLET.match(following):  # Otherwise it introduces code or a table.
+            elif _BULLET.match(following):
                 yield sentence
+            elif not _UNFINISHED.search(sentence):
+                yield sentence.rstrip(":") + "."
 
 
 def _lines(message: str) -> list[tuple[str, bool]]:

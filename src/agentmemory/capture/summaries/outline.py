@@ -57,6 +57,8 @@ class _Turn:
     used_tools: bool = False
     # It edited, or ran a command that does more than look.
     acted: bool = False
+    # It did so with more than git, whose commits and pushes the note tells anyway.
+    worked: bool = False
     edited: bool = False
     committed: bool = False
     planned: bool = False
@@ -84,7 +86,7 @@ class Outline:
         self._check: _Check | None = None
         self._edited_since_check = False
         self._turn = _Turn()
-        # The last turn that edited, or with none the last turn; and one on a later request.
+        # The last turn that worked, or with none the last turn; and one on a later request.
         self._closing: _Turn | None = None
         self._later: _Turn | None = None
         self._next_steps: list[str] = []
@@ -202,7 +204,8 @@ class Outline:
     def _replied(self, reply: Observation) -> None:
         turn, closing = self._turn, self._closing
         turn.reply, self._turn = reply, _Turn(turn.request)
-        if turn.edited or not (closing and closing.edited):
+        says_more = turn.worked and bool(closing_message.gist(_words(turn), 100))
+        if turn.edited or says_more or not (closing and closing.worked):
             self._closing, self._later = turn, None
         elif turn.request != (self._later or closing).request:
             self._later = turn
@@ -250,13 +253,15 @@ class Outline:
             self._files.update(self._from(observation, path) for path in paths)
             self._since_commit.update(dict.fromkeys(inside))
             self._problems.edited()
-            self._edited_since_check = self._turn.edited = self._turn.acted = True
+            self._edited_since_check = True
+            self._turn.edited = self._turn.worked = self._turn.acted = True
             self._acted_at = observation.timestamp
 
     def _ran(
         self, observation: Observation, call: ToolCall, outcome: Outcome, steps: list[shell.Step]
     ) -> None:
         self._turn.acted, self._acted_at = True, observation.timestamp
+        self._turn.worked |= any(step.words[0] not in ("git", "gh", "glab") for step in steps)
         self._problems.ran(observation, call, outcome)
         if self._commits.add(observation, call, outcome):
             self._turn.committed = True

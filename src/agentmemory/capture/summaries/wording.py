@@ -49,7 +49,7 @@ def full_lines(summary: Summary, *, most: int) -> list[str]:
         _topic("Asked" if asked == note.asked else "Then asked", _quotes(asked, 240)),
         _topic("How it ended", _quotes([note.outcome], 500)),
         _topic("Last said", _quotes([note.last_reply], 240)),
-        _topic("State", [_state(note, _commit_count(note))]),
+        _topic("State", [_state(_commit_count(note), note.last_check)]),
         _topic("Still open", _open_items(note, 160)[:most]),
         _topic("Commits", commits),
         _changed_by_folder(summary.files_modified, most),
@@ -75,8 +75,10 @@ def brief_lines(summary: Summary, *, with_state: bool = True) -> list[str]:
     if with_state:
         items = _open_items(note, 90)
         more = f"; and {len(items) - 3} more" if len(items) > 3 else ""
+        # A failure is told once, with its error.
+        is_told = "` failed" in (note.last_check or "") and not all(p.fixed for p in note.problems)
         lines += [
-            _topic("State", [_state(note, _last_commit(note))]),
+            _topic("State", [_state(_last_commit(note), None if is_told else note.last_check)]),
             _topic("Still open", ["; ".join(items[:3]) + more]),
         ]
     return list(filter(None, lines))
@@ -135,8 +137,8 @@ def _topic(name: str, entries: list[str]) -> str:
     return f"{name}: {entries[0]}" if entries else ""
 
 
-def _state(note: Handover, commits: str) -> str:
-    parts = list(filter(None, [commits, note.last_check and f"the last {note.last_check}"]))
+def _state(commits: str, check: str | None) -> str:
+    parts = list(filter(None, [commits, check and f"the last {check}"]))
     return "; ".join(parts) + "." if parts else ""
 
 

@@ -1,6 +1,7 @@
 """The parts of the context that tell of other sessions: the last work here, and work going on."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -23,6 +24,7 @@ from agentmemory.store.query import Query
 
 # Many sessions start and end with nothing in them.
 _LOOKED_AT = 200
+_MOST_READ = 20
 # Nothing tells a crashed session from one that thinks or waits for its user, except time.
 _RUNNING_FOR = timedelta(minutes=30)
 _MOST_RUNNING = 3
@@ -66,27 +68,29 @@ class _Neighbourhood:
         ]
 
     def running(self) -> list[_Other]:
-        return self._summarised(self._running(), _MOST_RUNNING)
+        return list(islice(self._summarised(self._running()), _MOST_RUNNING))
 
     def last_here(self) -> _Other | None:
         """The last work on this branch and worktree, else this branch, else in this folder."""
         for distance in range(3):
             sessions = [s for s in self._finished() if self._distance(s) == distance]
-            if found := self._summarised(sessions, 1):
-                if found[0].did_work:
-                    return found[0]
-                found = self._summarised(sessions, _MOST_PASSED_OVER + 1)
-                return max(found, key=lambda each: (each.did_work, each.has_subject))
-        return None
+            talked = []
+            for other in islice(self._with_subject(sessions), _MOST_PASSED_OVER + 1):
+                if other.did_work:
+                    return other
+                talked.append(other)
+            if talked:
+                return talked[0]
+        here = [session for session in self._finished() if self._distance(session) < 3]
+        return next(self._summarised(here), None)
 
     def latest(self) -> _Other | None:
-        found = self._summarised(self._finished(), _MOST_PASSED_OVER + 1)
-        return next((each for each in found if each.has_subject), None)
+        return next(self._with_subject(self._finished()), None)
 
     def waiting_here(self) -> _Other | None:
         """The nearest running session, if it is in this folder and between turns. The user may
         have left it for this one, and some agents never send an end."""
-        for other in self._summarised(self._running(), 1):
+        for other in islice(self._summarised(self._running()), 1):
             note = other.summary.handover
             if note and not (note.cut_short or other.is_behind) and self.is_here(other):
                 return other
@@ -141,9 +145,13 @@ class _Neighbourhood:
             return 2 if me.branch else 0
         return 3
 
-    def _summarised(self, sessions: list[Session], most: int) -> list[_Other]:
-        summaries = ((session, current_summary(self._call, session)) for session in sessions)
-        return list(islice((_Other(session, s) for session, s in summaries if s), most))
+    def _summarised(self, sessions: list[Session]) -> Iterator[_Other]:
+        for session in sessions:
+            if summary := current_summary(self._call, session):
+                yield _Other(session, summary)
+
+    def _with_subject(self, sessions: list[Session]) -> Iterator[_Other]:
+        return (each for each in islice(self._summarised(sessions), _MOST_READ) if each.has_subject)
 
 
 @context_section(order=19)
