@@ -8,6 +8,8 @@ import pytest
 
 from agentmemory.core import forgetting, scrubbing
 from agentmemory.core.jobs import Worker
+from agentmemory.store.record import KINDS, short_hash
+from agentmemory.store.sqlite import scrub
 from agentmemory.store.store import Store
 from agentmemory.transfer import erasure_scope
 from agentmemory.transfer.backup.scratch import backup_lock
@@ -57,6 +59,7 @@ def test_a_kill_right_after_hiding_loses_no_part_of_the_forget(api, ids, monkeyp
     assert routes_showing(api, "wombat9", guesses_for(ids, "s-a")) == set()
     api.post("/slot", label="notes", content="written since", project="a")
     assert api.get("/record", id=ids["slot"])["versions"] == []
+    api.advance(seconds=10)
     api.run_jobs()
     assert files_holding(api.home, "wombat") == []
     assert api.get("/slot", label="notes", project="a")["slot"]["content"] == "written since"
@@ -103,6 +106,41 @@ def test_an_event_that_arrives_while_a_forget_is_worked_out_goes_too(api, monkey
     monkeypatch.setattr(erasure_scope, "by_filters", with_a_late_event)
     assert api.post("/forget", project="shop")["matched"]["observation"] == 2
     assert files_holding(api.home, "wombat") == []
+
+
+def test_a_derived_record_is_erased_beside_its_evidence(api, ids, monkeypatch):
+    """Alone, a summary or a fix would count as unwanted, and never be made again."""
+    alone = []
+
+    def note(call, forgotten):
+        gone = {record.id for record in forgotten}
+        summaries = [record for record in forgotten if record.kind == "summary"]
+        alone.extend(gone.isdisjoint(each.entry().sources) for each in summaries)
+
+    monkeypatch.setattr(forgetting, "after_forget", [note])
+    monkeypatch.setattr(forgetting, "slices", lambda seqs: ([seq] for seq in seqs))
+    api.post("/forget", project="a")
+    api.run_jobs()
+    assert alone == [False]
+
+
+def test_a_memory_that_many_records_quote_is_taken_out_of_them_in_slices(api):
+    memory = api.remember("wombat9", project="shop")
+    place = {
+        "project": "shop",
+        "created_at": api.now(),
+        "moment": "prompt",
+        "reason": "",
+        "tokens": 1,
+    }
+    with api.workspace.system_call("test").write() as transaction:
+        for number in range(100):
+            quote = {"id": f"i{number}", "text": "wombat9", "record_ids": [memory["id"]]}
+            transaction.put(KINDS["injection"](**place, **quote, session_id="s1"))
+    assert api.post("/forget", memoryId=memory["id"])["trimmed"] == {"injection": 100}
+    assert files_holding(api.home, "wombat") == []
+    forgets = api.get("/audit", operation="forget")["entries"]
+    assert max(each["details"]["targets"] for each in forgets) < 100
 
 
 @pytest.fixture
@@ -159,3 +197,26 @@ def test_a_forget_names_the_copies_that_it_cannot_reach(api):
     (api.home / "agentmemory.db.before-restore").touch()
     reply = api.post("/forget", memoryId=api.remember("x")["id"])
     assert reply["copies"] == ["agentmemory.db.before-restore"]
+
+
+def test_a_keyword_index_of_many_pages_is_cleared_in_steps_between_writes(api, monkeypatch):
+    def note(number, stem):
+        return " ".join(f"{stem}{short_hash(str(number), str(word))}" for word in range(60))
+
+    for project, stem in (("a", "wombat"), ("b", "quokka")):
+        pages = [{"content": note(number, stem)} for number in range(120)]
+        api.post("/markdown/import", pages=pages, project=project)
+    database, steps = api.workspace.store._database, []
+
+    class Interrupted:
+        @staticmethod
+        def writing():
+            steps.append(api.remember(f"meanwhile {len(steps)}"))
+            return database.writing()
+
+    merge = scrub.merge_keywords
+    monkeypatch.setattr(scrub, "_MERGED_PAGES", 8)
+    monkeypatch.setattr(scrub, "merge_keywords", lambda _: merge(Interrupted))
+    assert api.post("/forget", project="a")["bytesCleared"]
+    assert len(steps) > 3
+    assert files_holding(api.home, "wombat") == []

@@ -10,12 +10,14 @@ from agentmemory.core.jobs import job
 from agentmemory.core.scrubbing import request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query, source_tag
+from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
 from agentmemory.store.slices import slices
 
 # How many records are looked at together, and how many one request or one run of the job erases.
 _PLANNED_TOGETHER = 500
 ERASED_IN_ONE_GO = 5000
+_OBSERVATION = "observation"
 
 
 @dataclass(slots=True)
@@ -36,6 +38,7 @@ class Survey:
     trimmed: Counter[str] = field(default_factory=Counter)
     # Hiding these is not enough, since other records quote them or depend on them.
     urgent: list[int] = field(default_factory=list)
+    trimmed_seqs: list[int] = field(default_factory=list)
 
 
 def erase(call: Call, named: Iterable[Record]) -> Erasure:
@@ -75,9 +78,10 @@ def survey(call: Call, seqs: Sequence[int], spared: Collection[str] = ()) -> Sur
         found.named.update(key.kind for key in keys)
         found.derived.update(each.kind for each in cascade.follow([key.id for key in keys]))
         found.urgent += [
-            key.seq for key in keys if key.kind != "observation" or key.id in cascade.cited
+            key.seq for key in keys if key.kind != _OBSERVATION or key.id in cascade.cited
         ]
     found.trimmed.update(each.kind for each in cascade.trimmed.values())
+    found.trimmed_seqs = list(cascade.trimmed)
     return found
 
 
@@ -90,8 +94,23 @@ def erase_hidden(call: Call, seqs: Iterable[int]) -> None:
 def erase_hidden_together(call: Call, seqs: Sequence[int]) -> None:
     # What hid them waited for the disk, so after a power cut the job does this again.
     with call.write(durable=False):
-        query = Query(seqs=seqs, states=ALL_STATES)
-        erase(call, call.workspace.store.hidden.find(Record, query))
+        hidden = call.workspace.store.hidden
+        erase(
+            call, _with_evidence(hidden, hidden.find(Record, Query(seqs=seqs, states=ALL_STATES)))
+        )
+
+
+def trim_of_hidden(call: Call, seqs: Iterable[int]) -> None:
+    """Take what came from hidden records out of these. Thousands may quote one memory, too many
+    for the transaction that erases it."""
+    store = call.workspace.store
+    for part in slices(seqs):
+        with call.write(durable=False):
+            for record in store.records.find(Record, Query(seqs=part, states=ALL_STATES)):
+                sources = Query(ids=record.entry().sources, states=ALL_STATES)
+                forgotten = frozenset(key.id for key in store.hidden.keys(Record, sources))
+                if forgotten and (rest := record.without_sources(forgotten)):
+                    _trim(call, rest, forgotten)
 
 
 @job(attempts=100)
@@ -139,6 +158,24 @@ class _Cascade:
                     self._going.add(seq)
                     ids.append(record.id)
                     yield record
+
+
+def _with_evidence(hidden: Reader, records: list[Record]) -> list[Record]:
+    """Add hidden records, so that each goes with an observation that it was derived from.
+
+    A derived record that reaches `after_forget` alone counts as one the user does not want back.
+    """
+    cited = Query(ids=[each for record in records for each in _sources(record)], states=ALL_STATES)
+    waiting = {key.id for key in hidden.keys(Record, cited) if key.kind == _OBSERVATION}
+    evidence = {record.id for record in records if record.kind == _OBSERVATION}
+    added = set()
+    for sources in map(_sources, records):
+        if sources.isdisjoint(evidence) and sources & waiting:
+            added.add(min(sources & waiting))
+            evidence |= added
+    derived = Query(tags=list(map(source_tag, evidence)), states=ALL_STATES)
+    sources_added = Query(ids=list(added), states=ALL_STATES)
+    return [*records, *hidden.find(Record, sources_added), *hidden.find(Record, derived)]
 
 
 def _sources(record: Record | None) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, Self
 
 from pydantic import AliasChoices, Field, model_validator
@@ -23,6 +24,8 @@ from agentmemory.transfer.erasure_scope import Scope
 
 # Up to this many records are erased in the one transaction that hides them.
 _FEW = 50
+# The request goes first, with what is urgent. After a kill the job starts this much later.
+_HEAD_START = timedelta(seconds=10)
 
 
 class ForgetNamedInput(Input):
@@ -142,8 +145,8 @@ def _erase(
     call: Call, request: ForgetInput, scope: Scope, reach: forgetting.Survey, seen_until: int
 ) -> None:
     """One short transaction hides everything, and queues a job that would finish after a kill."""
-    records = call.workspace.store.records
-    few = len(scope.seqs) <= _FEW
+    records, finish = call.workspace.store.records, forgetting.finish_forgetting.__name__
+    few = len(scope.seqs) + len(reach.trimmed_seqs) <= _FEW
     first = list(scope.seqs) if few else erasure_scope.of_continuing_sessions(call, scope)
     with call.write() as transaction:
         # An event that arrived meanwhile must not be left behind.
@@ -159,10 +162,13 @@ def _erase(
         if scope.seqs or scope.edited_slots:
             request_scrub(call)
         if not few:
-            transaction.enqueue(forgetting.finish_forgetting.__name__)
+            transaction.enqueue(finish, run_at=call.now + _HEAD_START)
     if not few:
+        forgetting.trim_of_hidden(call, reach.trimmed_seqs)
         everything = len(scope.seqs) <= forgetting.ERASED_IN_ONE_GO
         forgetting.erase_hidden(call, sorted(scope.seqs) if everything else reach.urgent)
+        with call.write(durable=False) as transaction:
+            transaction.enqueue(finish)
     scrub_if_quick(call)
 
 
