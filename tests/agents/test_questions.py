@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.spool import Spool
+from agentmemory.cli.checks import check_agent
 from tests.support.hook import (
     RecordingServer,
     bash_event,
@@ -13,6 +15,7 @@ from tests.support.hook import (
     run_hook,
     user_environment,
 )
+from tests.support.setup import read, set_up, write
 
 DENIAL = {
     "hookSpecificOutput": {
@@ -92,3 +95,20 @@ def test_a_server_that_has_just_failed_is_not_waited_for(recorder, user_home, da
     run_hook("claude-code", bash_event(user_home, "ls"), environment)
     run_hook("claude-code", about_to(user_home), environment)
     assert (len(recorder.events), Spool(data_home).state().waiting) == (1, 1)
+
+
+def test_doctor_only_suggests_setup_for_hooks_without_the_new_events(monkeypatch, user_home):
+    monkeypatch.chdir(user_home)
+    programs = Programs.of_this_installation()
+    agent = set_up("claude-code", programs)
+    settings = read(agent.hooks.file)
+    assert "Bash" in settings["hooks"].pop("PreToolUse")[0]["matcher"].split("|")
+    del settings["hooks"]["SubagentStart"]
+    write(agent.hooks.file, settings)
+
+    finding = check_agent(agent, programs, None)
+
+    assert finding.status == "ok"
+    assert "Run `agentmemory setup claude-code` again" in finding.message
+    set_up("claude-code", programs)
+    assert "again" not in check_agent(agent, programs, None).message

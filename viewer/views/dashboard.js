@@ -10,6 +10,7 @@ import { link, registerView } from "../lib/router.js";
 import { agentName } from "../lib/sessions.js";
 import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
 import { stepBadge } from "../lib/steps.js";
+import { worthCard } from "./worth.js";
 
 const HEALTH_POLL_MS = 10_000;
 const RECENT_MS = 24 * 3600 * 1000;
@@ -37,6 +38,7 @@ registerView({
     return h(
       ".sheet.dashboard",
       live(page, { load, render: summary, watch: "*", every: HEALTH_POLL_MS }),
+      worthCard(page),
       h(
         ".feeds",
         h("section.card", h("h2", "Live feed"), feed(page)),

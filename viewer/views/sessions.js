@@ -257,7 +257,7 @@ function toldTab(page, sessionId) {
       ),
     empty: {
       title: "It was told nothing",
-      hint: "Context, matches and fixes that the hook gives an agent are kept here for 30 days.",
+      hint: "What the hook tells an agent is kept here for 30 days.",
     },
   });
 }

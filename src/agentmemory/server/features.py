@@ -85,6 +85,7 @@ FEATURES = (
     "recall.hook.injections",
     "recall.hook.questions",
     "recall.hook.spooled",
+    "recall.hook.worth",
     "recall.overview",
     "recall.profile",
     "recall.replay",

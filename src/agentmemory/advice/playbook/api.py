@@ -78,6 +78,12 @@ def _playbook(call: Call, request: ContextInput) -> Section:
     return Section(TITLE, items + [_item([line]) for line in told if line not in checks], share=0.3)
 
 
+def checks_named_in(note: str) -> list[str]:
+    """The commands that a note, as it was given, lists as the checks in use."""
+    line = note.partition(f"\n- {_LEAD_INS['checks']}")[2].partition("\n")[0]
+    return line.split("`")[1::2]
+
+
 def _item(lines: list[Line]) -> Item:
     text = _LEAD_INS[lines[0].part] + ", ".join(line.text for line in lines)
     # The id of what it quotes, so that forgetting that reaches the log of what was told.

@@ -11,7 +11,7 @@ CONDITION = "if|when|whenever|while|unless|until|before|after|during|without|exc
 PREPOSITION = "in|inside|on|for|from|to|with|within|under|at|against|outside|as|via|by|into|over"
 HERE = r"(?:here|(?:in|for|on) (?:this|the|our) (?:repo|repository|project|codebase|monorepo))"
 
-_QUOTED = re.compile(r"`([^`\n]+)`|(?<!\w)(?:\"([^\"\n]+)\"|'([^'\n]+)'|“([^”\n]+)”)(?!\w)")
+_QUOTED = re.compile(r"`[^`\n]+`|(?<!\w)(?:\"[^\"\n]+\"|'[^'\n]+'|“[^“”\n]+”)(?!\w)")
 # Stands for a quoted span while the sentence around it is read.
 _MASK = re.compile(r"\ue000(\d+)\ue001")
 _ACCESSES: dict[str, tuple[Access, ...]] = {

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from agentmemory.cli.common import counted, json_option, say, say_json, section, tenant_option
+from agentmemory.cli.worth import status_lines
 
 
 @section("Get started")
@@ -70,8 +71,7 @@ def _activity(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if report["running"]:
         embedded = f", {search['embedded']:,} of {search['records']:,} records embedded"
         yield "Search", search["mode"] + (embedded if search["mode"] == "hybrid" else "")
-    notes = counted(told["count"], "note")
-    yield "Injected", f"{notes}, {told['tokens']:,} tokens in {told['days']} days"
+    yield from status_lines(told)
     yield "Jobs", f"{report['jobs']['pending']} pending, {report['jobs']['failed']} failed"
     if "lastBackupAt" in backup:
         writes = counted(backup["pendingWrites"], "write")

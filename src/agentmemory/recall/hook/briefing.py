@@ -78,10 +78,22 @@ class Briefing:
         if not (broken := breaches(self.call, self.project, tool_call, self._place_in_session)):
             return ""
         # Not only since the last compaction, which may come between a stop and its retry.
-        stops = Query(session_id=self.session_id, types=["rule"])
-        stopped = _subjects(self._own(self.call.records.find(Injection, stops)))
-        new = {key: breach for key, breach in broken.items() if key not in stopped}
-        return self._give("rule", for_breaches(new), subjects=list(new)) if new else ""
+        query = Query(session_id=self.session_id, types=["rule"])
+        stops = self._own(self.call.records.find(Injection, query))
+        stopped = _subjects(stops)
+        if new := {key: rule for key, rule in broken.items() if key not in stopped}:
+            return self._give(
+                "rule", for_breaches(self.call, self.session_id, new), subjects=list(new)
+            )
+        for stop in stops:
+            if stop.followed is not False and not broken.keys().isdisjoint(stop.subjects or ()):
+                self._note_retry(stop.id)
+        return ""
+
+    def _note_retry(self, injection_id: str) -> None:
+        with self.call.write(durable=False) as transaction:
+            if stop := self.call.records.get(Injection, injection_id):
+                transaction.put(stop.changed(followed=False), minor=True)
 
     def on_tool_call(self, observation: Observation) -> str:
         if not self.limit:
@@ -102,7 +114,7 @@ class Briefing:
         }
         # What the opening note had is told again: it was one line of many, and matters now.
         told_ids = {record_id for earlier in reads for record_id in earlier.record_ids}
-        advice = for_files(self.call, saved, told_ids)
+        advice = for_files(self.call, self.session_id, saved, told_ids)
         return self._give("file", advice, observation.id, subjects=list(map(short_hash, saved)))
 
     @property

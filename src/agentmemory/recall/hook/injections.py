@@ -6,8 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from agentmemory.core.extension_points import after_forget, health_section
-from agentmemory.core.health import HealthSection
+from agentmemory.core.extension_points import after_forget
 from agentmemory.core.inputs import Name
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, operation
@@ -22,7 +21,6 @@ Moment = Literal[
 CONTEXT_MOMENTS = ("session_start", "compaction")
 
 _KEPT_FOR = timedelta(days=30)
-_HEALTH_DAYS = 7
 _BATCH = 200
 
 
@@ -48,10 +46,13 @@ class Injection(Record):
     subjects: list[str] | None = None
     # The files that it named as likely to change.
     files: list[str] | None = None
+    # Whether the agent then did what it suggested. None while that is not known.
+    followed: bool | None = None
     # Context that could not be given at its moment, and waits for the session's next prompt.
     owed: bool | None = None
 
     def entry(self) -> Entry:
+        verdict = {None: [], True: ["followed:yes"], False: ["followed:no"]}[self.followed]
         return Entry(
             time=self.created_at,
             project=self.project,
@@ -59,13 +60,13 @@ class Injection(Record):
             type=self.moment,
             status="quoting" if self.text else None,
             state=State.ARCHIVED if self.owed else State.CURRENT,
-            tags=[f"tokens:{self.tokens}"],
+            tags=[f"tokens:{self.tokens}", *verdict],
             sources=self.record_ids,
         )
 
     def without_sources(self, forgotten: frozenset[str]) -> Self:
         return self.changed(
-            text=None, record_ids=[i for i in self.record_ids if i not in forgotten]
+            text=None, files=None, record_ids=[i for i in self.record_ids if i not in forgotten]
         )
 
 
@@ -80,21 +81,6 @@ def list_injections(call: Call, request: InjectionsInput) -> Body:
     moments = [request.moment] if request.moment else None
     query = Query(session_id=request.session_id, types=moments)
     return page(call, "injections", Injection, request, query)
-
-
-@health_section("injections")
-def _recent_cost(call: Call) -> HealthSection:
-    recent = Query(after=call.now - timedelta(days=_HEALTH_DAYS))
-    moments = call.records.groups(Injection, "type", recent)
-    sizes = call.records.tag_counts(Injection, "tokens:", recent)
-    return HealthSection(
-        {
-            "days": _HEALTH_DAYS,
-            "count": sum(group.count for group in moments),
-            "tokens": sum(int(size.name) * size.count for size in sizes),
-            "byMoment": {group.name: group.count for group in moments},
-        }
-    )
 
 
 @job(every=timedelta(hours=6))
@@ -118,4 +104,4 @@ def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
                 Injection, Query(project=project, statuses=["quoting"])
             ):
                 if project in observed or any(i.startswith("ins_") for i in injection.record_ids):
-                    transaction.put(injection.changed(text=None), minor=True)
+                    transaction.put(injection.changed(text=None, files=None), minor=True)

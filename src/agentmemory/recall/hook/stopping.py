@@ -3,8 +3,9 @@
 from agentmemory.advice.rules.bans import Place
 from agentmemory.advice.rules.saved import Rule, rules_in
 from agentmemory.common.tool_calls.call import ToolCall
-from agentmemory.core.budget import quoted
+from agentmemory.core.budget import as_code, quoted
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.recall.hook.wording import Advice, wrapped
 from agentmemory.store.record import short_hash
 
@@ -24,13 +25,16 @@ def breaches(call: Call, project: str, tool_call: ToolCall, place: Place) -> Bre
     return found
 
 
-def for_breaches(broken: Breaches) -> Advice:
+def for_breaches(call: Call, session_id: str, broken: Breaches) -> Advice:
     by_record = {rule.record.id: rule for rule in broken.values()}
     shown = list(by_record.values())[:_MOST_RULES]
+    unmerged = saved_on_unmerged(call, [rule.record for rule in shown], session_id)
     lines = ["agentmemory stopped this call, so it did not run."]
     for rule in shown:
         text = rule.text if len(rule.text) <= _LONGEST else rule.sentence
-        source = f"({rule.record.kind}, {rule.saved_at:%Y-%m-%d}) [{rule.record.id}]"
+        branch = unmerged.get(rule.record.id)
+        where = f", saved on the unmerged branch {as_code(branch, 100)}" if branch else ""
+        source = f"({rule.record.kind}, {rule.saved_at:%Y-%m-%d}{where}) [{rule.record.id}]"
         lines.append(
             f"It breaks a saved rule against {rule.ban}: {quoted(text, _LONGEST)} {source}"
         )

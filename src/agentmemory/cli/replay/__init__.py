@@ -1,0 +1,1 @@
+"""Runs past transcripts through a scratch store, to see what memory would have said."""
