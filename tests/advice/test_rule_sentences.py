@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmemory.advice.rules.bans import Place
+from agentmemory.advice.rules.bans import Intent, Place
 from agentmemory.advice.rules.sentences import prohibitions
 from agentmemory.common.tool_calls.call import read_tool_call
 from agentmemory.knowledge.deliberate import forbidding_tags
@@ -15,7 +15,9 @@ NPM = "Never run npm install here; use pnpm"
 
 def stops(text, tool="Bash", *, cwd=ROOT, top=ROOT, branch="cart", everywhere=False, **arguments):
     call, place = read_tool_call(tool, arguments, None, False), Place(cwd, (top,), branch)
-    return any(p.ban.broken_by(call, place, everywhere=everywhere) for p in prohibitions(text))
+    return any(
+        p.ban.broken_by(Intent(call, place), everywhere=everywhere) for p in prohibitions(text)
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,9 @@ def test_a_conditional_or_unclear_sentence_is_none(text):
         ("Never use pip. Use `uv`.", ["pip install x"], ["uv pip install x", "uv run pip list"]),
         ("Never use python, use python3", ["python x.py", "python -m venv v"], ["python3 x.py"]),
         ("Never run `bun test`; run `bun test --bail`", ["bun test"], ["bun test --bail"]),
+        ("Never pass --no-verify; use `git commit`", ["git commit --no-verify"], ["git commit"]),
+        ("Never force-push; use `git push origin <name>`", ["git push origin a -f"], ["git push"]),
+        ("Never push to main; use `git push origin <name>`", ["git push origin main"], []),
         ("Never use git push -f; use git push", ["git push -f"], ["git push"]),
         (
             "Never push to main",
@@ -170,7 +175,8 @@ def test_the_branch_that_is_checked_out_counts_until_the_line_leaves_it():
     rule = "Never commit to main"
     assert stops(rule, command="git commit -m x", branch="main")
     assert not stops(rule, command="git switch -c fix && git commit -m x", branch="main")
-    assert stops("Never push to main", command="git push", branch="main")
+    assert not stops(rule, command="cd .worktrees/fix && git commit -m x", branch="main")
+    assert stops("Never push to main", command=f"cd {ROOT} && git push", branch="main")
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,27 @@ class Place:
         return next((name.rstrip("/") for name in names if name != f"{path}/"), None)
 
 
+class Intent:
+    """What a call is about to do, worked out once for all the rules."""
+
+    def __init__(self, call: ToolCall, place: Place) -> None:
+        self.place = place
+        self.files = files_used(call, place.cwd)
+        # Each with the branch that it runs on, if known, and whether it runs outside the project.
+        self.commands: list[tuple[shell.Step, str | None, bool]] = []
+        branch = place.branch
+        for step in (s for each in shell.steps(call.command) for s in (each, *each.piped)):
+            folder = located(step.folder or ".", place.cwd)
+            is_elsewhere = folder is not None and place.inside(folder) is None
+            may_be_another = "-C" in step.words or folder not in (
+                located(".", place.cwd),
+                *place.tops[:1],
+            )
+            if may_be_another or step.action in ("git checkout", "git switch"):
+                branch = None
+            self.commands.append((step, branch, is_elsewhere))
+
+
 @dataclass(frozen=True)
 class CommandBan:
     words: tuple[str, ...]
@@ -50,24 +71,27 @@ class CommandBan:
         command = f"`{' '.join(self.words)}`"
         return f"{command} to {self.branch}" if self.branch else command
 
-    def broken_by(self, call: ToolCall, place: Place, *, everywhere: bool) -> list[str]:
+    def broken_by(self, intent: Intent, *, everywhere: bool) -> list[str]:
         """The commands on the call's line that do what is forbidden."""
-        broken, branch = [], place.branch
-        for step in (s for each in shell.steps(call.command) for s in (each, *each.piped)):
-            folder = located(step.folder or ".", place.cwd)
-            if step.folder or "-C" in step.words or step.action in ("git checkout", "git switch"):
-                branch = None
-            is_elsewhere = not everywhere and folder is not None and place.inside(folder) is None
-            if not is_elsewhere and self._matches(step, branch):
-                broken.append(" ".join(step.typed))
-        return broken
+        return [
+            " ".join(step.typed)
+            for step, branch, is_elsewhere in intent.commands
+            if (everywhere or not is_elsewhere) and self._matches(step, branch)
+        ]
 
     def _matches(self, step: shell.Step, branch: str | None) -> bool:
-        if not _DOES_NOTHING.isdisjoint(step.flags) or not _runs(step, self.words, self.bare):
+        if not _runs(step, self.words, self.bare) or not _DOES_NOTHING.isdisjoint(step.flags):
             return False
-        if any(_runs(step, other) for other in self.instead if not set(other) <= set(self.words)):
-            return False
-        return self.branch is None or self.branch in _branches_written(step, branch)
+        if self.branch:
+            return self.branch in _branches_written(step, branch)
+        return not any(self._is_allowed_as(other, step) for other in self.instead)
+
+    def _is_allowed_as(self, recommended: tuple[str, ...], step: shell.Step) -> bool:
+        """Whether the step is a longer form that the text recommends, or has its wrapper."""
+        if set(recommended) > set(self.words):
+            return _runs(step, recommended)
+        is_a_flag = self.words[0].startswith("-")
+        return not is_a_flag and set(recommended) <= set(step.prefix) - set(self.words)
 
 
 @dataclass(frozen=True)
@@ -80,10 +104,10 @@ class PathBan:
         verbs = ("changing" if access == "change" else "deleting" for access in self.accesses)
         return f"{' or '.join(verbs)} `{self.pattern}`"
 
-    def broken_by(self, call: ToolCall, place: Place, *, everywhere: bool) -> list[str]:
+    def broken_by(self, intent: Intent, *, everywhere: bool) -> list[str]:
         """The forbidden paths that the call changes or deletes."""
-        paths = (use.path for use in files_used(call, place.cwd) if use.access in self.accesses)
-        return [path for path in paths if self._covers(path, place, everywhere)]
+        paths = (use.path for use in intent.files if use.access in self.accesses)
+        return [path for path in paths if self._covers(path, intent.place, everywhere)]
 
     def _covers(self, path: str, place: Place, everywhere: bool) -> bool:
         pattern = re.sub(r"(?:/\*+)+$", "", self.pattern.replace("\\", "/")).rstrip("/")

@@ -1,6 +1,6 @@
 """Whether a call that is about to run breaks a saved rule, and the reason that the agent gets."""
 
-from agentmemory.advice.rules.bans import Place
+from agentmemory.advice.rules.bans import Intent, Place
 from agentmemory.advice.rules.saved import Rule, rules_in
 from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.core.budget import as_code, quoted
@@ -19,8 +19,9 @@ Breaches = dict[str, Rule]
 def breaches(call: Call, project: str, tool_call: ToolCall, place: Place) -> Breaches:
     """A retry has the same keys even if its description, its pipes or its new text differ."""
     found: Breaches = {}
+    intent = Intent(tool_call, place)
     for rule in rules_in(call, project):
-        for subject in rule.ban.broken_by(tool_call, place, everywhere=not rule.project):
+        for subject in rule.ban.broken_by(intent, everywhere=not rule.project):
             found.setdefault(short_hash(rule.record.id, subject), rule)
     return found
 
