@@ -41,6 +41,7 @@ _STALLS = (
     b"GET /agentmemory/livez HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
 )
 _RETENTION_DAYS = 300
+_SESSION_CAP = 500
 _LONGEST_WAIT_SECONDS = 1800
 
 
@@ -48,6 +49,7 @@ def _records(size: int) -> Iterator[Record]:
     """`large` is one session of `size` events, with a tenth as many memories, of which half are
     copies. `other` has short sessions, stored in between, whose first half retention drops."""
     rng, now = random.Random(1), datetime.now(UTC)
+    archived = max(size - _SESSION_CAP, 0)  # As capture would have left it.
     for number in range(size):
         moment = now - timedelta(seconds=size - number)
         places = [("large", "long", moment)]
@@ -67,6 +69,7 @@ def _records(size: int) -> Iterator[Record]:
                 tool_name="Bash",
                 tool_input={"command": command},
                 tool_output=output,
+                archived=(project == "large" and number < archived) or None,
             )
             if number == 0 or (project == "other" and number % 200 == 0):
                 count = size if project == "large" else 100
@@ -75,6 +78,7 @@ def _records(size: int) -> Iterator[Record]:
                     project=project,
                     started_at=at,
                     observation_count=count,
+                    archived_count=archived if project == "large" else None,
                     status="completed",
                 )
         if number % 10 == 0:
