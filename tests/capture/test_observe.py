@@ -1,5 +1,6 @@
 import pytest
 
+from agentmemory.capture.records import Observation, Session
 from agentmemory.common.clock import to_iso
 
 FAILURE = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "make: no rule"}
@@ -109,6 +110,19 @@ def test_past_the_cap_minor_observations_are_archived_not_refused(make_api):
     for word in ("aardvark", "final-fix"):
         assert api.search(word)[0]["title"] == f"Ran ls {word}"
     assert (session(api)["observationCount"], session(api)["archivedCount"]) == (6, 1)
+
+
+def test_a_session_far_past_the_cap_is_archived_a_little_at_each_event(make_api):
+    api = make_api(MAX_OBS_PER_SESSION=5)
+    with api.workspace.system_call("test").write() as transaction:
+        transaction.put(
+            Session(id="s1", project="shop", started_at=api.now(), observation_count=70)
+        )
+        for number in range(70):
+            transaction.put(Observation(id=f"o{number}", session_id="s1", timestamp=api.now()))
+    for archived in (50, 67):
+        api.run_command("ls")
+        assert session(api)["archivedCount"] == archived
 
 
 def test_a_client_that_sends_no_project_folder_or_time(api):

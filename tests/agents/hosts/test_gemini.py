@@ -84,7 +84,10 @@ def test_a_compression_is_found_at_the_next_prompt(tmp_path, later_prompts, foun
         HEADER,
         message(1, "user", "<state_snapshot>\n<goal>\nHalf done.\n</goal>\n</state_snapshot>"),
         message(2, "gemini", "Got it. Thanks for the additional context!"),
-        *(message(second, "user", text) for second, text in enumerate(later_prompts, 3)),
+        *(message(second, "user", "A kept prompt, copied") for second in (3, 4)),
+        message(5, "gemini", "A kept reply, copied"),
+        {"$patch": {"removeIds": ["m0"]}},
+        *(message(second, "user", text) for second, text in enumerate(later_prompts, 6)),
     ]
     summary, *rest = from_transcript(tmp_path, lines)
     assert (told([summary]), len(rest)) == (["Half done."], len(later_prompts))

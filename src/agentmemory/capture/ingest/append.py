@@ -22,6 +22,8 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 
 _SUMMARY_EVERY = 200
+# By one event, which holds the write lock meanwhile. Later events move the rest.
+_MOST_ARCHIVED = 50
 
 Skipped = Literal["deduplicated", "ignored"]
 
@@ -159,7 +161,7 @@ def _archive_excess(call: Call, session: Session, newest: Observation) -> Sessio
     records, cap = call.workspace.store.records, call.settings.max_obs_per_session
     query = Query(session_id=session.id, order="lowest")
     excess = records.count(Observation, query) - cap
-    moving = excess + cap // 20 if excess > 0 else 0
+    moving = min(excess + cap // 20, _MOST_ARCHIVED) if excess > 0 else 0
     lowest = records.find(Observation, replace(query, limit=moving + 1))
     with call.write(durable=False) as transaction:
         for observation in [each for each in lowest if each.id != newest.id][:moving]:

@@ -5,9 +5,6 @@ import re
 from agentmemory.agents.json_parts import mapping, string
 from agentmemory.agents.payloads import HookEvent, failed_call, shell_output, tool_call
 
-# How the message opens that stands in for a compressed chat.
-SNAPSHOT = "<state_snapshot>"
-
 _SHELL = "run_shell_command"
 _NOT_RUN = (
     "[Operation Cancelled]",

@@ -3,11 +3,11 @@
 from typing import Any
 
 from agentmemory.agents import payloads, questions
-from agentmemory.agents.hosts.gemini.calls import SNAPSHOT, plain_call
+from agentmemory.agents.hosts.gemini.calls import plain_call
+from agentmemory.agents.hosts.gemini.compression import recent_summary
 from agentmemory.agents.json_parts import mapping, string, text_of
 from agentmemory.agents.payloads import HookEvent, Host, Payload
 from agentmemory.agents.transcript_tail import last_lines
-from agentmemory.common.prompts import typed_text
 
 # Gemini CLI documents no cap, so it gets Claude Code's.
 _LIMIT = 10_000
@@ -32,19 +32,13 @@ def _reply(event_name: str, text: str) -> dict[str, Any]:
 def _catch_up(name: str, payload: Payload) -> list[HookEvent]:
     """No hook says that the chat was compressed, and our note with it. The transcript does."""
     path = payloads.text_of(payload, "transcript_path")
-    prompts = 0
-    for line in last_lines(path, '"user"') if name == "BeforeAgent" else ():
-        text = text_of(line.get("content")) if line.get("type") == "user" else ""
-        if text.lstrip().startswith(SNAPSHOT):
-            summary = payloads.compact_summary({"compact_summary": text})
-            message_id, moment = string(line.get("id")) or None, string(line.get("timestamp"))
-            found = [summary._replace(event_id=message_id, at=moment)] if summary else []
-            return [*found, payloads.session_start({"source": "compact"})]
-        # A compression at the start of a turn is written before that turn's prompt.
-        prompts += bool(typed_text(text))
-        if prompts == 2 or "agentmemory-context" in text:
-            break
-    return []
+    message = recent_summary(last_lines(path)) if name == "BeforeAgent" else None
+    if message is None:
+        return []
+    summary = payloads.compact_summary({"compact_summary": text_of(message.get("content"))})
+    message_id, moment = string(message.get("id")) or None, string(message.get("timestamp"))
+    found = [summary._replace(event_id=message_id, at=moment)] if summary else []
+    return [*found, payloads.session_start({"source": "compact"})]
 
 
 HOST = Host(

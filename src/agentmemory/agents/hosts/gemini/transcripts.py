@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
-from agentmemory.agents.hosts.gemini.calls import SNAPSHOT, plain_call
+from agentmemory.agents.hosts.gemini.calls import plain_call
+from agentmemory.agents.hosts.gemini.compression import follows_summary, is_copy_boundary
 from agentmemory.agents.json_parts import Json, mapping, mappings, string, text_of
 from agentmemory.agents.transcripts.conversation import Conversation
 from agentmemory.agents.transcripts.lines import TranscriptFile
@@ -13,8 +15,6 @@ from agentmemory.common.events import Event
 NAME = "gemini"
 PATTERNS = ("*/chats/**/*.jsonl", "*/chats/**/*.json")
 
-# Gemini CLI writes this answer itself.
-_AFTER_SNAPSHOT = "Got it. Thanks for the additional context!"
 _RAN = ("success", "error", None)
 
 
@@ -36,14 +36,14 @@ def read(file: TranscriptFile) -> Iterator[Event]:
     )
     if file.path.parent.parent.name == "chats":
         talk.subagent, talk.session_id = talk.session_id, file.path.parent.name
-    for message_id, message in messages.items():
+    for (message_id, message), (_, following) in pairwise([*messages.items(), ("", {})]):
         talk.timestamp = string(message.get("timestamp")) or talk.timestamp
         text = text_of(message.get("content"))
-        if message.get("type") == "user" and text.lstrip().startswith(SNAPSHOT):
+        if message.get("type") == "user" and follows_summary(following):
             yield from talk.compaction(text, message_id)
         elif message.get("type") == "user" and text:
             yield from talk.prompt(text, message_id)
-        elif message.get("type") == "gemini" and text != _AFTER_SNAPSHOT:
+        elif message.get("type") == "gemini" and not follows_summary(message):
             # A subagent's report is the result of the call that started it.
             talk.reply("" if talk.subagent else text, message_id)
             for call in mappings(message.get("toolCalls")):
@@ -58,7 +58,9 @@ def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
     """
     header: Json = {}
     messages: dict[str, Json] = {}
+    among_copies = False
     for line in [file.document()] if file.path.suffix == ".json" else file.lines():
+        among_copies = among_copies and not is_copy_boundary(line)
         if "$rewindTo" in line:
             while string(line["$rewindTo"]) in messages:
                 messages.popitem()
@@ -67,8 +69,9 @@ def _replay(file: TranscriptFile) -> tuple[Json, dict[str, Json]]:
             if "messages" in header:
                 listed = enumerate(mappings(header.pop("messages")))
                 messages = {string(each.get("id")) or str(place): each for place, each in listed}
-        elif message_id := string(line.get("id")):
+        elif (message_id := string(line.get("id"))) and not among_copies:
             messages[message_id] = line
+            among_copies = follows_summary(line)
     return header, messages
 
 
