@@ -4,6 +4,7 @@ FROM python:3.12-slim
 RUN useradd --create-home --uid 1000 user
 USER 1000
 ENV HOME=/home/user \
+    container=oci \
     AGENTMEMORY_HOST=0.0.0.0 \
     PIP_NO_CACHE_DIR=1 \
     PYTHONUNBUFFERED=1

@@ -31,7 +31,9 @@ def test_remember_search_and_forget(running, start_server):
     assert "memory × 1" in run_cli("forget", "--project", "shop", stdin="n\n", expect=1).stderr
     assert "Forgot memory × 1" in run_cli("forget", memory["id"]).stdout
     assert memory["id"] in run_cli("forget", memory["id"], expect=1).stderr
-    assert "memories 0" in run_cli("status").stdout
+    status = run_cli("status").stdout
+    assert "memories 0" in status
+    assert "nothing off this machine" in status
 
 
 def test_a_memory_belongs_to_the_repository_it_is_saved_in(tmp_path):

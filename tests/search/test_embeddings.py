@@ -1,7 +1,9 @@
+import sys
 from contextlib import closing
 
 import pytest
 
+from agentmemory.providers import local
 from agentmemory.search import embeddings
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import eventually
@@ -180,3 +182,41 @@ def test_offline_the_server_runs_on_keywords_and_says_so(start_server, tmp_path)
     assert search_health(server)["mode"] == "keyword"
     assert found(server, "jose") == ["we chose jose for JWT"]
     assert "MiniLM" in eventually(lambda: "failed" in (log := server.log.read_text()) and log)
+
+
+def test_gemini_gets_a_deadline_that_it_accepts_and_is_not_swapped_for_vertex(
+    make_api, provider, monkeypatch
+):
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    api = started(make_api, provider.as_gemini)
+    api.run_jobs()
+    api.search("car")
+    path, headers, _ = provider.requests[-1]
+    assert provider.texts[-1].endswith("query: car")
+    assert path.endswith(":batchEmbedContents")
+    assert headers["X-Server-Timeout"] == "10"
+
+
+@pytest.mark.parametrize(
+    ("wire", "variable", "value"),
+    [
+        ("as_openai", "OPENAI_BASE_URL", "http://localhost:port/v1"),
+        ("as_gemini", "GEMINI_API_KEY", "made up…"),
+    ],
+)
+def test_a_bad_address_or_key_is_named(make_api, provider, wire, variable, value):
+    api = started(make_api, getattr(provider, wire) | {variable: value})
+    api.run_jobs()
+    assert variable in search_health(api)["lastError"]
+
+
+def test_without_onnxruntime_search_settles_for_keywords(make_api, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    local.load_local_model.cache_clear()
+    api = started(make_api, {"AGENTMEMORY_EMBEDDINGS": "auto"})
+    api.remember("car repairs")
+    api.run_jobs()
+    health = api.get("/health")
+    assert (health["status"], health["jobs"]["retrying"]) == ("healthy", 0)
+    assert "onnxruntime" in health["problems"][0]["message"]
+    assert found(api, "repairs") == ["car repairs"]

@@ -27,7 +27,7 @@ class FakeEmbeddings:
         url = f"http://127.0.0.1:{self._server.server_port}"
         self.as_openai = {"AGENTMEMORY_EMBEDDINGS": "openai", "OPENAI_BASE_URL": f"{url}/v1"}
         self.as_gemini = {
-            "AGENTMEMORY_EMBEDDINGS": "auto",
+            "AGENTMEMORY_EMBEDDINGS": "gemini",
             "GEMINI_API_KEY": "made-up-key",
             "GOOGLE_GEMINI_BASE_URL": url,
         }

@@ -22,6 +22,8 @@ class FakeLlm:
     def __init__(self):
         self.requests, self.reply, self.status = [], {}, 200
         self.before_reply = lambda: None
+        # What GET /models lists; how many tokens it thinks for; whether it acts as LM Studio.
+        self.models, self.thinks_for, self.refuses_json_format = None, 0, False
         fake = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -30,8 +32,18 @@ class FakeLlm:
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 fake.requests.append(Request(self.path, headers, body))
                 fake.before_reply()
-                answer = json.dumps(fake._answer(self.path)).encode()
-                self.send_response(fake.status)
+                if fake.refuses_json_format and "response_format" in body:
+                    self.answer(400, {"error": "'response_format.type' must be 'json_schema'"})
+                else:
+                    self.answer(fake.status, fake._answer(self.path, body))
+
+            def do_GET(self):
+                listing = {"data": [{"id": model} for model in fake.models or ()]}
+                self.answer(*((404, {}) if fake.models is None else (200, listing)))
+
+            def answer(self, status, value):
+                answer = json.dumps(value).encode()
+                self.send_response(status)
                 self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", str(len(answer)))
                 self.end_headers()
@@ -56,22 +68,33 @@ class FakeLlm:
     def sent(self):
         return json.dumps([request.body for request in self.requests])
 
-    def _answer(self, path):
+    def _answer(self, path, body):
         if self.status != 200:
             return {"error": {"code": self.status, "message": f"no such model for {KEY}"}}
         text = self.reply if isinstance(self.reply, str) else json.dumps(self.reply)
+        limit = body.get("max_tokens") or body.get("max_completion_tokens")
+        is_cut = self.thinks_for >= (limit or body["generationConfig"]["maxOutputTokens"])
+        text = "" if is_cut else text
         if path.endswith("/messages"):
             return {
+                "stop_reason": "max_tokens" if is_cut else "end_turn",
                 "content": [{"type": "thinking", "thinking": "{"}, {"type": "text", "text": text}],
                 "usage": {"input_tokens": TOKENS_PER_CALL - 20, "output_tokens": 20},
             }
         if path.endswith(":generateContent"):
             return {
-                "candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}],
+                "candidates": [
+                    {
+                        "content": {"role": "model", "parts": [{"text": text}]},
+                        "finishReason": "MAX_TOKENS" if is_cut else "STOP",
+                    }
+                ],
                 "usageMetadata": {"totalTokenCount": TOKENS_PER_CALL},
             }
         return {
-            "choices": [{"message": {"content": text}}],
+            "choices": [
+                {"message": {"content": text}, "finish_reason": "length" if is_cut else "stop"}
+            ],
             "usage": {"total_tokens": TOKENS_PER_CALL},
         }
 

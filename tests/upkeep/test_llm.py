@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.llm import KEY, TOKENS_PER_CALL, FakeLlm
+from tests.support.needs import eventually
 
 LEARNED = {
     "facts": ["deploys need the VPN"],
@@ -256,3 +257,68 @@ def test_a_refused_text_is_passed_over_unless_every_text_is_refused(
     api.run_jobs()
     people = {n["name"] for n in api.get("/graph/entities")["nodes"] if n["type"] == "person"}
     assert people == ({"Dana"} if refused else {"Dana", "Lee"})
+
+
+def test_a_server_without_the_json_format_is_asked_without_it(make_api, llm):
+    api = make_api(**llm.settings("ollama"), CONSOLIDATION_ENABLED="true")
+    llm.reply, llm.refuses_json_format = LEARNED, True
+    work(api)
+    assert facts(api) == LEARNED["facts"]
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "gemini", "ollama"])
+def test_a_model_that_thinks_gets_more_room_and_its_silence_is_not_an_answer(
+    make_api, llm, provider
+):
+    api = make_api(**llm.settings(provider), CONSOLIDATION_ENABLED="true")
+    llm.reply, llm.thinks_for = LEARNED, 100_000
+    work(api)
+    assert "thinking" in api.get("/health")["llm"]["lastError"]
+    llm.thinks_for = 3000
+    api.advance(minutes=2)
+    api.run_jobs()
+    assert facts(api) == LEARNED["facts"]
+
+
+@pytest.mark.parametrize(
+    ("models", "asked"),
+    [
+        (["qwen3", "nomic-embed-text"], "qwen3"),
+        (["gpt-5.4-mini", "qwen3"], "gpt-5.4-mini"),
+        (None, "gpt-5.4-mini"),
+        (["qwen3", "gemma"], None),
+        ([], None),
+    ],
+)
+def test_a_local_server_is_asked_only_for_a_model_that_it_has(make_api, llm, models, asked):
+    url = llm.settings("ollama")["OPENAI_BASE_URL"]
+    api = make_api(OPENAI_BASE_URL=url, CONSOLIDATION_ENABLED="true")
+    llm.models = models
+    work(api)
+    assert [request.body["model"] for request in llm.requests] == ([asked] if asked else [])
+    if not asked:
+        assert "Set AGENTMEMORY_LLM_MODEL" in api.get("/health")["llm"]["lastError"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("OPENAI_BASE_URL", "localhost:11434/v1"),
+        ("OPENAI_BASE_URL", "http://[::1/v1"),
+        ("OPENAI_API_KEY", "“made-up”"),
+    ],
+)
+def test_a_setting_that_cannot_be_right_is_named_before_any_call(make_api, llm, variable, value):
+    api = make_api(**llm.settings() | {variable: value}, CONSOLIDATION_ENABLED="true")
+    (problem,) = api.get("/health")["problems"]
+    assert variable in problem["message"]
+    work(api)
+    assert variable in api.get("/health")["llm"]["lastError"]
+    assert llm.requests == []
+
+
+def test_a_refused_key_is_named_at_start(start_server, llm):
+    llm.status = 401
+    server = start_server(**llm.settings(), CONSOLIDATION_ENABLED="true")
+    eventually(lambda: "refused OPENAI_API_KEY" in server.log.read_text())
+    assert KEY not in server.log.read_text()

@@ -27,6 +27,7 @@ def test_the_dashboard_goes_from_how_to_connect_to_what_is_happening(viewer, tmp
     expect(viewer.main).to_contain_text("agentmemory setup")
     statuses = viewer.page.locator(".verdict")
     expect(statuses).to_have_text(["Not connected", "Up to date", "Keyword", "Not set up"])
+    expect(viewer.page.locator(".outbound")).to_contain_text("Nothing you store leaves")
 
     work(viewer.api)
     expect(viewer.page.locator(".status").first).to_contain_text(re.compile("Working.*Codex"))

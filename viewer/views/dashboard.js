@@ -53,8 +53,8 @@ async function loadHealth() {
   const reply = await api
     .get("/health")
     .catch((error) => (error.body.problems ? error.body : Promise.reject(error)));
-  const { problems, jobs, search, backup, storage } = reply;
-  return { problems, jobs, search, backup, storage };
+  const { problems, jobs, search, backup, storage, outbound } = reply;
+  return { problems, jobs, search, backup, storage, outbound };
 }
 
 function summary({ health, counts, agents, activity }) {
@@ -76,6 +76,7 @@ function summary({ health, counts, agents, activity }) {
       search(health.search),
       backup(health.backup, health.storage),
     ),
+    sentAway(health.outbound),
     h(
       "section.card.activity",
       COUNTED.some(([kind]) => counts[kind]) && h(".figures", COUNTED.map(figure)),
@@ -152,6 +153,21 @@ function backup({ configured, target, lastBackupAt, pendingWrites, lastError }, 
     ["Verified ", ago(lastBackupAt)],
     h(".agent", h("span", { title: target }, target)),
     `${count(pendingWrites, "write")} since.`,
+  );
+}
+
+function sentAway({ destinations, note }) {
+  const line = ({ host, purpose, what }) =>
+    h("p", "Sent to ", h("strong", host), ` for ${purpose}: ${what}.`);
+  return (
+    destinations &&
+    h(
+      ".outbound",
+      destinations.length
+        ? destinations.map(line)
+        : h("p", "Nothing you store leaves the server's machine."),
+      note && h("p", note),
+    )
   );
 }
 

@@ -5,7 +5,6 @@ from pydantic import BaseModel
 from agentmemory.providers.base import Completion, LlmChoice
 from agentmemory.providers.http_chat import Usage, post_chat
 
-_ANTHROPIC_URL = "https://api.anthropic.com"
 _ANTHROPIC_VERSION = "2026-10-21"
 
 
@@ -16,6 +15,7 @@ class _Block(BaseModel):
 
 class _AnthropicReply(BaseModel):
     content: list[_Block]
+    stop_reason: str | None = None
     usage: Usage = Usage()
 
 
@@ -29,8 +29,8 @@ class AnthropicLlm:
             "system": instructions,
             "messages": [{"role": "user", "content": material}],
         }
-        url = f"{(self._choice.base_url or _ANTHROPIC_URL).rstrip('/')}/v1/messages"
         headers = {"anthropic-version": _ANTHROPIC_VERSION}
-        reply = post_chat(self._choice, url, headers, body, _AnthropicReply)
+        reply = post_chat(self._choice, "v1/messages", headers, body, _AnthropicReply)
         text = "".join(block.text for block in reply.content if block.type == "text")
-        return Completion(text, reply.usage.input_tokens + reply.usage.output_tokens)
+        tokens = reply.usage.input_tokens + reply.usage.output_tokens
+        return Completion(text, tokens, reply.stop_reason == "max_tokens")

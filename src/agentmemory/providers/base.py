@@ -1,14 +1,10 @@
-"""What every provider of embeddings or text offers, and how one refuses."""
+"""What every provider of embeddings or text offers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
-from pydantic import SecretStr
-
-from agentmemory.common.errors import UnavailableError
-
-LlmVendor = Literal["anthropic", "gemini", "openai"]
+from agentmemory.providers.endpoints import Endpoint
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +12,8 @@ class Completion:
     text: str
     # In and out, as the provider counted them; 0 if it did not say.
     tokens: int
+    # Whether it stopped at the limit on its length, which a model's thinking counts towards.
+    is_cut_short: bool
 
 
 class Llm(Protocol):
@@ -25,30 +23,20 @@ class Llm(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class LlmChoice:
-    provider: LlmVendor
+    endpoint: Endpoint
     model: str
-    key: SecretStr | None
-    base_url: str | None
+    # Whether the user named the model.
+    is_named: bool
     timeout: float
 
     @property
     def name(self) -> str:
-        return f"{self.provider}/{self.model}"
-
-    @property
-    def secret(self) -> str:
-        return self.key.get_secret_value() if self.key else ""
+        return f"{self.endpoint.vendor}/{self.model}"
 
 
 DOCUMENT_TIMEOUT_SECONDS = 60
 # A search waits this long for a remote model, and then answers from keywords.
 QUERY_TIMEOUT_SECONDS = 2
-# Statuses with which a provider may be refusing one text, not all of them.
-REFUSAL_STATUSES = (400, 413, 422)
-
-
-class RefusedTextError(UnavailableError):
-    """The provider called the request bad, which may be down to one of its texts."""
 
 
 class EmbeddingProvider(Protocol):

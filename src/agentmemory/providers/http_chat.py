@@ -5,9 +5,8 @@ from typing import TypeVar
 import httpx2
 from pydantic import BaseModel, ValidationError
 
-from agentmemory.client.transport import is_loopback_url
 from agentmemory.common.errors import UnavailableError
-from agentmemory.providers.base import REFUSAL_STATUSES, LlmChoice, RefusedTextError
+from agentmemory.providers.base import LlmChoice
 
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
 
@@ -20,27 +19,24 @@ class Usage(BaseModel):
 
 def post_chat(
     choice: LlmChoice,
-    url: str,
+    path: str,
     headers: dict[str, str],
     body: dict[str, object],
     shape: type[ReplyT],
 ) -> ReplyT:
-    if choice.secret:
-        headers = {**headers, "Authorization": f"Bearer {choice.secret}"}
+    endpoint = choice.endpoint
     try:
         response = httpx2.post(
-            url,
-            headers=headers,
+            f"{endpoint.url}/{path}",
+            headers=headers | endpoint.headers,
             json={"model": choice.model, **body},
             timeout=choice.timeout,
-            trust_env=not is_loopback_url(url),
+            trust_env=not endpoint.is_local,
         )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise UnavailableError(f"{choice.name} did not answer: {error}") from error
+        raise endpoint.silence(choice.name, error) from error
     if not response.is_success:
-        detail = " ".join(response.text.split())[:200]
-        kind = RefusedTextError if response.status_code in REFUSAL_STATUSES else UnavailableError
-        raise kind(f"{choice.name} answered {response.status_code}: {detail}")
+        raise endpoint.refusal(choice.name, response.status_code, response.text)
     try:
         return shape.model_validate_json(response.content)
     except ValidationError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,20 @@ _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 _MAX_TOKENS = 256
 
 
+class NoRuntimeError(UnavailableError):
+    """Trying again cannot help."""
+
+
 class LocalEmbeddings:
     # Small, so that the embedding job often gets the chance to give way to requests.
     batch_size = 8
 
     def __init__(self, model: str) -> None:
         self.name = f"local/{model}"
+        if find_spec("onnxruntime") is None:
+            raise NoRuntimeError(
+                "The local model needs onnxruntime, which is not installed. Some systems have none."
+            )
         try:
             import onnxruntime
             import tokenizers

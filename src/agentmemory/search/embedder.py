@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentmemory.common.errors import UnavailableError
-from agentmemory.providers.base import (
-    EmbeddingProvider,
-    RefusedTextError,
-)
+from agentmemory.providers.base import EmbeddingProvider
+from agentmemory.providers.endpoints import RefusedTextError
 
 Vectors = NDArray[np.float32]
 

@@ -10,8 +10,9 @@ from agentmemory.core.extension_points import health_section
 from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.jobs import Worker, job
 from agentmemory.core.workspace import Call, Service, Workspace
-from agentmemory.providers.base import RefusedTextError
-from agentmemory.providers.choice import open_embeddings
+from agentmemory.providers.choice import choose_embeddings, open_embeddings
+from agentmemory.providers.endpoints import RefusedTextError
+from agentmemory.providers.local import NoRuntimeError
 from agentmemory.search.embedder import Embedder, Vectors
 from agentmemory.search.index.vectors import pack
 from agentmemory.search.live_index import LiveIndex
@@ -34,7 +35,8 @@ class Embeddings(Service):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.enabled = workspace.settings.embeddings != "off"
+        self.source = choose_embeddings(workspace.settings, workspace.store.vectors.holds_any_from)
+        self.enabled = self.source != "off"
         self.embedder: Embedder | None = None
         self.last_error: str | None = None
         self.refused: set[int] = set()
@@ -73,6 +75,10 @@ class Embeddings(Service):
                 live.refresh(seqs)
                 self.last_error = None
                 self._wait_for_quiet()
+        except NoRuntimeError as error:
+            self.enabled, self.last_error = False, str(error)
+            log.warning("Searching by keywords alone. %s", error)
+            return
         except UnavailableError as error:
             self.last_error = redact(str(error))
             raise
@@ -81,7 +87,7 @@ class Embeddings(Service):
             self._queue()
 
     def _connect(self) -> Embedder:
-        embedder = Embedder(open_embeddings(self.workspace.settings))
+        embedder = Embedder(open_embeddings(self.workspace.settings, self.source))
         self.workspace.service(LiveIndex).use_model(embedder.model, embedder.dimensions)
         self.embedder, self.last_error = embedder, None
         return embedder
@@ -161,7 +167,11 @@ def _search_health(call: Call) -> HealthSection:
         "lastError": embeddings.last_error,
     }
     problems = []
-    if embeddings.last_error:
+    if embeddings.last_error and not embeddings.enabled:
+        message = f"Search relies on keywords. {embeddings.last_error}"
+        remedy = "Install it with pip, or set AGENTMEMORY_EMBEDDINGS to a provider or off."
+        problems.append(HealthProblem(message, remedy, "notice"))
+    elif embeddings.last_error:
         message = (
             f"Embeddings are unavailable, so search relies on keywords. {embeddings.last_error}"
         )

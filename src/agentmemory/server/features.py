@@ -105,6 +105,7 @@ FEATURES = (
     "server.health",
     "server.mcp.prompts",
     "server.mcp.resources",
+    "server.outbound",
     "server.tokens",
 )
 

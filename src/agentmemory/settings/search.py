@@ -19,7 +19,8 @@ class SearchSettings(SettingsGroup):
     embeddings: Literal["auto", "local", "gemini", "openai", "off"] = setting(
         "auto",
         "AGENTMEMORY_EMBEDDINGS",
-        about="Where vectors come from. `auto` is Gemini if its key is set, else `local`.",
+        about="Where vectors come from. `auto` is `local`, or Gemini if its key was clearly meant "
+        "for this server; see [Search](search.md#embeddings).",
     )
     embedding_model: str | None = setting(
         None,

@@ -51,8 +51,26 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Data", f"{report['storage']['path']} ({report['storage']['bytes'] / 1e6:.1f} MB)"
     if "counts" in report:
         yield from _activity(report)
+    yield from _outbound(report)
     for problem in report["problems"]:
         yield "Problem", f"{problem['message']} {problem['remedy']}"
+
+
+def _outbound(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from agentmemory.client.transport import is_loopback_url
+
+    is_remote = report["running"] and not is_loopback_url(report["url"])
+    if is_remote:
+        yield "Sends", f"all captured work and queries to {report['url']}"
+    if "destinations" not in report.get("outbound", {}):
+        return  # An older server does not say.
+    outbound = report["outbound"]
+    for each in outbound["destinations"]:
+        yield "Sends", f"to {each['host']} for {each['purpose']}: {each['what']}"
+    if not (is_remote or outbound["destinations"]):
+        yield "Sends", "nothing off this machine"
+    if "note" in outbound:
+        yield "Note", outbound["note"]
 
 
 def _activity(report: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,10 @@ class VectorTable:
         )
         return dict(rows)
 
+    def holds_any_from(self, vendor: str) -> bool:
+        sql = "SELECT 1 FROM vectors WHERE model GLOB ? LIMIT 1"
+        return bool(self._database.rows(sql, (f"{vendor}/*",)))
+
     def write(self, model: str, vectors: Mapping[int, bytes]) -> None:
         """Store vectors in place of any from another model."""
         with self._database.writing() as connection:

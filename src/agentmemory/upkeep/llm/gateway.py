@@ -10,15 +10,17 @@ from agentmemory.common.errors import BusyError, UnavailableError
 from agentmemory.common.redaction import redact
 from agentmemory.common.text import count_tokens, one_line
 from agentmemory.core.workspace import Call
-from agentmemory.providers.base import RefusedTextError
+from agentmemory.providers.base import Completion, LlmChoice
 from agentmemory.providers.choice import choose_llm, open_llm
+from agentmemory.providers.endpoints import RefusedTextError
 from agentmemory.store.record import Model, Timestamp
 
 # Of a job that calls a model: it waits 5, 20 and 80 seconds between them.
 ATTEMPTS = 4
 
 _SPEND = "llm_spend"
-_LONGEST_REPLY = 2000
+# A model that spends the first on thinking is asked once more, with the second.
+_REPLY_LIMITS = (2000, 16_000)
 _SHORTEST_USEFUL_REPLY = 200
 # New events keep asking for a job, which would otherwise cut its backoff short.
 _FAILURES_BEFORE_PAUSE = 3
@@ -82,9 +84,40 @@ def ask(
         raise UnavailableError("No LLM is set up. Set a provider's API key.")
     instructions += _GROUND_RULES
     prompt = redact(json.dumps(material, ensure_ascii=False))
+    for limit in _REPLY_LIMITS:
+        try:
+            completion = _complete(call, choice, feature, instructions, prompt, limit)
+        except RefusedTextError as error:
+            if material is not None:
+                # One text must not hold up the rest. This raises if every text is refused.
+                ask(call, feature, "Reply as {}.", None, Model)
+            _save(call, spend_today(call), failure=str(error))
+            if material is None:
+                raise UnavailableError(str(error)) from None
+            return None
+        if (reply := _parsed(completion.text, shape)) is not None:
+            _save(call, spend_today(call).model_copy(update={"failures_in_a_row": 0}))
+            return reply
+        if not completion.is_cut_short:
+            break
+    if completion.is_cut_short and not _answer_in(completion.text).strip():
+        message = (
+            f"{choice.name} spent its whole reply on thinking. Choose a model that thinks less."
+        )
+        _save(call, spend_today(call), failure=message)
+        raise UnavailableError(message)
+    message = f"{choice.name} did not reply with the JSON that was asked for."
+    _save(call, spend_today(call), failure=message)
+    return None
+
+
+def _complete(
+    call: Call, choice: LlmChoice, feature: str, instructions: str, prompt: str, limit: int
+) -> Completion:
+    """Make one call within the daily cap, and account for it."""
     spend, prompt_tokens = spend_today(call), count_tokens(instructions + prompt)
-    room = min(call.settings.llm_daily_tokens - spend.tokens - prompt_tokens, _LONGEST_REPLY)
-    if room < _SHORTEST_USEFUL_REPLY:
+    room = min(call.settings.llm_daily_tokens - spend.tokens - prompt_tokens, limit)
+    if room < (_SHORTEST_USEFUL_REPLY if limit == _REPLY_LIMITS[0] else _REPLY_LIMITS[0]):
         spend.cap_reached = True
         _save(call, spend)
         raise CapReachedError("Today's LLM tokens are spent.")
@@ -94,28 +127,17 @@ def ask(
     try:
         completion = open_llm(choice).complete(instructions, prompt, room)
     except UnavailableError as error:
-        # A provider may quote the key that it refuses.
-        message = redact(str(error).replace(choice.secret, "…") if choice.secret else str(error))
-        if isinstance(error, RefusedTextError) and material is not None:
-            # One text must not hold up the rest. This raises if the provider refuses every text.
-            _save(call, spend)
-            ask(call, feature, "Reply as {}.", None, Model)
-            _save(call, spend_today(call), failure=message)
-            return None
-        _save(call, spend, failure=message)
-        raise UnavailableError(message) from None
+        message = redact(str(error))
+        # The caller judges a refusal.
+        _save(call, spend, failure=None if isinstance(error, RefusedTextError) else message)
+        raise type(error)(message) from None
     tokens = completion.tokens or prompt_tokens + count_tokens(completion.text)
     spend.tokens += tokens
     spend.total_tokens += tokens
     spend.by_feature[feature] = spend.by_feature.get(feature, 0) + tokens
     spend.cap_reached = False
-    reply = _parsed(completion.text, shape)
-    if reply is None:
-        _save(call, spend, failure=f"{choice.name} did not reply with the JSON that was asked for.")
-    else:
-        spend.failures_in_a_row = 0
-        _save(call, spend)
-    return reply
+    _save(call, spend)
+    return completion
 
 
 def _is_paused(call: Call, spend: Spend) -> bool:
@@ -123,9 +145,13 @@ def _is_paused(call: Call, spend: Spend) -> bool:
     return failing and call.workspace.clock() - _PAUSE < (spend.last_error_at or call.now)
 
 
+def _answer_in(text: str) -> str:
+    return text.rpartition("</think>")[2].partition("<think>")[0]
+
+
 def _parsed(text: str, shape: type[ReplyT]) -> ReplyT | None:
     """Models wrap their JSON in code fences, in a sentence, or after their thinking."""
-    text = text.rpartition("</think>")[2]
+    text = _answer_in(text)
     try:
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:

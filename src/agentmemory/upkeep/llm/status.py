@@ -1,14 +1,21 @@
 """Which LLM features are on, what they spend, and whether they work."""
 
+import logging
+
 from agentmemory import __version__
+from agentmemory.common.errors import UnavailableError
 from agentmemory.core.extension_points import health_section
 from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.inputs import Input
+from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, operation
-from agentmemory.core.workspace import Call
+from agentmemory.core.workspace import Call, Service
 from agentmemory.providers.choice import choose_llm
 from agentmemory.settings import Settings
-from agentmemory.upkeep.llm.gateway import spend_today
+from agentmemory.store.record import Model
+from agentmemory.upkeep.llm.gateway import CapReachedError, ask, spend_today
+
+log = logging.getLogger(__name__)
 
 # By setting: its variable, its label, and the tabs that it affects.
 _FLAGS = {
@@ -16,7 +23,39 @@ _FLAGS = {
     "consolidation_enabled": ("CONSOLIDATION_ENABLED", "LLM consolidation", ["Context"]),
     "graph_extraction_enabled": ("GRAPH_EXTRACTION_ENABLED", "LLM graph extraction", ["Entities"]),
 }
+_MATERIAL = {
+    "auto_compress": "the start of each tool call's input and output",
+    "consolidation_enabled": "each session's prompts, commands and file names",
+    "graph_extraction_enabled": "saved memories",
+}
 _SET_A_KEY = "Set ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL."
+
+
+def material_sent(settings: Settings) -> list[str]:
+    """What the features that are on show to the model."""
+    return [material for name, material in _MATERIAL.items() if getattr(settings, name)]
+
+
+class LlmCheck(Service):
+    """Says at start what is wrong with the LLM's settings, long before the first call would."""
+
+    def start(self) -> None:
+        if material_sent(self.workspace.settings):
+            with self.workspace.store.write("check_llm", "system", durable=False) as transaction:
+                transaction.enqueue(check_llm.__name__)
+
+
+@job(lane="llm")
+def check_llm(call: Call, key: str) -> None:
+    """The call costs a few tokens, and holds nothing of the user's."""
+    if not material_sent(call.settings):
+        return
+    try:
+        ask(call, "check", "Reply as {}.", None, Model)
+    except UnavailableError as error:
+        log.warning("The LLM cannot be used: %s", error)
+    except CapReachedError:
+        log.info("The LLM was not checked, since today's tokens are spent.")
 
 
 @health_section("llm")
@@ -32,7 +71,9 @@ def _llm(call: Call) -> HealthSection:
     problems = []
     if on and choice is None:
         problems.append(HealthProblem(f"{on[0]} is on, but no LLM is set up.", _SET_A_KEY))
-    if on and spend.failures_in_a_row:
+    if on and choice and (problem := choice.endpoint.problem()):
+        problems.append(HealthProblem(f"The LLM cannot be used. {problem}", "Then restart."))
+    elif on and spend.failures_in_a_row:
         message = f"{spend.failures_in_a_row} LLM calls failed in a row. {spend.last_error}"
         remedy = "Nothing is lost meanwhile. Check the key and AGENTMEMORY_LLM_MODEL."
         problems.append(HealthProblem(message, remedy))
