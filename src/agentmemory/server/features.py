@@ -75,6 +75,7 @@ FEATURES = (
     "upkeep.llm.compression",
     "upkeep.llm.extraction",
     "upkeep.llm.status",
+    "upkeep.recheck",
     "upkeep.retention",
     "upkeep.review",
     "recall.context.api",
