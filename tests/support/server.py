@@ -32,8 +32,9 @@ def run_cli(*arguments, expect=0, cwd=None, stdin=None, **variables):
 
 def has_ended(process):
     try:
-        # A container may have no init process to collect an orphan.
-        return process.status() == psutil.STATUS_ZOMBIE
+        # A container may have no init process to collect an orphan. Its files close with its
+        # last thread.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 

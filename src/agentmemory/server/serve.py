@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -102,11 +103,14 @@ def _refuse_open_access(settings: Settings) -> None:
         )
 
 
-def _listen(settings: Settings) -> socket.socket:
+def _listen(settings: Settings, attempts: int = 10) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except OSError as error:
+        if error.errno == errno.EADDRINUSE and attempts > 1:
+            time.sleep(0.1)  # The worker of a server that was just killed may still be ending.
+            return _listen(settings, attempts - 1)
         if error.errno == errno.EADDRINUSE:
             message = f"Port {settings.port} is in use. Stop what uses it, or pass --port."
         else:
