@@ -10,6 +10,7 @@ from contextlib import closing
 
 import psutil
 
+from agentmemory.capture.outcomes import outcome
 from agentmemory.search.live_index import LiveIndex
 from tests.support.server import AGENTMEMORY
 
@@ -41,10 +42,11 @@ def test_traffic_leaves_only_its_index_entries_in_memory(api):
         with api.workspace.service(LiveIndex).current():
             pass
 
-    capture(range(300))  # Fills the caches.
+    capture(range(100))  # Fills the caches.
     tracemalloc.start()
     try:
-        capture(range(300, 500))
+        capture(range(100, 300))
+        outcome._of_command.cache_clear()  # It holds a fixed number of outputs.
         gc.collect()
         kept, _ = tracemalloc.get_traced_memory()
     finally:
