@@ -309,3 +309,19 @@ def test_learning_from_a_long_session_computes_nothing_inside_the_write_lock(api
     agent.ends()
     assert set(locked) == {False}
     assert len(fixes(api)[0]["workedIn"]) == 20
+
+
+@pytest.mark.parametrize(
+    ("wrong", "error", "then"),
+    [
+        ("git -C web add a", "error: unexpected argument '-C'", ["proxy git add a"]),
+        ("gh auth status", "Failed to log in", ["git fetch origin", "gh auth status"]),
+        ("git commit -m a", "error: hook refused", ["npm ci", "CI=1 git commit -m b"]),
+    ],
+)
+def test_two_things_at_once_or_a_coincidence_teach_nothing(api, wrong, error, then):
+    agent = Agent(api)
+    agent.fails(wrong, error)
+    for command in then:
+        agent.runs(command)
+    assert fixes(api) == []

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from agentmemory.advice.fixes import safety
-from agentmemory.advice.fixes.cure import Cure, change_between, is_offerable
+from agentmemory.advice.fixes.cure import Cure, change_between, change_in_manner, is_offerable
 from agentmemory.advice.runs import Act, Run
 from agentmemory.capture.outcomes.outcome import Status
 from agentmemory.common.paths import relative_path
@@ -84,7 +84,7 @@ def _as_retry(failure: Run, suspects: list[Step], run: Run, step: Step) -> tuple
         # A commit with another message, or a check on all that the failed one covered.
         is_broad = not step.targets or step.targets >= old.targets or not step.is_check
         if step.action == old.action and step.flags <= old.flags and is_broad and " " in old.action:
-            return old, Cure()
+            return old, change_in_manner(failure, old, run, step)
     return suspects[-1], None
 
 
@@ -124,6 +124,8 @@ def _preparation(
     # A build beside another preparation is only the agent checking its work.
     steps = [pair for pair in prepared if pair[1].purpose != "build"] or prepared
     commands = list(dict.fromkeys(_as_typed(run, step) for run, step in steps))
+    if old.words[0] != "git" and any(step.action == "git fetch" for _, step in steps):
+        return  # Agents fetch all the time, and it can only help git.
     if len(commands) <= _MOST_COMMANDS and all(commands) and not old.only_looks:
         cure = Cure(first=commands).with_slots(failure.outcome.cause.text)
         yield Attempt(failure, old, cure, " && ".join(commands), last, worked)

@@ -136,6 +136,23 @@ class Cure(Model):
 
 def change_between(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None:
     """How the retry was run differently, which may be not at all. None if it is another command."""
+    manner = change_in_manner(failed, old, retry, new)
+    if manner is None:
+        return None
+    cure = manner.model_copy()
+    before, after = (
+        [word for word in step.typed[len(step.prefix) :] if not _ONLY_TALKS.fullmatch(word)]
+        for step in (old, new)
+    )
+    if not (before and after and _explain_words(cure, before, after, failed, old)):
+        return None
+    if cure != manner and (manner.prefix or manner.drop):
+        return None  # With another wrapper and other arguments too, either may have helped.
+    return cure.with_slots(failed.outcome.cause.text)
+
+
+def change_in_manner(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None:
+    """What differs apart from the program and its arguments. None for a folder outside."""
     cure = Cure(
         setup=[statement for statement in new.setup if statement not in old.setup],
         prefix=[word for word in new.prefix if word not in old.prefix],
@@ -150,13 +167,7 @@ def change_between(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None
             return None
         # `cd` to where the shell already was changes nothing, so it takes an error to show a need.
         cure.folder = folder if folder != "." or failed.never_started else None
-    before, after = (
-        [word for word in step.typed[len(step.prefix) :] if not _ONLY_TALKS.fullmatch(word)]
-        for step in (old, new)
-    )
-    if not (before and after and _explain_words(cure, before, after, failed, old)):
-        return None
-    return cure.with_slots(failed.outcome.cause.text)
+    return cure
 
 
 def is_offerable(cure: Cure, step: Step) -> bool:

@@ -91,8 +91,8 @@ def outcome_of(call: ToolCall) -> Outcome:
     return Outcome(Status.PASSED, "exit code")
 
 
-# Description, the hint, learning and the summary each ask about the same call.
-@lru_cache(maxsize=256)
+# The description and the hint ask about the same call, one after the other.
+@lru_cache(maxsize=8)
 def _of_command(command: str, output: str, code: int | None) -> Outcome:
     steps, working = shell.steps(command), shell.working_steps(command)
     main = shell.main_step(command)
