@@ -44,6 +44,8 @@ class Hit:
     repeats: int
     terms: dict[str, float]
     analyzer: Analyzer
+    # How close it is in meaning, from 0 for unrelated text to 1. None without vectors.
+    similarity: float | None
 
     def passage(self) -> str:
         return best_passage(self.document.text or self.document.title, self.terms, self.analyzer)
@@ -180,8 +182,9 @@ def _hits(
         weight = record.weight(now)
         own = {name: values[place] for name, values in signals.items() if values[place] > 0}
         score, repeats = ranking.scores[place] * weight, ranking.repeats[place]
+        terms, similarity = ranking.terms, ranking.similarities[place]
         hits.append(
-            Hit(record, document, line, score, own, weight, repeats, ranking.terms, analyzer)
+            Hit(record, document, line, score, own, weight, repeats, terms, analyzer, similarity)
         )
     if any(hit.weight != 1 for hit in hits):
         hits.sort(key=lambda hit: -hit.score)

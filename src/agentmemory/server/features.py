@@ -66,6 +66,8 @@ FEATURES = (
     "advice.playbook.api",
     "advice.rules.api",
     "advice.study",
+    "advice.task.learning",
+    "advice.task.records",
     "upkeep.consolidation.api",
     "upkeep.consolidation.counting",
     "upkeep.consolidation.crystals",

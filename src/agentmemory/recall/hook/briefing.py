@@ -12,7 +12,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.recall.hook.failure import for_failure
 from agentmemory.recall.hook.file_notes import for_files, saved_about_files_read
 from agentmemory.recall.hook.injections import CONTEXT_MOMENTS, Injection, Moment
-from agentmemory.recall.hook.prompt import for_prompt
+from agentmemory.recall.hook.prompt import Prompt, for_prompt
 from agentmemory.recall.hook.stopping import breaches, for_breaches
 from agentmemory.recall.hook.wording import Advice
 from agentmemory.store.query import ALL_STATES, Query
@@ -66,7 +66,8 @@ class Briefing:
             note = self._give_context(owed[0].moment, reason)
         if not (self.call.settings.inject_prompt and prompt.strip()):
             return note
-        advice = for_prompt(self.call, self.session_id, self.project, prompt, self._told_ids())
+        asked = Prompt(self.session_id, self.project, self.source, prompt, observation_id)
+        advice = for_prompt(self.call, asked, self._earlier)
         fits = advice and len(note) + len(advice.text) < self.limit
         recalled = self._give("prompt", advice, observation_id) if fits else ""
         return "\n".join(filter(None, (note, recalled)))
@@ -136,9 +137,6 @@ class Briefing:
         injections = self._own(self.call.records.find(Injection, query))
         moments = [injection.moment for injection in injections]
         return injections[: moments.index("compaction") + 1 if "compaction" in moments else None]
-
-    def _told_ids(self) -> set[str]:
-        return {record_id for earlier in self._earlier for record_id in earlier.record_ids}
 
     def _give_context(self, moment: Moment, reason: str) -> str:
         # Hosts count an emoji as two characters, so the text may need a second, tighter fit.

@@ -38,9 +38,11 @@ class Ranking:
     repeats: list[int]
     # The indexed terms that matched, with their weights.
     terms: dict[str, float]
+    # How close each is in meaning, or None without vectors.
+    similarities: list[float | None]
 
 
-NOTHING = Ranking([], [], {}, [], {})
+NOTHING = Ranking([], [], {}, [], {}, [])
 
 
 def rank(
@@ -81,6 +83,9 @@ def rank(
         signals={name: values[places] for name, values in signals.items()},
         repeats=repeats[:count].tolist(),
         terms=found.keywords.matched_terms,
+        similarities=[
+            float(found.similarity[place]) if found.embedded[place] else None for place in places
+        ],
     )
 
 

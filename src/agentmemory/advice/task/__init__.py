@@ -1,0 +1,1 @@
+"""The files that a task will probably touch, and the earlier sessions like it."""
