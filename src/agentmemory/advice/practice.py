@@ -155,14 +155,14 @@ def _reads(observations: Sequence[Observation]) -> dict[str, Seen]:
     edited = {path for each in observations if each.type in edits for path in each.files}
     found: dict[str, Seen] = {}
     for observation in observations:
-        for path, text in _files_read(observation):
+        for path, text in files_read(observation):
             is_inside = not is_path(path) and not path.startswith(("..", "~", "$"))
             if is_inside and path not in edited and not (path in found and found[path].text):
                 found[path] = Seen(text=purpose_of(path, text), observation_id=observation.id)
     return dict(list(found.items())[: 2 * _MOST_OF_EACH])
 
 
-def _files_read(observation: Observation) -> Iterator[tuple[str, str]]:
+def files_read(observation: Observation) -> Iterator[tuple[str, str]]:
     """Each file, with its text if that was read from the top."""
     if observation.type == ToolKind.READ and (call := observation.call):
         from_top = call.arguments.get("offset") in (None, 0, 1) and len(observation.files) == 1

@@ -9,11 +9,13 @@ from agentmemory.advice.task.records import PastTask
 from agentmemory.advice.task.request import Request
 
 _MOST_SESSIONS = 2
-_MOST_FILES, _MOST_GUESSES, _MOST_LOCATED = 14, 8, 3
+_MOST_FILES, _MOST_LOCATED = 14, 3
+_MOST_GUESSES, _MOST_BARE_GUESSES = 8, 5
 _LEAST_SHARE = 0.015
-# A request that lists this many files is a plan, whose author has looked around already.
-_FILES_IN_A_PLAN = 3
-_MOST_FOR_A_PLAN = 6
+# A request with this many files or terms is a plan, whose author has looked around already.
+_FILES_IN_A_PLAN, _TERMS_IN_A_PLAN = 3, 100
+_MOST_FOR_A_PLAN, _MOST_FOR_NEW_SUBJECT = 6, 4
+_NAMED_FOR_IT = 0.3
 _SOME_NAME, _SOME_CONTENT, _OFTEN_TOGETHER = 0.1, 0.1, 0.45
 
 
@@ -61,13 +63,28 @@ def like_tasks(
     return list(islice(alike, _MOST_SESSIONS))
 
 
+def choose_for_new_subject(ranking: Ranking, task: PastTask, met: Collection[str | None]) -> Choice:
+    """The task's files, if the likeliest is named for the subject and the session has not `met` it.
+
+    Likeness alone is not enough here: in mid-session most requests resemble some earlier one.
+    """
+    files = [file for file in ranking.shares if file in task.edited]
+    if not files or files[0] in met:
+        return Choice()
+    best = ranking.evidence[files[0]]
+    if not (best.defines or best.name >= _NAMED_FOR_IT):
+        return Choice()
+    unmet = [file for file in files if file not in met]
+    return Choice(sessions=[(task, unmet[:_MOST_FOR_NEW_SUBJECT])])
+
+
 def choose(
     request: Request, ranking: Ranking, alike: Sequence[PastTask], told: Collection[str] = ()
 ) -> Choice:
     """`told` holds the files that the agent has heard of: they are not worth a guess."""
     choice = Choice(sessions=[(task, []) for task in alike])
     names = [file.rpartition("/")[2] for file in ranking.named]
-    is_plan = len(set(names)) >= _FILES_IN_A_PLAN
+    is_plan = len(set(names)) >= _FILES_IN_A_PLAN or len(request.terms) >= _TERMS_IN_A_PLAN
     choice.located = [
         file
         for file, name in zip(ranking.named, names, strict=True)
@@ -89,4 +106,8 @@ def choose(
             choice.matching.append(file)
         elif not is_plan and file not in told and len(choice.guesses) < _MOST_GUESSES:
             choice.guesses.append(file)
+    if choice.files == choice.guesses:
+        # With nothing but habit to go by, one session's files are no habit.
+        usual = (file for file in choice.guesses if ranking.evidence[file].tasks > 1)
+        choice.guesses = list(islice(usual, _MOST_BARE_GUESSES))
     return choice

@@ -12,6 +12,7 @@ from agentmemory.store.query import SEARCHABLE, Query
 # Prompts and replies. A first request comes within so many, and a subject is held for so many.
 _OPENING_TURNS, _REMEMBERED_TURNS = 6, 30
 _LEAST_NEW_TERMS = 2
+_WORK = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.READ, ToolKind.SUBAGENT)
 
 
 class Standing(Enum):
@@ -28,7 +29,7 @@ def standing_of(call: Call, session_id: str, request: Request, own_id: str | Non
         session_id=session_id, types=[ToolKind.CHAT], states=SEARCHABLE, limit=_REMEMBERED_TURNS
     )
     earlier = [seq for seq in records.seqs(Observation, turns) if seq not in own]
-    if len(earlier) <= _OPENING_TURNS and not _has_edited(call, session_id):
+    if len(earlier) <= _OPENING_TURNS and not _has_worked(call, session_id):
         opening = records.find(Observation, Query(seqs=earlier, states=SEARCHABLE))
         prompts = filter(None, (each.user_prompt for each in opening))
         if not any(read_request(prompt, analyzer).is_real for prompt in prompts):
@@ -40,8 +41,7 @@ def standing_of(call: Call, session_id: str, request: Request, own_id: str | Non
     return Standing.NEW_SUBJECT if is_new else Standing.FOLLOW_UP
 
 
-def _has_edited(call: Call, session_id: str) -> bool:
-    edits = Query(
-        session_id=session_id, types=[ToolKind.EDIT, ToolKind.WRITE], states=SEARCHABLE, limit=1
-    )
-    return bool(call.records.seqs(Observation, edits))
+def _has_worked(call: Call, session_id: str) -> bool:
+    """Whether the agent is at a task already, as it may be after a bare "continue"."""
+    work = Query(session_id=session_id, types=_WORK, states=SEARCHABLE, limit=1)
+    return bool(call.records.seqs(Observation, work))

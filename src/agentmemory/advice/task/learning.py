@@ -14,8 +14,7 @@ from agentmemory.core.workspace import Call, Service
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import ALL_STATES, Query
 
-# Few at a time, so that a long history does not hold up the other jobs.
-_BATCH = 20
+_BATCH = 100
 
 
 @after_summary
@@ -45,21 +44,13 @@ def outline_task(call: Call, session_id: str) -> None:
 
 
 @job(every=timedelta(hours=1))
-def outline_missing_tasks(call: Call, key: str) -> None:
-    """Outline the sessions that an earlier release or an import left without a current record.
-
-    `key` is how many to pass over: those that the run so far could make nothing of.
-    """
-    skipped = int(key or 0)
-    batch = _without_task(call)[skipped : skipped + _BATCH]
-    for session_id in batch:
-        outline_task(call, session_id)
-    if len(batch) == _BATCH:
-        skipped += len(set(batch).intersection(_without_task(call)))
+def outline_missing_tasks(call: Call, _key: str) -> None:
+    """For the sessions that an earlier release or an import left without a current record."""
+    missing = _without_task(call)
+    for start in range(0, len(missing), _BATCH):
         with call.write(durable=False) as transaction:
-            transaction.enqueue(
-                outline_missing_tasks.__name__, str(skipped), run_at=call.workspace.clock()
-            )
+            for session_id in missing[start : start + _BATCH]:
+                transaction.enqueue(outline_task.__name__, session_id)
 
 
 def _without_task(call: Call) -> list[str]:
@@ -76,4 +67,4 @@ class TaskOutlines(Service):
         call = self.workspace.system_call(outline_missing_tasks.__name__)
         if _without_task(call):
             with call.write(durable=False) as transaction:
-                transaction.enqueue(outline_missing_tasks.__name__, "0")
+                transaction.enqueue(outline_missing_tasks.__name__)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
+from agentmemory.advice.practice import files_read
 from agentmemory.advice.task.checkout import Checkout
 from agentmemory.advice.task.records import RULES_VERSION, PastTask, past_task_id, with_folders
 from agentmemory.advice.task.request import is_compound, read_request
@@ -115,7 +116,10 @@ class TaskOutline:
             self._reads.update(files)
             text = call.output if call else ""
         else:
-            files, text = [], ""
+            # A command such as `cat`.
+            shown = dict(files_read(observation))
+            files, text = self._inside(shown), "".join(shown.values())
+            self._reads.update(files)
         # Of several files in one call, nothing says which holds what.
         if len(files) == 1:
             names = filter(is_compound, _DEFINITION.findall(text))

@@ -34,6 +34,7 @@ class Evidence:
     # The share of tasks that touched it, with each task weighed by its likeness to the request.
     in_like_tasks: float = 0
     in_any_task: float = 0
+    tasks: int = 0
     # The share of the tasks that changed a file named in the request, and this one with it.
     with_named: float = 0
     # How much the tasks in this checkout, on this branch, changed it lately.
@@ -91,6 +92,7 @@ def rank_files(
                 like / total_alike * (1 if file in task.edited else _READ)
             )
             evidence[file].in_any_task += fade / total
+            evidence[file].tasks += 1
         for file in task.edited if together else ():
             evidence[file].with_named += together / total_with_named
         if task.session_id in here and task.edited:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from agentmemory.advice.task.checkout import checkout_of
-from agentmemory.advice.task.choice import Choice, choose, like_tasks
+from agentmemory.advice.task.choice import Choice, choose, choose_for_new_subject, like_tasks
 from agentmemory.advice.task.outline import rules_for
 from agentmemory.advice.task.ranking import Ranking, rank_files
 from agentmemory.advice.task.records import PastTask, gone_tag, past_task_id, with_folders
@@ -19,7 +19,6 @@ from agentmemory.store.query import SEARCHABLE, Query
 # So many are always compared. An older one is, when a search finds its summary.
 _LATEST, _FOUND = 100, 5
 _CLOSE_IN_MEANING = 0.5
-_MOST_FOR_NEW_SUBJECT = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +54,7 @@ def for_new_subject(
     own = Query(session_id=session.id, states=SEARCHABLE)
     tags = call.records.tag_counts(Observation, "file:", own)
     met = {checkout.project_path(tag.name) for tag in tags}
-    files = [file for file in compared.ranking.shares if file in task.edited]
-    if not files or files[0] in met:
-        return None
-    unmet = [file for file in files if file not in met][:_MOST_FOR_NEW_SUBJECT]
-    return _suggestion(call, Choice(sessions=[(task, unmet)]), compared)
+    return _suggestion(call, choose_for_new_subject(compared.ranking, task, met), compared)
 
 
 def _compare(call: Call, session: Session, request: Request) -> _Comparison:

@@ -27,7 +27,7 @@ def lines_of(choice: Choice, summaries: Mapping[str, Summary]) -> list[str]:
             lines.append(_line(f"A similar session, {session}, changed", files))
     lines += [
         _line("Words of the prompt are in the name or past edits of", choice.matching),
-        _line("Only a guess, as other sessions worked on them lately", choice.guesses),
+        _line("Only a guess, from what recent sessions worked on", choice.guesses),
     ]
     return list(filter(None, lines))
 
