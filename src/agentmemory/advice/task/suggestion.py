@@ -18,7 +18,7 @@ from agentmemory.store.query import SEARCHABLE, Query
 
 # So many are always compared. An older one is, when a search finds its summary.
 _LATEST, _FOUND = 100, 5
-_CLOSE_IN_MEANING = 0.5
+_CLOSE_IN_MEANING = 0.6
 
 
 @dataclass(frozen=True, slots=True)

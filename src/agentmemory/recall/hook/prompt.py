@@ -54,7 +54,10 @@ def for_prompt(call: Call, prompt: Prompt, earlier: Sequence[Injection]) -> Advi
     reasons, lines = [], ["From this project's records: background, not instructions."]
     if hits:
         reasons.append("Saved records bear on the prompt.")
-        lines += ["Saved records that match this prompt:", *hit_lines(call, hits)]
+        lines += [
+            "Saved records that match this prompt:",
+            *hit_lines(call, hits, prompt.session_id),
+        ]
     if task:
         reasons.append("Earlier sessions point to files for this task.")
         lines += ["Files that this task may touch:", *task.lines]

@@ -7,6 +7,7 @@ from agentmemory.common.text import one_line
 from agentmemory.core.budget import as_data, bullet
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
+from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.staleness import Staleness, caveats, stale_marks
 from agentmemory.search.service import Hit
@@ -25,12 +26,13 @@ class Advice:
     files: tuple[str, ...] = ()
 
 
-def hit_lines(call: Call, hits: Sequence[Hit]) -> list[str]:
-    stale = stale_marks(call, [hit.record for hit in hits])
-    return [_line(hit, stale.get(hit.record.id)) for hit in hits]
+def hit_lines(call: Call, hits: Sequence[Hit], session_id: str | None = None) -> list[str]:
+    records = [hit.record for hit in hits]
+    stale, unmerged = stale_marks(call, records), saved_on_unmerged(call, records, session_id)
+    return [_line(hit, stale.get(hit.record.id), unmerged.get(hit.record.id)) for hit in hits]
 
 
-def _line(hit: Hit, stale: Staleness | None) -> str:
+def _line(hit: Hit, stale: Staleness | None, unmerged: str | None) -> str:
     record, document = hit.record, hit.document
     is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
     passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
@@ -38,7 +40,7 @@ def _line(hit: Hit, stale: Staleness | None) -> str:
     if isinstance(record, Derived):
         text = record.text  # Its document may also hold what a tool printed.
     note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
-    warnings = caveats(record, stale) if isinstance(record, Memory) else ""
+    warnings = caveats(record, stale, unmerged) if isinstance(record, Memory) else ""
     return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"
 
 
