@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from agentmemory.common.clock import to_millis
-from agentmemory.core.workspace import Call
+from agentmemory.core.workspace import Call, Service
+from agentmemory.search.embedder import Vectors
 from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
 from agentmemory.search.live_index import LiveIndex
@@ -75,6 +76,18 @@ def find(
         return _Search(call, text, question, scope, kinds, strict).hits(limit, as_of)
 
 
+class _LastQuery(Service):
+    """Lets one request search several times for a text, and pay for its vector once."""
+
+    _last: tuple[Call, str, Vectors | None] | None = None
+
+    def vector(self, call: Call, text: str) -> Vectors | None:
+        last = self._last
+        if last is None or last[0] is not call or last[1] != text:
+            last = self._last = call, text, self.workspace.service(Embeddings).query_vector(text)
+        return last[2]
+
+
 @dataclass(frozen=True, slots=True)
 class _Search:
     call: Call
@@ -131,7 +144,8 @@ class _Search:
 
     def _from_memory(self, live: LiveIndex, count: int) -> Ranking:
         embeddings, question = self.call.workspace.service(Embeddings), self.question
-        if (vector := embeddings.query_vector(self.text)) is not None and embeddings.embedder:
+        vector = self.call.workspace.service(_LastQuery).vector(self.call, self.text)
+        if vector is not None and embeddings.embedder:
             unrelated = embeddings.embedder.unrelated_cosine
             question = replace(question, vector=vector, unrelated_cosine=unrelated)
         scope = self.scope

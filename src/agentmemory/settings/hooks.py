@@ -18,7 +18,7 @@ class HookSettings(SettingsGroup):
     inject_prompt: bool = setting(
         True,
         "AGENTMEMORY_INJECT_PROMPT",
-        about="Give the agent the few saved records that closely match a prompt.",
+        about="Give the agent a task's likely files, and the saved records that match a prompt.",
     )
     inject_fixes: bool = setting(
         True,

@@ -1,0 +1,38 @@
+"""Which saved records a prompt draws."""
+
+import pytest
+
+from tests.support.hook import AgentSession
+
+SHOP = "/code/shop"
+LOGS = "Logs are shipped to Grafana by the collector, which batches them and retries on a timeout"
+
+
+@pytest.fixture
+def session(api):
+    return AgentSession(api, SHOP)
+
+
+def test_a_later_prompt_draws_a_record_that_bears_on_it_and_a_remark_does_not(api, session):
+    api.remember(LOGS, project="shop")
+    assert session.prompt("Add gift cards to the checkout") == ""
+    assert session.prompt("yeah please ship them") == ""
+    assert LOGS in session.prompt("why do no logs reach Grafana?")
+
+
+def test_a_long_prompt_does_not_draw_a_record_by_a_few_chance_words(api, session):
+    topics = " ".join(f"step{number}" for number in range(40))
+    api.remember(f"{LOGS}. {topics.replace('step', 'host')}", project="shop")
+    for number in range(30):
+        api.remember(f"Service{number} listens on port{number}", project="shop")
+    assert (
+        session.prompt(f"Import orders in batches, with retries, a timeout, logs. {topics}") == ""
+    )
+
+
+@pytest.mark.parametrize(("agent", "is_told"), [("claude-code", False), ("codex", True)])
+def test_claude_codes_own_memory_is_told_only_to_other_agents(api, agent, is_told):
+    api.remember(LOGS, project="shop", source="Claude Code's memory, logs.md")
+    event = {"hookType": "prompt_submit", "sessionId": "s1", "project": "shop", "source": agent}
+    data = {"prompt": "why do no logs reach Grafana?"}
+    assert (LOGS in api.post("/hook", **event, data=data, contextLimit=5000)["context"]) == is_told
