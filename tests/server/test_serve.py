@@ -70,9 +70,9 @@ def test_capture_goes_on_beside_stalled_clients_and_dashboards_and_so_does_a_sto
 def test_clients_that_stay_after_their_answer_hold_up_no_one(server):
     request = b"GET /agentmemory/livez HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
     with ExitStack() as stack:
-        # Waiting for each to close would take longer than any of them waits for its answer.
-        for client in [stack.enter_context(send(server, request)) for _ in range(40)]:
-            assert b"200 OK" in client.makefile("rb").read()
+        # Waiting two seconds for each to close would outlast the last one's patience.
+        clients = [stack.enter_context(send(server, request)) for _ in range(60)]
+        assert b"200 OK" in clients[-1].makefile("rb").read()
 
 
 @posix_only
