@@ -99,6 +99,15 @@ def test_a_greeting_is_told_nothing_and_the_request_after_it_is_the_first(sessio
     assert "src/vouchers.py" in session.prompt(EXPIRY)
 
 
+def test_once_the_agent_is_at_work_no_request_is_the_first_unless_none_came_before(api, session):
+    session.prompt("continue")
+    edits(session, "README.md")
+    assert session.prompt(EXPIRY) == ""
+    joined_late = AgentSession(api, SHOP, "late")
+    edits(joined_late, "README.md")
+    assert "src/vouchers.py" in joined_late.prompt(EXPIRY)
+
+
 def test_the_same_chore_is_no_similar_session(api):
     work(AgentSession(api, SHOP, "a"), "fix the failing lint errors", "src/pay.py")
     assert AgentSession(api, SHOP, "b").prompt("fix the failing lint errors") == ""

@@ -36,3 +36,14 @@ def test_claude_codes_own_memory_is_told_only_to_other_agents(api, agent, is_tol
     event = {"hookType": "prompt_submit", "sessionId": "s1", "project": "shop", "source": agent}
     data = {"prompt": "why do no logs reach Grafana?"}
     assert (LOGS in api.post("/hook", **event, data=data, contextLimit=5000)["context"]) == is_told
+
+
+def test_the_commands_in_use_are_left_to_the_playbook(api, session):
+    for name in "abc":
+        earlier = AgentSession(api, SHOP, name)
+        earlier.run("pytest", "3 passed in 0.1s")
+        earlier.end()
+    api.post("/consolidate", project="shop")
+    [commands] = api.get("/procedural", project="shop")["procedural"]
+    assert "pytest" in session.start()
+    assert session.prompt(commands["name"]) == ""

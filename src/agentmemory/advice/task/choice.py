@@ -9,8 +9,7 @@ from agentmemory.advice.task.records import PastTask
 from agentmemory.advice.task.request import Request
 
 _MOST_SESSIONS = 2
-_MOST_FILES, _MOST_LOCATED = 14, 3
-_MOST_GUESSES, _MOST_BARE_GUESSES = 8, 5
+_MOST_FILES, _MOST_GUESSES, _MOST_LOCATED = 14, 8, 3
 _LEAST_SHARE = 0.015
 # A request with this many files or terms is a plan, whose author has looked around already.
 _FILES_IN_A_PLAN, _TERMS_IN_A_PLAN = 3, 100
@@ -108,6 +107,5 @@ def choose(
             choice.guesses.append(file)
     if choice.files == choice.guesses:
         # With nothing but habit to go by, one session's files are no habit.
-        usual = (file for file in choice.guesses if ranking.evidence[file].tasks > 1)
-        choice.guesses = list(islice(usual, _MOST_BARE_GUESSES))
+        choice.guesses = [file for file in choice.guesses if ranking.evidence[file].tasks > 1]
     return choice

@@ -29,10 +29,11 @@ def standing_of(call: Call, session_id: str, request: Request, own_id: str | Non
         session_id=session_id, types=[ToolKind.CHAT], states=SEARCHABLE, limit=_REMEMBERED_TURNS
     )
     earlier = [seq for seq in records.seqs(Observation, turns) if seq not in own]
-    if len(earlier) <= _OPENING_TURNS and not _has_worked(call, session_id):
+    if len(earlier) <= _OPENING_TURNS:
         opening = records.find(Observation, Query(seqs=earlier, states=SEARCHABLE))
-        prompts = filter(None, (each.user_prompt for each in opening))
-        if not any(read_request(prompt, analyzer).is_real for prompt in prompts):
+        prompts = [each.user_prompt for each in opening if each.user_prompt]
+        has_asked = any(read_request(prompt, analyzer).is_real for prompt in prompts)
+        if not prompts or not (has_asked or _has_worked(call, session_id)):
             return Standing.FIRST
     new = set(request.subject)
     for turn in records.keywords(earlier):

@@ -8,13 +8,14 @@ from agentmemory.advice.task.request import Request, read_request
 from agentmemory.advice.task.suggestion import for_first_request, for_new_subject
 from agentmemory.capture.records import Session
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.derived import COUNTED, Procedural
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.recall.hook.injections import Injection
 from agentmemory.recall.hook.wording import Advice, hit_lines, wrapped
 from agentmemory.search.service import Hit, find
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import Query
-from agentmemory.store.record import KINDS
+from agentmemory.store.record import KINDS, Record
 
 _MOST_MATCHES = 3
 # These tell how another session stood, which is no longer so. A known fix waits for its failure.
@@ -80,7 +81,7 @@ def _saved_records(
         if hit.record.id not in told_ids
         and hit.line.session != prompt.session_id
         and _bears_on(hit, request)
-        and not _is_agents_own(hit, prompt.source)
+        and not _is_known_already(hit.record, prompt.source)
     ]
 
 
@@ -93,7 +94,9 @@ def _bears_on(hit: Hit, request: Request) -> bool:
     return shared >= max(_LEAST_SHARED_TERMS, _LEAST_SHARE * min(len(own), len(request.terms)))
 
 
-def _is_agents_own(hit: Hit, agent: str | None) -> bool:
-    """Claude Code loads its memory folder itself."""
-    source = hit.record.source if isinstance(hit.record, Memory) else None
+def _is_known_already(record: Record, agent: str | None) -> bool:
+    """The playbook has the commands in use, and Claude Code loads its memory folder itself."""
+    if isinstance(record, Procedural):
+        return record.method == COUNTED
+    source = record.source if isinstance(record, Memory) else None
     return agent == _CLAUDE_CODE and (source or "").startswith(_ITS_OWN_MEMORY)
