@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agentmemory.recall.hook import injections
 from benchmarks.hook_payloads import hook_payloads
 from tests.support.hook import AgentSession
 
@@ -222,3 +223,14 @@ def test_forgetting_reaches_the_quote_of_a_withdrawn_insight(api, session):
     api.post("/evolve", memoryId=second["id"], newContent="Billing retries once")
     api.post("/forget", ids=[first["id"]])
     assert "wombat9" not in json.dumps(api.get("/injections"))
+
+
+def test_forgetting_reaches_every_quote_in_a_long_log(api, monkeypatch):
+    monkeypatch.setattr(injections, "_CLEARED_AT_ONCE", 2)
+    teach_push_fix(api)
+    for number in range(4):
+        assert AgentSession(api, SHOP, f"later-{number}").start()
+    [first, *_] = api.get("/observations", project="shop")["observations"]
+    api.post("/forget", ids=[first["id"]])
+    api.run_jobs()
+    assert [each.get("text") for each in api.get("/injections")["injections"]] == [None] * 4

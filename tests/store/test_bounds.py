@@ -10,7 +10,6 @@ from contextlib import closing
 
 import psutil
 
-from agentmemory.capture.outcomes import outcome
 from agentmemory.search.live_index import LiveIndex
 from tests.support.server import AGENTMEMORY
 
@@ -46,7 +45,6 @@ def test_traffic_leaves_only_its_index_entries_in_memory(api):
     tracemalloc.start()
     try:
         capture(range(100, 300))
-        outcome._of_command.cache_clear()  # It holds a fixed number of outputs.
         gc.collect()
         kept, _ = tracemalloc.get_traced_memory()
     finally:

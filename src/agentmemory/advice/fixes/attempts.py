@@ -84,7 +84,8 @@ def _as_retry(failure: Run, suspects: list[Step], run: Run, step: Step) -> tuple
         # A commit with another message, or a check on all that the failed one covered.
         is_broad = not step.targets or step.targets >= old.targets or not step.is_check
         if step.action == old.action and step.flags <= old.flags and is_broad and " " in old.action:
-            return old, change_in_manner(failure, old, run, step)
+            manner = change_in_manner(failure, old, run, step)
+            return old, manner if manner == Cure() or step.flags == old.flags else None
     return suspects[-1], None
 
 

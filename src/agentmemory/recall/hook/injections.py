@@ -1,19 +1,23 @@
 """The record of what agents were told, why, and at what cost."""
 
+import json
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from pydantic import Field
 
+from agentmemory.common.clock import to_iso
 from agentmemory.core.extension_points import after_forget
 from agentmemory.core.inputs import Name
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.paging import PageInput, page
+from agentmemory.core.scrubbing import request_scrub
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Entry, Record, State, Timestamp
+from agentmemory.store.slices import slices
 
 Moment = Literal[
     "session_start", "compaction", "subagent_start", "prompt", "failure", "file", "rule"
@@ -22,6 +26,7 @@ CONTEXT_MOMENTS = ("session_start", "compaction")
 
 _KEPT_FOR = timedelta(days=30)
 _BATCH = 200
+_CLEARED_AT_ONCE = 100
 
 
 class Injection(Record):
@@ -100,8 +105,29 @@ def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
     noted = {each.entry().project for each in forgotten if each.kind in ("memory", "lesson")}
     with call.write() as transaction:
         for project in observed | noted:
-            for injection in call.records.stream(
-                Injection, Query(project=project, statuses=["quoting"])
-            ):
-                if project in observed or any(i.startswith("ins_") for i in injection.record_ids):
-                    transaction.put(injection.changed(text=None, files=None), minor=True)
+            key = json.dumps([project, to_iso(call.now), project in observed])
+            quoting = _quoting(call, key)
+            _clear(call, quoting[:_CLEARED_AT_ONCE], project in observed)
+            if quoting[_CLEARED_AT_ONCE:]:
+                transaction.enqueue(drop_older_quotes.__name__, key)
+
+
+@job(attempts=100)
+def drop_older_quotes(call: Call, key: str) -> None:
+    """The rest of a busy project's log, which would hold up capture for too long."""
+    for part in slices(_quoting(call, key)):
+        _clear(call, part, json.loads(key)[2])
+    request_scrub(call)
+
+
+def _quoting(call: Call, key: str) -> list[int]:
+    project, until, _ = json.loads(key)
+    before = datetime.fromisoformat(until) + timedelta(milliseconds=1)
+    return call.records.seqs(Injection, Query(project=project, statuses=["quoting"], before=before))
+
+
+def _clear(call: Call, seqs: Sequence[int], whatever_it_quotes: bool) -> None:
+    with call.write() as transaction:
+        for injection in call.records.find(Injection, Query(seqs=seqs)):
+            if whatever_it_quotes or any(i.startswith("ins_") for i in injection.record_ids):
+                transaction.put(injection.changed(text=None, files=None), minor=True)
