@@ -1,7 +1,9 @@
 """A large store for the speed benchmark, written in bulk. Its text comes from the public sets."""
 
 import random
+import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -23,6 +25,38 @@ _CYCLE, _PROMPTS = 20, 4
 _REAL_VECTORS = 500
 _TEXT_LENGTH = 600
 _SUMMARISED_SESSIONS = 20
+
+# Each makes copy number :n of the first :last records, as from :span milliseconds earlier.
+_COPIES = (
+    """INSERT INTO catalog SELECT seq + :n * :last, kind, id || :mark,
+        scope || iif(kind = 'observation', :mark, ''), key || :mark, project, agent_id,
+        session_id || :mark, type, status, rank, state, time - :n * :span, expires_at
+        FROM catalog WHERE seq <= :last AND kind IN ('observation', 'memory')""",
+    """INSERT INTO kv_store SELECT copy.scope, copy.key, json_replace(
+        kv.value, '$.id', copy.id, '$.sessionId', copy.session_id, '$.timestamp',
+        strftime('%Y-%m-%dT%H:%M:%fZ', copy.time / 1000.0, 'unixepoch'))
+        FROM catalog c CROSS JOIN catalog copy ON copy.seq = c.seq + :n * :last
+        CROSS JOIN kv_store kv ON kv.scope = c.scope AND kv.key = c.key WHERE c.seq <= :last""",
+    """INSERT INTO keywords (rowid, terms) SELECT c.seq, k.terms || ' copy' || :n FROM catalog c
+        CROSS JOIN keywords k ON k.rowid = c.seq - :n * :last WHERE c.seq > :n * :last""",
+    """INSERT INTO vectors SELECT c.seq, model, vector FROM catalog c
+        CROSS JOIN vectors v ON v.seq = c.seq - :n * :last WHERE c.seq > :n * :last""",
+)
+
+
+def multiply(home: Path, times: int) -> None:
+    """Give a store older copies of its records. In SQL, since writing them takes ten minutes."""
+    with closing(sqlite3.connect(home / "agentmemory.db")) as database:
+        database.execute("PRAGMA cache_size = -300000")
+        last, span = database.execute(
+            "SELECT max(seq), max(time) - min(time) FROM catalog"
+        ).fetchone()
+        for number in range(1, times):
+            with database:
+                for sql in _COPIES:
+                    database.execute(
+                        sql, {"n": number, "mark": f"-{number}", "last": last, "span": span}
+                    )
 
 
 class Corpus:

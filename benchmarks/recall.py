@@ -3,7 +3,7 @@
 import argparse
 import sqlite3
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -29,6 +29,8 @@ from benchmarks.harness import machine, print_table, progress, serve
 _BM25, _RRF = "rank_bm25, Porter stems", "The same with MiniLM, by RRF"
 _KEYWORD, _HYBRID = "agentmemory, embeddings off", "agentmemory"
 _FUSED_DEPTH = 100
+# The index's budget, as a share of what a group takes when it all fits.
+_SQUEEZED = {"agentmemory, half the memory": 0.5, "agentmemory, a tenth of the memory": 0.1}
 
 
 def main() -> None:
@@ -43,7 +45,7 @@ def main() -> None:
     def percent(method: str, chosen: Sequence[Question]) -> str:
         return f"{100 * mean(recalls[method][each.id] for each in chosen):.1f}"
 
-    methods = (_BM25, _RRF, _KEYWORD, _HYBRID)
+    methods = (_BM25, _RRF, _KEYWORD, _HYBRID, *_SQUEEZED)
     print_table(
         [
             "Recall@10, percent",
@@ -79,8 +81,26 @@ def measure(
         progress("Waiting for the server to embed them")
         server.wait_until_idle()
         recalls[_HYBRID] = {q.id: search_recall(server.post, q, stored) for q in questions}
+        each_record = server.get("/health")["search"]["memoryMb"] / len(docs)
+    for method, share in _SQUEEZED.items():
+        recalls[method] = {}
+        for group, size in Counter(doc.group for doc in docs).items():
+            asked = [question for question in questions if question.group == group]
+            recalls[method] |= _within(home, share * size * each_record, asked, stored)
     progress("Running the baselines")
     return recalls | _baselines(docs, questions, _stored_vectors(home, stored))
+
+
+def _within(
+    home: Path, megabytes: float, questions: Sequence[Question], stored: dict[str, list[str]]
+) -> dict[str, float]:
+    """One group's recall by question, with this much memory for the index."""
+    with serve(home, AGENTMEMORY_EMBEDDINGS="local", AGENTMEMORY_INDEX_MB=str(megabytes)) as server:
+        server.wait_until_idle()
+        search_recall(server.post, questions[0], stored)  # Has the project loaded.
+        held = server.wait_until_idle()["search"]["records"]
+        progress(f"{questions[0].group}: {held} records in {megabytes:.2f} MB")
+        return {q.id: search_recall(server.post, q, stored) for q in questions}
 
 
 def _stored_vectors(home: Path, stored: dict[str, list[str]]) -> dict[str, np.ndarray]:

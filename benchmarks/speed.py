@@ -1,4 +1,4 @@
-"""Speed and memory at 100,000 records, against baselines. `python -m benchmarks.speed`."""
+"""Speed and memory at 100,000 records and ten times that. `python -m benchmarks.speed`."""
 
 import argparse
 import itertools
@@ -12,11 +12,12 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from agentmemory.providers.local import DEFAULT_MODEL, load_local_model
 from agentmemory.search.embedder import Embedder
 from benchmarks.baselines import Bm25, top
-from benchmarks.corpus import PROJECT, Corpus
+from benchmarks.corpus import PROJECT, Corpus, multiply
 from benchmarks.datasets import LIMIT, NAMES, data_folder, read_set
 from benchmarks.harness import (
     Server,
@@ -31,6 +32,8 @@ from benchmarks.harness import (
 _QUERIES = 120
 _ROUNDS, _EVENTS_A_ROUND, _CONTEXTS_A_ROUND = 7, 150, 10
 _STARTS = 5
+# The server hands back what searches left on its heap within this time.
+_SETTLING_SECONDS = 3
 _BARE = (sys.executable, "-m", "benchmarks.bare_server")
 _event_numbers = itertools.count()
 
@@ -51,8 +54,11 @@ def main() -> None:
         corpus.write(large, range(size // 10))
         shutil.copytree(large, small)
         corpus.write(large, range(size // 10, size))
+        progress(f"Copying them to make {10 * size}")
+        huge = shutil.copytree(large, Path(folder) / "huge")
+        multiply(huge, 10)
         rows = [
-            *search_rows(large, corpus, embedder, queries),
+            *search_rows(large, huge, corpus, embedder, queries),
             *start_rows(large, Path(folder) / "empty", queries[0]),
             *capture_rows(large, small, Path(folder) / "bare", corpus.texts),
         ]
@@ -60,30 +66,64 @@ def main() -> None:
     print(f"\n{machine()}")
 
 
-def search_rows(home: Path, corpus: Corpus, embedder: Embedder, queries: list[str]) -> list[Row]:
+def search_rows(
+    home: Path, huge: Path, corpus: Corpus, embedder: Embedder, queries: list[str]
+) -> list[Row]:
     progress("Searching")
     bm25 = Bm25(corpus.texts)
     scan = median_milliseconds(lambda query: bm25.search(query, LIMIT), queries)
     cosine = median_milliseconds(lambda q: top(corpus.vectors @ embedder.query(q), LIMIT), queries)
+    keyword, hybrid = _searched(home, "off", queries), _searched(home, "local", queries)
     rows = []
-    for mode, embeddings, baseline in (
-        ("keyword", "off", scan),
-        ("hybrid", "local", scan + cosine),
-    ):
-        with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings) as server:
-            warm_up = milliseconds(server.wait_until_idle) / 1000
-            assert server.get("/health")["search"]["mode"] == mode
-            times = sorted(milliseconds(_search, server, query) for query in queries)
-            resident = server.resident_mb()
-        ours, slow = median(times), times[len(times) * 95 // 100]
-        ratio = f"{baseline / ours:.1f}× faster"
+    for mode, ours, baseline in (("keyword", keyword, scan), ("hybrid", hybrid, scan + cosine)):
+        ratio = f"{baseline / ours.median:.1f}× faster"
         rows += [
-            (f"Search, {mode}, median", f"{ours:.1f} ms", f"{baseline:.0f} ms", ratio),
-            (f"Search, {mode}, 95th percentile", f"{slow:.1f} ms", "", ""),
-            (f"Warm-up in the background, {mode}", f"{warm_up:.1f} s", "", ""),
-            (f"Resident memory, {mode}", f"{resident:.0f} MB", "", ""),
+            (f"Search, {mode}, median", f"{ours.median:.1f} ms", f"{baseline:.0f} ms", ratio),
+            (f"Search, {mode}, 95th percentile", f"{ours.slow:.1f} ms", "", ""),
+            (f"Warm-up in the background, {mode}", f"{ours.warm_up:.1f} s", "", ""),
+            (f"Resident memory, {mode}", f"{ours.resident:.0f} MB", "", ""),
         ]
-    return rows
+    assert hybrid.held >= len(corpus.texts), "They should all fit in the default budget."
+    tenfold = _searched(huge, "local", queries)
+    for name, unit, ours, baseline in (
+        ("hybrid search, median", "ms", tenfold.median, hybrid.median),
+        ("hybrid search, 95th percentile", "ms", tenfold.slow, hybrid.slow),
+        ("resident memory", "MB", tenfold.resident, hybrid.resident),
+        ("the index, against its budget", "MB", tenfold.index, tenfold.budget),
+    ):
+        figures = f"{ours:.0f} {unit}", f"{baseline:.0f} {unit}", f"{ours / baseline:.2f}×"
+        rows.append((f"Ten times the records: {name}", *figures))
+    return [*rows, ("Ten times the records: held in memory", f"{tenfold.held:,}", "", "")]
+
+
+class _Searched(NamedTuple):
+    median: float
+    slow: float
+    warm_up: float
+    resident: float
+    index: float
+    budget: float
+    held: int
+
+
+def _searched(home: Path, embeddings: str, queries: list[str]) -> _Searched:
+    with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings) as server:
+        warm_up = milliseconds(server.wait_until_idle)
+        _search(server, queries[0])  # A store that does not fit loads a project on use.
+        warm_up += milliseconds(server.wait_until_idle)
+        times = sorted(milliseconds(_search, server, query) for query in queries)
+        time.sleep(_SETTLING_SECONDS)
+        health = server.get("/health")["search"]
+        assert health["mode"] == ("keyword" if embeddings == "off" else "hybrid")
+        return _Searched(
+            median(times),
+            times[len(times) * 95 // 100],
+            warm_up / 1000,
+            server.resident_mb(),
+            health["memoryMb"],
+            health["budgetMb"],
+            health["records"],
+        )
 
 
 def start_rows(large: Path, empty: Path, query: str) -> list[Row]:

@@ -1,12 +1,14 @@
-"""The server's time to open each tab, at 100 and 100,000 records. `python -m benchmarks.viewer`."""
+"""The server's time for each tab, at 10,000 and 100,000 records. `python -m benchmarks.viewer`."""
 
 import argparse
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
+
+from flask.testing import FlaskClient
 
 from agentmemory.capture.records import Observation, Session
 from agentmemory.capture.summaries.api import refresh_summary
@@ -19,7 +21,7 @@ from benchmarks.harness import machine, print_table, progress
 
 _SESSION_LENGTH = 100
 _FILES = 2000
-_ROUNDS = 7
+_ROUNDS = 15
 # The requests with which each tab opens. The newest session is always `s0`.
 _TABS = {
     "Project switcher": ["/projects"],
@@ -30,22 +32,23 @@ _TABS = {
     "Memories": ["/memories?limit=50&latest=true"],
     "Graph": ["/folders?project=shop"],
     "Audit": ["/audit?limit=50"],
+    "`/overview` alone": ["/overview"],
+    "A project's `/observations`": ["/observations?project=shop"],
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=100_000)
-    sizes = (_SESSION_LENGTH, parser.parse_args().records)
-    columns = []
-    for size in sizes:
-        with tempfile.TemporaryDirectory() as home:
-            progress(f"Writing {size} records")
-            with closing(_open(Path(home))) as tenants:
-                _fill(tenants.default, size)
-                columns.append(_measure(tenants))
-    rows = [(tab, *(f"{column[tab]:.0f} ms" for column in columns)) for tab in _TABS]
-    print_table(["Processor time", *(f"{size:,} records" for size in sizes)], rows)
+    size = parser.parse_args().records
+    sizes = (size // 10, size)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        stores = [stack.enter_context(closing(_open(Path(folder, str(n))))) for n in sizes]
+        for tenants, records in zip(stores, sizes, strict=True):
+            progress(f"Writing {records} records")
+            _fill(tenants.default, records)
+        rows = _measure(stores)
+    print_table(["Processor time", *(f"{size:,} records" for size in sizes), "Ratio"], rows)
     print(f"\n{machine()}")
 
 
@@ -53,16 +56,22 @@ def _open(home: Path) -> Tenants:
     return Tenants(load_settings({"AGENTMEMORY_HOME": str(home), "AGENTMEMORY_EMBEDDINGS": "off"}))
 
 
-def _measure(tenants: Tenants) -> dict[str, float]:
-    client = create_app(tenants).test_client()
+def _measure(stores: list[Tenants]) -> list[tuple[str, ...]]:
+    """The two take turns, so that a slow spell of the machine hits both."""
+    clients = [create_app(tenants).test_client() for tenants in stores]
 
-    def cost(paths: list[str]) -> float:
+    def cost(client: FlaskClient, paths: list[str]) -> float:
         start = time.process_time()
         for path in paths:
             assert client.get(f"/agentmemory{path}").status_code == 200, path
         return (time.process_time() - start) * 1000
 
-    return {tab: median(cost(paths) for _ in range(_ROUNDS)) for tab, paths in _TABS.items()}
+    rows = []
+    for tab, paths in _TABS.items():
+        rounds = [[cost(client, paths) for client in clients] for _ in range(_ROUNDS)]
+        small, large = map(median, zip(*rounds, strict=True))
+        rows.append((tab, f"{small:.1f} ms", f"{large:.1f} ms", f"{large / small:.1f}×"))
+    return rows
 
 
 def _fill(workspace: Workspace, size: int) -> None:

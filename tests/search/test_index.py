@@ -1,12 +1,14 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmemory.search.index.arrays import best_positive
 from agentmemory.search.index.postings import Postings
-from agentmemory.search.index.vectors import VectorIndex, pack
+from agentmemory.search.index.vectors import StoredVectors, VectorIndex, pack
 from agentmemory.search.text.analyzer import Analyzer
 from agentmemory.search.text.passages import PASSAGE_LENGTH, best_passage
 
@@ -31,14 +33,17 @@ def test_postings_agree_with_a_plain_count_after_any_edits(batches):
     assert counted == Counter((term, row) for row in truth if scope[row] for term in truth[row])
 
 
-def test_sign_bits_keep_the_nearest_vectors_of_a_large_scope():
+@pytest.mark.parametrize("most_kept", [7, 12_000])
+def test_sign_bits_keep_the_nearest_vectors_of_a_large_scope(most_kept):
     chance = np.random.default_rng(0)
     vectors = chance.normal(size=(12_000, 100)).astype(np.float32)
     query = chance.normal(size=100).astype(np.float32)
     near = np.arange(7, 12_000, 1200)
     vectors[near] += 0.8 * query
-    index = VectorIndex("test", 100)
-    index.put(list(range(12_000)), [pack(vector) for vector in vectors])
+    packed = dict(enumerate(map(pack, vectors)))
+    source = SimpleNamespace(read=lambda model, seqs: {seq: packed[seq] for seq in seqs})
+    index = VectorIndex(StoredVectors(source, "test", 100, most_kept))
+    index.put(np.arange(12_000), packed)
     everything, sixth = np.ones(12_000, bool), np.arange(12_000) % 6 == 1
     wide, narrow = index.nearest(query / np.linalg.norm(query), [(everything, 50), (sixth, 10)])
     assert set(wide) > set(narrow) == set(near)

@@ -71,12 +71,13 @@ def _activity(call: Call, scope: Query, zone: timezone) -> list[Body]:
     for age in reversed(range(_DAYS)):
         start = last_day - age * _DAY
         within = replace(scope, after=start, before=start + _DAY)
-        types = {each.name: each.count for each in call.records.groups(Observation, "type", within)}
+        observations = call.records.count(Observation, within)
+        errors = observations and call.records.count(Observation, replace(within, types=["error"]))
         days.append(
             {
                 "day": start.date().isoformat(),
-                "observations": sum(types.values()),
-                "errors": types.get("error", 0),
+                "observations": observations,
+                "errors": errors,
             }
         )
     return days

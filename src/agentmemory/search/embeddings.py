@@ -164,6 +164,8 @@ def _search_health(call: Call) -> HealthSection:
         "warm": live.is_warm,
         "records": records,
         "embedded": embedded,
+        "memoryMb": round(live.nbytes / 1e6, 2),
+        "budgetMb": call.settings.index_megabytes,
         "lastError": embeddings.last_error,
     }
     problems = []

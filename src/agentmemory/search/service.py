@@ -12,7 +12,9 @@ from agentmemory.core.workspace import Call, Service
 from agentmemory.search.embedder import Vectors
 from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
+from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.search.live_index import LiveIndex
+from agentmemory.search.older import older_candidates
 from agentmemory.search.rank.question import Question, read_question
 from agentmemory.search.rank.ranking import Ranking, rank
 from agentmemory.search.text.analyzer import Analyzer, shared_analyzer
@@ -28,6 +30,8 @@ EVERYTHING = Query(states=SEARCHABLE)
 _SPARE = 6
 _FTS_CANDIDATES = 300
 _FTS_TERMS = 32
+# In a larger store, scoring every record that holds a common word would take seconds.
+_MOST_MATCHED_IN_FULL = 200_000
 _NEAR_COPY = 0.9
 
 
@@ -110,9 +114,10 @@ class _Search:
     def now(self, count: int) -> _Found:
         live = self.call.workspace.service(LiveIndex)
         # The index holds committed records only, and a transaction must not wait for a model.
-        if live.is_warm and not self.call.workspace.store.in_transaction:
+        ranking = None
+        if not self.call.workspace.store.in_transaction and live.is_ready_for(self.scope.project):
             ranking = self._from_memory(live, count)
-        else:
+        if ranking is None:
             ranking = self._among(self._from_fts(count), count)
         in_scope = replace(self.scope, seqs=ranking.seqs, order="stored", limit=None, offset=0)
         reader = self.call.records
@@ -142,7 +147,7 @@ class _Search:
         ]
         return replace(self, scope=existing)._among(candidates, count), records, candidates
 
-    def _from_memory(self, live: LiveIndex, count: int) -> Ranking:
+    def _from_memory(self, live: LiveIndex, count: int) -> Ranking | None:
         embeddings, question = self.call.workspace.service(Embeddings), self.question
         vector = self.call.workspace.service(_LastQuery).vector(self.call, self.text)
         if vector is not None and embeddings.embedder:
@@ -153,11 +158,20 @@ class _Search:
         rarer = (scope.ids, scope.seqs, scope.tags, scope.statuses, scope.min_rank)
         narrowed = any(value is not None for value in rarer)
         seqs = self.call.records.seqs(Record, replace(scope, limit=None)) if narrowed else None
-        with live.current() as index:
-            return self._rank(index, question, count, seqs)
+        with live.current(scope.project) as shard:
+            if shard is None:
+                return None
+            reader = self.call.records
+            older = older_candidates(reader, question, self.kinds, scope, shard.horizons)
+            with shard.index.with_guests(reader.keywords(older) if older else []):
+                return self._rank(shard.index, question, count, seqs)
 
     def _from_fts(self, count: int) -> list[Keywords]:
         reader, terms = self.call.records, list(self.question.terms)[:_FTS_TERMS]
+        if reader.last_seq() > _MOST_MATCHED_IN_FULL:
+            kinds = self.kinds or [kind for group in kinds_by_priority() for kind in group]
+            likely = reader.likely(kinds, terms, self.scope, max(count, _FTS_CANDIDATES))
+            return reader.keywords(sorted(likely))
         seqs: set[int] = set()
         for kind in self.kinds or [Record]:
             seqs.update(reader.match(kind, terms, self.scope, max(count, _FTS_CANDIDATES)))
@@ -224,6 +238,8 @@ def _without_near_copies(hits: list[Hit]) -> list[Hit]:
 
 
 def _same(hit: Hit, words: set[str], other: Hit, other_words: set[str]) -> bool:
+    if min(len(words), len(other_words)) <= _NEAR_COPY * max(len(words), len(other_words)):
+        return False
     shared = len(words & other_words)
     if shared <= _NEAR_COPY * (len(words) + len(other_words) - shared):
         return False

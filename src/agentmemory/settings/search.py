@@ -28,6 +28,14 @@ class SearchSettings(SettingsGroup):
         about="Replaces the provider's default: `Xenova/all-MiniLM-L6-v2`, `gemini-embedding-2` or "
         "`text-embedding-3-small`. A local model may also be a folder.",
     )
+    index_megabytes: float = setting(
+        48,
+        "AGENTMEMORY_INDEX_MB",
+        about="The memory for the search index, for all tenants together. Older records that do "
+        "not fit are found by their words, in the database.",
+        gt=0,
+        le=1_000_000,
+    )
     fusion: Literal["score", "rrf"] = setting(
         "score",
         "AGENTMEMORY_FUSION",

@@ -12,7 +12,7 @@ from agentmemory.common.errors import NotFoundError
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Query
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Group, Key, Keywords, R, Version
-from agentmemory.store.sqlite import keywords
+from agentmemory.store.sqlite import keywords, search_candidates, tallies
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.selection import HIDDEN, ORDERINGS, VISIBLE, selection
 
@@ -128,6 +128,10 @@ class Reader:
 
     def count(self, kind: type[Record], query: Query = _EVERYTHING) -> int:
         """Count every match, whatever the query's limit and offset."""
+        if self._showing is VISIBLE:
+            tallied = tallies.count(self._database, _names(kind), query, self.agent_ids)
+            if tallied is not None:
+                return tallied
         source, parameters = self._selection(kind, query)
         return int(self._database.rows(f"SELECT count(*) FROM {source}", parameters)[0][0])
 
@@ -153,6 +157,15 @@ class Reader:
             (*parameters, prefix, prefix + "\U0010ffff", query.limit or -1),
         )
         return [Group(tag[len(prefix) :], count, from_millis(time)) for tag, count, time in rows]
+
+    def file_counts(self, kind: type[Record], query: Query) -> dict[str, int]:
+        """How many matching records name each file, in the order of the paths."""
+        counts = None
+        if self._showing is VISIBLE:
+            counts = tallies.files(self._database, _names(kind), query, self.agent_ids)
+        if counts is None:
+            counts = {each.name: each.count for each in self.tag_counts(kind, "file:", query)}
+        return dict(sorted(counts.items()))
 
     def versions(self, record: R) -> list[Version[R]]:
         """Return a record's earlier versions, oldest first."""
@@ -200,6 +213,27 @@ class Reader:
     ) -> dict[int, float]:
         """Return the BM25 score by seq of the best records in scope that hold any of the terms."""
         return keywords.match(self._database, self._selection(kind, query), terms, limit)
+
+    def likely(
+        self, kinds: Sequence[type[Record]], terms: Sequence[str], query: Query, limit: int
+    ) -> list[int]:
+        """Like `match`, but roughly and with no scores, so that it stays quick in a huge store."""
+        selected = selection([kind.kind for kind in kinds], query, self.agent_ids)
+        return search_candidates.likely(self._database, selected, terms, limit)
+
+    def some(self, kind: type[Record], query: Query, limit: int) -> list[int]:
+        """The seqs of up to this many matches, whichever are quickest to find."""
+        return search_candidates.unordered(self._database, self._selection(kind, query), limit)
+
+    def timed(self, kind: type[Record], query: Query) -> Iterator[list[tuple[int, int]]]:
+        """Yield the seq and the time in milliseconds of the newest matches, in batches."""
+        selected = self._selection(kind, query)
+        return search_candidates.timed(self._database, selected, query.limit or -1)
+
+    def unembedded(self, kinds: Sequence[type[Record]], query: Query, model: str) -> list[int]:
+        """The searchable matches that have no vector of this model, the last stored first."""
+        selected = selection([kind.kind for kind in kinds], query, self.agent_ids)
+        return search_candidates.unembedded(self._database, selected, model, query.limit or -1)
 
     def seqs_with_versions(self, kind: type[Record], query: Query) -> list[int]:
         source, parameters = self._selection(kind, query)

@@ -91,8 +91,8 @@ def _headline(record: Record) -> Body:
 
 def _tree(call: Call, scope: Query) -> FolderTree:
     tree = FolderTree()
-    for file in call.records.tag_counts(Record, "file:", scope):
-        tree.add_file(file.name, file.count)
+    for path, mentions in call.records.file_counts(Record, scope).items():
+        tree.add_file(path, mentions)
     newest = replace(scope, limit=_RECORDS_READ)
     for memory in call.records.find(Memory, newest):
         tree.add_concepts(memory.files, memory.concepts)

@@ -9,6 +9,8 @@ Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.floating[Any]]
 
+# Row 0 holds no record and is never in scope, so it can stand for "none" in arrays of rows.
+NO_ROW = 0
 _SAMPLE_STEP = 23
 
 T = TypeVar("T", bound=np.generic)
@@ -18,7 +20,7 @@ def with_room(array: NDArray[T], size: int) -> NDArray[T]:
     """Return the array, or a zero-padded copy if it has fewer than `size` rows."""
     if size <= len(array):
         return array
-    grown = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    grown = np.zeros((size + size // 16, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown
 

@@ -6,6 +6,8 @@ from string import ascii_lowercase
 _PREFIX = 3
 _LONGEST_WORD = 20
 _MOST_LONGER_FORMS = 4
+# A short string, with its places in a set and a list.
+_WORD_BYTES = 130
 
 
 def is_word(term: str) -> bool:
@@ -14,11 +16,18 @@ def is_word(term: str) -> bool:
 
 
 class Lexicon:
-    """Only ever grows: what it suggests still has to be found in the postings."""
+    """It may lag behind removals: what it suggests still has to be found in the postings."""
 
     def __init__(self) -> None:
         self._words: set[str] = set()
         self._by_prefix: dict[str, list[str]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return _WORD_BYTES * len(self._words)
+
+    def words(self) -> list[str]:
+        return list(self._words)
 
     def add(self, terms: Iterable[str]) -> None:
         for word in filter(is_word, set(terms) - self._words):

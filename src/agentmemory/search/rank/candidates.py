@@ -5,8 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from agentmemory.common.clock import to_millis
-from agentmemory.search.index.arrays import Mask, Rows, Scores, best, best_positive, relative
-from agentmemory.search.index.search_index import NO_ROW, SearchIndex
+from agentmemory.search.index.arrays import (
+    NO_ROW,
+    Mask,
+    Rows,
+    Scores,
+    best,
+    best_positive,
+    relative,
+)
+from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.rank.bm25 import KeywordScores, Matches
 from agentmemory.search.rank.question import Question
 

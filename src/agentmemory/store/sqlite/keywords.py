@@ -19,14 +19,18 @@ def read(database: Database, seqs: Sequence[int]) -> list[Keywords]:
     return list(map(Keywords._make, rows))
 
 
+def literal(term: str) -> str:
+    """A term for MATCH, whatever characters it holds."""
+    return '"' + term.replace('"', '""') + '"'
+
+
 def match(
     database: Database, selected: tuple[str, list[object]], terms: Sequence[str], limit: int
 ) -> dict[int, float]:
     """`selected` is what `selection` returns for the records in scope."""
     if not terms:
         return {}
-    # Quoting makes each term a literal, whatever characters it holds.
-    expression = " OR ".join('"' + term.replace('"', '""') + '"' for term in dict.fromkeys(terms))
+    expression = " OR ".join(map(literal, dict.fromkeys(terms)))
     source, parameters = selected
     conditions = source.partition(" WHERE ")[2]
     rows = database.rows(

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from agentmemory.common.clock import system_clock, to_millis
 from agentmemory.common.errors import StorageError
+from agentmemory.store.sqlite import tally_schema
 from agentmemory.store.sqlite.database import Database
 
 # FTS5 must take each of the analyzer's terms as one token, so only a space separates.
@@ -59,9 +60,10 @@ _ERASURES = ("CREATE TABLE erasures (seq INTEGER PRIMARY KEY, forgotten_at INTEG
 MIGRATIONS: dict[str, tuple[str, ...]] = {
     "0001_first_schema": _FIRST_SCHEMA,
     "0002_erasures": _ERASURES,
+    "0003_tallies": tally_schema.STATEMENTS,
 }
 # These change nothing that is stored, and a copy would only keep text that is forgotten later.
-_NEED_NO_COPY = {"0002_erasures"}
+_NEED_NO_COPY = {"0002_erasures", "0003_tallies"}
 
 
 def migrate(database: Database) -> None:

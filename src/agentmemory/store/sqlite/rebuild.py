@@ -8,7 +8,7 @@ from agentmemory.common.errors import StorageError
 from agentmemory.store.record import Record, kind_of_scope
 from agentmemory.store.results import Change, Rebuilt
 from agentmemory.store.slices import slices
-from agentmemory.store.sqlite import indexing
+from agentmemory.store.sqlite import indexing, tallies
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexing import Analyze
 
@@ -45,6 +45,7 @@ def rebuild_indexes(database: Database, analyze: Analyze, publish: Publish) -> R
 def _rebuild(database: Database, analyze: Analyze, publish: Publish) -> Rebuilt:
     result = Rebuilt()
     _drop_orphans(database)
+    tallies.recount(database)
     for rowids in slices(_rowids(database)):
         changes: list[Change] = []
         with database.exclusive():

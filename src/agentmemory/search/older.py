@@ -1,0 +1,56 @@
+"""Candidates from the database, for records that are too old to be held in memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agentmemory.common.clock import from_millis
+from agentmemory.search.index.search_index import CAPTURED_KIND
+from agentmemory.search.index.shard import kinds_by_priority
+from agentmemory.search.rank.question import Question
+from agentmemory.store.query import Query
+from agentmemory.store.reader import Reader
+from agentmemory.store.record import Record
+
+_CANDIDATES = 200
+_MOST_TERMS = 32
+
+
+def older_candidates(
+    reader: Reader,
+    question: Question,
+    kinds: Sequence[type[Record]],
+    scope: Query,
+    horizons: dict[bool, int],
+) -> list[int]:
+    """The seqs of records in scope, from before a shard's horizons, that are worth ranking."""
+    seqs: set[int] = set()
+    for is_captured, horizon in horizons.items():
+        searched = kinds or kinds_by_priority()[is_captured]
+        if chosen := [kind for kind in searched if (kind.kind == CAPTURED_KIND) == is_captured]:
+            end = from_millis(horizon + 1)
+            older = replace(scope, before=min(scope.before or end, end))
+            if older.after is None or older.after < end:
+                seqs.update(_candidates(reader, question, chosen, older))
+    return sorted(seqs)
+
+
+def _candidates(
+    reader: Reader, question: Question, kinds: Sequence[type[Record]], scope: Query
+) -> list[int]:
+    assert scope.before is not None
+    narrowing = (scope.session_id, scope.ids, scope.seqs, scope.tags, scope.after)
+    if any(value is not None for value in narrowing):
+        few = [seq for kind in kinds for seq in reader.some(kind, scope, _CANDIDATES + 1)]
+        if len(few) <= _CANDIDATES:
+            return few  # All of them, so that they are found by meaning too.
+    terms = list(question.terms)[:_MOST_TERMS]
+    seqs = reader.likely(kinds, terms, scope, _CANDIDATES)
+    for start, end in question.period.spans if question.period else ():
+        within = replace(
+            scope, after=max(scope.after or start, start), before=min(scope.before, end)
+        )
+        if start < scope.before and question.only_period:
+            seqs += [seq for kind in kinds for seq in reader.some(kind, within, _CANDIDATES)]
+        elif start < scope.before:
+            seqs += reader.likely(kinds, terms, within, _CANDIDATES // 2)
+    return seqs
