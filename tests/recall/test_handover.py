@@ -85,6 +85,21 @@ def test_the_note_has_gits_facts_and_drops_what_was_committed_since(api, shop):
     assert "Still open" not in note_in(api, shop, "new2")["Last session"]
 
 
+@needs_a_shell
+def test_where_git_cannot_be_run_the_tool_calls_speak_and_are_named_as_the_source(
+    api, shop, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(shop))
+    agent = SessionInCheckout(api, shop)
+    agent.start()
+    agent.run("git commit -m x", "[main 4be19c2] Round it")
+    agent.writes("tax.py")
+    agent.replies()
+    note = api.post("/summarize", sessionId="s1")["summary"]["handover"]
+    assert note["uncommitted"] == ["tax.py"]
+    assert set(note["evidence"].values()) == {"output"}
+
+
 def test_a_session_at_work_is_named_as_running_and_after_a_crash_as_stopped(api, tmp_path):
     agent = AgentSession(api, tmp_path / "shop")
     agent.prompt("Round the tax")

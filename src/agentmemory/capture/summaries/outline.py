@@ -102,8 +102,9 @@ class Outline:
         edited = [path for path, _ in self._files.most_common()]
         files = sorted(dict.fromkeys([*edited, *by_git]), key=lambda f: bool(_ABSOLUTE.match(f)))
         note = self._handover(session, commits)
-        # Git knows what is uncommitted only if it was asked after the session last did anything.
+        # Git knows what is uncommitted only if it answered after the session last did anything.
         latest = work if work and (self._acted_at or work.reported_at) <= work.reported_at else None
+        latest = latest if latest and (latest.all_dirty or latest.dirty) else None
         if latest:
             note.uncommitted = [path for path in files if latest.is_dirty(path)][:20]
         elif commits:  # With no commit in sight, the user may simply be committing by hand.
