@@ -55,7 +55,7 @@ def test_sessions_are_filtered_read_and_forgotten(viewer):
     viewer.page.get_by_label("Search sessions").fill("")
     viewer.page.get_by_label("All agents").select_option("codex")
     expect(viewer.rows).to_have_text([re.compile("Round the cart total")])
-    expect(viewer.detail.locator(".problem")).to_contain_text("pip install stripe")
+    expect(viewer.detail.locator(".problem")).to_contain_text("No module named 'stripe'")
 
     viewer.detail.get_by_role("link", name="Observations").click()
     viewer.detail.locator("summary", has_text="pip install").click()
