@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from agentmemory.advice.runs import RULES_VERSION
 from agentmemory.store.record import KINDS
 
 MARKUP = '<img src=x onerror="window.hit=1">'
@@ -47,6 +48,8 @@ def _filled(model, keeps_defaults, **given):
 
 def _value(name, annotation, keeps_defaults):
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if name == "rules_version":  # A server that starts drops what older rules learned.
+        return RULES_VERSION
     if origin is Literal:
         return arguments[0]
     if origin in (Union, UnionType, Annotated):
