@@ -16,21 +16,21 @@ _SIGN = (
 )
 # A quote that is followed by a space or an operator ends a string: "Password: " + name.
 _QUOTED = (
-    r"""\[?[bruN@]?(?P<quote>["'`])(?![\s,)]|\+\w+[+)]|[;\]}]+(?:\s|$))"""
+    r"""(?:\[|Some\()?[bruN@]?(?P<quote>["'`])(?![\s,)]|\+\w+[+)]|[;\]}]+(?:\s|$))"""
     r"(?P<text>(?:\\.|(?!(?P=quote)).)++)"
 )
 # The start is enough to judge by, and reading on for every name would be quadratic.
 _WORD = r"""(?:[^\s"'`\\]|\\(?![nrtu"'\s])|(?<=\w)['"](?=\w)){1,%s}+"""
 _JUDGED_LENGTH = 100
 # Where the next field of a query, a connection string or a compact record starts.
-_NEXT_FIELD = r"[;&,][A-Za-z_][\w.-]{0,40}(?:[=:](?!=|$)| \w{1,20}=)|</|&&|\|\|"
+_NEXT_FIELD = r"[;&,][A-Za-z_][\w.-]{0,40}(?:[=:](?!=|$)| \w{1,20}=)|</|\)\]\(|&&|\|\|"
 _CALL = r"[@&*!$(\[{]{0,3}[A-Za-z_][\w.?!:>$-]*+(?=[(\[<{])|[(\[{<]"
 _LINE_END = r"[ \t]*+(?:\r?\n|\r?\Z|(?<=\s)(?:#|//))"
 _CELL_END = r"[ \t]*+(?:\r?\n|\r?\Z|[|│┃])|\t|  "
 _PHRASE = r"[a-z]{2,12}(?: [a-z]{2,12}){2,7}(?=\r?\n|\Z)"
 _FALLBACK = (
     r"""(?:["']?[)\]]? (?:\|\||\?\?|\?:|or) | *+= "[^"\n]{0,100}+" -> """
-    r"""|"\]=>\s{1,40}+string\(\d+\) )""" + _QUOTED
+    r"""|"\]=>\s{1,40}+string\(\d+\) |"\r?\n ?\d{1,4}\) )""" + _QUOTED
 )
 _ANNOUNCED = r"(?: [\w@.'-]{1,40}+){1,6}+:\s{1,20}+(\S{8,100}+)(?=[ \t]*+(?:\r?\n|\Z))"
 _LINE_START = r"[\s+#/*-]*+(?:(?:export|setx?|setenv|ENV|ARG) (?:-\w+ )?)?"
@@ -82,7 +82,7 @@ def _is_not_a_field(text: str, start: int, name: Name, sign: re.Match[str]) -> b
         return name.kind in ("vague", "qualified") or text[start - 1 : start] in ("/", ":")
     if name.words == ("pass",) and text[start] != "-":
         # A verb, or a test runner's "PASS: name".
-        return not sign["assigns"] or (name.shouted and "=" not in sign[0])
+        return not sign["assigns"] or (name.shouted and "=" not in sign[0]) or "**" in sign[0]
     # A route in a table, or /etc/passwd.
     is_path = text[start - 1 : start] == "/" and not sign["assigns"] and not name.shouted
     return is_path and compiled(r"\s*+\S*[#/]|\s\S+=").match(text, sign.start()) is not None
@@ -97,7 +97,7 @@ def _place_of_quoted(name: Name, sign: re.Match[str], quoted: re.Match[str]) -> 
         return "setting" if sets else "prose"
     if sign["comma"]:
         # A default, as in getenv("DB_PASSWORD", "..."), or only the next item of a list.
-        is_last = quoted.string.startswith(")", quoted.end() + 1)
+        is_last = quoted.string.startswith((")", " )"), quoted.end() + 1)
         return "setting" if name.shouted and sign["closer"] and is_last else "prose"
     if quote == "`" or sign["closer"]:
         return "code" if sign["cell"] or sign["verb"] else "prose"
@@ -115,7 +115,8 @@ def _place_of_bare(text: str, start: int, stop: int, name: Name, sign: re.Match[
         if not ends_line or sign["closer"] not in (None, "**"):
             return "code"
         if not _starts_line(text, start) or text.startswith(("self.", "this."), start):
-            return "setting" if name.shouted or name.kind == "password" else "code"
+            is_labelled = name.kind == "password" and "=" not in assigns
+            return "setting" if name.shouted or is_labelled else "code"
         is_plain_yaml = ":" in assigns and name.shouted and "." not in text[sign.end() : stop]
         return "literal" if is_plain_yaml else "setting"
     if sign["cell"] and compiled(_CELL_END).match(text, stop):
@@ -145,6 +146,8 @@ def _value_in(word: str, following: str) -> str:
 
 def _is_expression(value: str, place: Place) -> bool:
     """A call, an index or a list. A password may hold brackets too, but ends otherwise."""
+    if value.endswith(("(", "()")) and "." in value:
+        return True
     if place == "literal" and value[-1] not in "([{":
         return compiled(r"[a-z_.]+[(\[].*[)\]]").fullmatch(value) is not None
     call = compiled(_CALL).match(value)

@@ -13,12 +13,9 @@ from agentmemory.common.redaction.names import Name
 from agentmemory.common.redaction.values import is_secret, is_stand_in
 
 # The fields of a record that holds one setting: {"name": "DB_PASSWORD", "value": "..."}.
-NAME_FIELD = (
-    r"(?i:(?:parameter|option|variable|setting|env|output|header|key)?_?(?:name|key)|variable)"
-)
-VALUE_FIELD = (
-    r"(?i:(?:parameter|option|variable|setting|env|output|string|default)?_?value|default)"
-)
+_OF = r"(?:parameter|option|variable|setting|env|output|header|key|string|default)?_?"
+NAME_FIELD = rf"(?i:{_OF}(?:name|key)|variable|label)"
+VALUE_FIELD = rf"(?i:{_OF}value|default)"
 SECRET_DATA_FIELDS = ("data", "stringData")
 
 _NAMED_BY = rf"""\b{NAME_FIELD}["']?[ \t]*[:=>][ \t]*["']?[\w/:.-]{{0,80}}$"""
@@ -37,7 +34,8 @@ _NEIGHBOURHOOD = 400
 MARK_HINTS = ("sensitive", "masked", "secret", "securestring", "httponly")
 MARK = (
     r"""(?:sensitive|masked|secret)["']?[ \t]*[:=][ \t]*true|securestring"""
-    r"""|type["']?: ?["']?secret\b|httponly["']?: ?(?:true|false)"""
+    r"""|secret\b(?:(?<=type: secret)|(?<=type":"secret)|(?<=type": "secret))"""
+    r"""|httponly["']?: ?(?:true|false)"""
 )
 MARKED = Name("password", ("sensitive",), shouted=False)
 
@@ -46,6 +44,7 @@ _ELEMENT_TEXT = (
     r"\s{0,80}+(?:<!\[CDATA\[)?(?P<text>[^<>\n]{1,4096}?)(?:\]\]>)?\s{0,80}+</"
 )
 _OPENS_RECORD = r"""["']?(?: ?[:=] ?| )\{(?=\s*+["']?\w+["']? *[:=])|:\s{1,80}+(?=value:)"""
+_FORM_PART = r'"\r?\n[ ]?\r?\n[ ]?(\S{1,4096}+)'
 _OPENS_BLOCK = r"""["']?[ \t]*+(?:[:=][ \t]*+(?P<mark>[|>][+-]?|[\[(\\])?)[ \t]*+\r?\n"""
 _LINE = r"(?P<indent>[ \t]*+(?:- +)?)(?P<content>[^\r\n]*)"
 _MEMBER = r"""["']?(?P<key>[\w./-]+)["']?[ \t]*:(?:[ \t]+|$)"""
@@ -82,12 +81,17 @@ def spans_near(text: str, start: int, end: int, name: Name) -> Iterator[Span]:
     if is_in_tag and (element := compiled(_ELEMENT_TEXT).match(text, end)):
         if is_secret(name, element["text"], "literal"):
             yield Span(*element.span("text"))
+    elif part := compiled(_FORM_PART).match(text, end):
+        if is_secret(name, part[1], "literal") and text.endswith('name="', 0, start):
+            yield Span(*part.span(1))
     elif block := compiled(_OPENS_BLOCK).match(text, end):
         yield from _values_below(text, start, name, block)
 
 
 def marked_values(text: str, lowered: str) -> Iterator[Span]:
-    for mark in compiled(MARK).finditer(lowered):
+    # Literal searches are far quicker than the pattern's own.
+    starts = (each.start() for hint in MARK_HINTS for each in compiled(hint).finditer(lowered))
+    for mark in filter(None, (compiled(MARK).match(lowered, start) for start in starts)):
         # `caseSensitive` says something else.
         if not compiled(r"(?:case|in)[_-]?$").search(
             lowered, max(0, mark.start() - 5), mark.start()

@@ -70,7 +70,7 @@ _PROGRAMS: dict[str, tuple[str, str]] = {
 # The rest of one command: quotes and continued lines do not end it.
 _COMMAND = r"""(?:%s)(?=\s)(?:\\\r?\n|"[^"\n]*+"|'[^'\n]*+'|[^\n|;&])*+"""
 
-_HEADER = r"""["'\]]{0,2}(?:[ \t]*+(?::|=>?|,)[ \t]*+\[?|[ \t]++(?=["']))["'`]?"""
+_HEADER = r"""["'\]]{0,2}(?:[ \t]*+(?::|=>?|(?<=["']),)[ \t]*+\[?|[ \t]++(?=["']))["'`]?"""
 _AUTHORIZATION = (
     rf"authorization{_HEADER}(?:(?P<scheme>[a-z][\w-]{{1,24}}) ++)?"
     r"""(?:(?P<parameters>\w{1,32}=["\w][^\r\n]{0,1000})|(?P<credential>[\w.~+/:|-]{6,}+=*+))"""
@@ -83,6 +83,7 @@ _COOKIES = r"""((?:[^;\r\n"'`\\=]{1,128}+(?:=(?:"[^\s";]*+"|[^;\r\n"'`\\]*+))?;?
 _COOKIE = r'([\w.%-]++)="?([^\s;"]*+)[^;]*+;? ?|[^;]*+; ?'
 _COOKIE_ATTRIBUTE = r"(?i)path|domain|expires|max-age|samesite|priority"
 
+FLAG_HINTS = ("curl", "mysql", "mariadb", "mongo", "login", "-cli", "sqlcmd", "ldap")
 HINTS = (*(hint for hint, _ in _PATTERNS), *_PROGRAMS, "authorization", "cookie")
 
 

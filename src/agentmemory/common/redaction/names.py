@@ -32,7 +32,7 @@ _OTHER_MEANING = {
     r"|sync|max|min|num|per|start|end|stop|first|last|prev|idempotency",
     "key": r"cache|pub|public|publishable|host|primary|foreign|sort|row|object|idempotency"
     r"|partition|storage|query|routing|translation|s3|gpg|site",
-    "password": r"show|hide|forgot|has|is|use|require|requires|allow",
+    "password": r"show|hide|forgot|has|is|use|require|requires|allow|update",
     "secret": r"existing|pull|is|has",
 }
 # Last words that leave the subject as it is: DB_PASSWORD_PROD, SECRET_KEY_BASE.

@@ -25,12 +25,16 @@ _ALL_HINTS = {
 # contains one, is looked for only where that one is found.
 _IMPLIED_BY = {
     "://": ("hooks.slack.com/", "/webhook", "telegram.org/bot"),
+    "auth": ("-cli",),
     "@": ("@tcp(", "jdbc:", "sqlplus"),
     "value": tuple(set(documents.MARK_HINTS) - {"secret"}),
     **dict.fromkeys(("key", "token", "secret"), ("insert into",)),
     **dict.fromkeys(("pass", "pw"), ("insert into", "={")),
 }
-_GATES = {"sql", "ps", *_IMPLIED_BY, *_ALL_HINTS}.difference(*_IMPLIED_BY.values())
+# These are of use only in a command that has a flag.
+_NEED_A_FLAG = (*logins.FLAG_HINTS, "-asplaintext")
+_FLAG = r"""-(?:(?<=[\s"']-)|(?<=\\[nt]-))-?[a-z]"""
+_GATES = {"ps", *_IMPLIED_BY, *_ALL_HINTS}.difference(_NEED_A_FLAG, *_IMPLIED_BY.values())
 _HINTS_BEHIND = {
     gate: {*_IMPLIED_BY.get(gate, ()), *(hint for hint in _ALL_HINTS if gate in hint)}
     for gate in _GATES
@@ -68,20 +72,32 @@ def _has_escaped_slash(text: str) -> bool:
 def _hints_in(lowered: str) -> set[str]:
     is_there = lowered.__contains__
     gates = filter(is_there, _HINTS_BEHIND)
-    return {hint for gate in gates for hint in filter(is_there, _HINTS_BEHIND[gate])}
+    found = {hint for gate in gates for hint in filter(is_there, _HINTS_BEHIND[gate])}
+    if compiled(_FLAG).search(lowered):
+        found.update(filter(is_there, _NEED_A_FLAG))
+    return found
 
 
-def _spans(text: str, depth: int = 0) -> list[Span]:
+def _spans(text: str) -> list[Span]:
     found, spans = _hints_in(_lowered(text)), _keys(text, _outline(text))
-    if "<private>" in found and depth == 0:
+    if _has_escaped_slash(text):
+        found.update(("://", "e\t/"))
+    if "<private>" in found:
         spans += _private_spans(text)
+    return spans + _in_every_view(text, found, 0)
+
+
+def _in_every_view(text: str, found: set[str], depth: int) -> list[Span]:
+    if depth and not _has_escaped_slash(text):
+        found = set(filter(_lowered(text).__contains__, found))
+    if not found:
+        return []
+    spans = views.without_gutter(text, lambda lines: _in_context(lines, found))
+    spans += views.in_argument_lists(text, lambda words: _in_context(words, found))
     if "private key" in found:
         spans += shapes.private_keys(text)
-    if found:
-        spans += views.without_gutter(text, lambda lines: _in_context(lines, found))
-        spans += views.in_argument_lists(text, lambda words: _in_context(words, found))
-    if depth < _DEEPEST_ESCAPING and "\\" in text and (found or _has_escaped_slash(text)):
-        spans += views.in_escaped_lines(text, lambda inner: _spans(inner, depth + 1))
+    if depth < _DEEPEST_ESCAPING and "\\" in text:
+        spans += views.in_escaped_lines(text, lambda inner: _in_every_view(inner, found, depth + 1))
     return spans
 
 

@@ -1,6 +1,5 @@
 """Whether the value under a telling name is a secret, or code, a message or a placeholder."""
 
-import binascii
 from typing import Literal
 
 from agentmemory.common.redaction.masks import compiled
@@ -24,8 +23,9 @@ _DESCRIPTION = (
     r"|bool|boolean|object|array|void|any|email|hidden|masked|redacted|filtered|sensitive|required"
     r"|optional|enabled|disabled|missing|invalid|valid|expired|incorrect|wrong|correct|mismatch"
     r"|changed|updated|reset|failed|error|denied|weak|strong|hashed|hash|encrypted|plain|plaintext"
-    r"|value|input|field|flag|option|argument|parameter|prompt|inherit|include|read|write|bearer"
-    r"|basic|password|(?:new|current)-password|passwort|secret|token|pass|fail|skip|self|await"
+    r"|value|input|field|flag|options?|argument|parameter|prompt|inherit|include|read|write|bearer"
+    r"|basic|password|(?:new|current)-password|passwort|pwd|passwd|passphrase|credentials?"
+    r"|username|secret|token|pass|fail|skip|self|await"
     r"|[bs]crypt|argon2\w*|pbkdf2\w*|(?:scram-)?sha-?\d+|md5|base64|utf-?8|[her]s\d{3}|aes-?\d+\S*"
 )
 _VERSION = r"(?:[\^~v]|[<>=]=? ?|npm:\S+@|workspace:)?\d+(?:\.(?:\d+|[x*])){1,3}(?:[-+_ (].*)?"
@@ -47,7 +47,16 @@ _ENGLISH_ENDING = (
 
 
 def is_secret(name: Name, value: str, place: Place) -> bool:
-    if len(value) < 4 or is_stand_in(value) or _is_public(name, value):
+    # Most values fail the first test, so they are spared the others.
+    return (
+        len(value) >= 4
+        and _could_be_secret(name, value, place)
+        and not (is_stand_in(value) or _is_public(name, value))
+    )
+
+
+def _could_be_secret(name: Name, value: str, place: Place) -> bool:
+    if place == "prose" and value.isalpha() and value[1:].islower():
         return False
     if " " in value:
         return name.kind == "password" and place == "literal" and not is_message(value)
@@ -72,7 +81,10 @@ def is_secret(name: Name, value: str, place: Place) -> bool:
 def is_stand_in(value: str) -> bool:
     """Whether it only stands for a secret, as `$TOKEN`, `<password>` and `required` do."""
     start = value[:200]
-    return bool(compiled(_PLACEHOLDER).fullmatch(start) or compiled(_DESCRIPTION).fullmatch(start))
+    return bool(
+        compiled(_PLACEHOLDER).fullmatch(start)
+        or compiled(_DESCRIPTION).fullmatch(start.removesuffix("."))
+    )
 
 
 def is_scrambled(value: str) -> bool:
@@ -92,6 +104,10 @@ def is_message(value: str) -> bool:
 
 def is_encoded_login(value: str) -> bool:
     """Whether it is `user:password` in base 64."""
+    if len(value) % 4 or value.islower():
+        return False
+    import binascii  # Seldom needed, and slow to load for the hook.
+
     try:
         decoded = binascii.a2b_base64(value, strict_mode=True)
     except ValueError:
@@ -114,7 +130,7 @@ def _is_credential(name: Name, value: str) -> bool:
     """Under a vague name only a long random value counts. Most keys belong to maps and tables."""
     if len(value) < 16 or not compiled(r"[\w+/=:.~-]+").fullmatch(value):
         return is_encoded_login(value)
-    if compiled(_UUID).search(value) or not is_scrambled(value):
+    if compiled(_UUID).search(value) or value.count("-") > 4 or not is_scrambled(value):
         return is_encoded_login(value)
     # In one case only it is most likely a hash, as cache keys are.
     has_both_cases = not (value.islower() or value.isupper())

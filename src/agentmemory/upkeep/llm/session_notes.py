@@ -13,7 +13,6 @@ def session_notes(summary: Summary) -> Body:
     note = summary.handover
     if note is None:
         return {"account": shorten(summary.narrative, 2000)}
-    fixes = [{"failed": each.action, "fix": each.fix} for each in note.problems if each.fix]
     notes = {
         "asked": note.asked[:_MOST_OF_EACH],
         "account": shorten(summary.written or "", 2000),
@@ -21,6 +20,5 @@ def session_notes(summary: Summary) -> Body:
         "decisions": summary.key_decisions[-_MOST_OF_EACH:],
         "notes": note.notes[-_MOST_OF_EACH:],
         "files": summary.files_modified[:_MOST_OF_EACH],
-        "fixes": fixes[:_MOST_OF_EACH],
     }
     return {name: value for name, value in notes.items() if value}
