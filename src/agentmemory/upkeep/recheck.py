@@ -33,7 +33,6 @@ from agentmemory.core.workspace import Call, Service
 from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.record import KINDS, Model, Record
 from agentmemory.store.results import Version
-from agentmemory.store.slices import slices
 from agentmemory.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -168,15 +167,12 @@ def _mask(call: Call, records: list[Record]) -> int:
     """Return how many were masked. Each has a transaction of its own."""
     count = 0
     for suspect in records:
-        finding = _present_finding(call, suspect, set())
-        if finding is None:
-            continue
+        finding = _finding(call, suspect, call.records.versions(suspect))
         # First its quotations: after a kill, nothing else would say what to look for.
-        if finding.removed:
-            for part in slices(_may_quote(call, suspect)):
-                for other in call.records.find(Record, Query(seqs=part, states=ALL_STATES)):
-                    if _present_finding(call, other, finding.removed):
-                        _store(call, other, finding.removed)
+        if finding and finding.removed:
+            quoting = Query(seqs=_may_quote(call, suspect), states=ALL_STATES)
+            for other in call.records.stream(Record, quoting):
+                _store(call, other, finding.removed)
         count += _store(call, suspect, set())
     return count
 
@@ -191,20 +187,26 @@ def _may_quote(call: Call, record: Record) -> list[int]:
 
 
 def _store(call: Call, suspect: Record, quoted: set[str]) -> bool:
-    with call.write(durable=False) as transaction:
-        # Read again under the lock: it may have been edited or forgotten meanwhile.
-        if finding := _present_finding(call, suspect, quoted):
+    """Store the record masked, if it needs that. The rules run outside the write lock."""
+    while stored := _stored(call, suspect):
+        finding = _finding(call, *stored, quoted)
+        if finding is None:
+            break
+        with call.write(durable=False) as transaction:
+            if _stored(call, suspect) != stored:
+                continue  # Edited or forgotten meanwhile.
             transaction.put(finding.record, minor=True, redacted=True)
             transaction.drop_versions(finding.record)
             for version in finding.versions:
                 transaction.add_version(version.record, version.replaced_at, version.replaced_by)
             request_scrub(call)
-    return finding is not None
+        return True
+    return False
 
 
-def _present_finding(call: Call, suspect: Record, quoted: set[str]) -> _Finding | None:
+def _stored(call: Call, suspect: Record) -> tuple[Record, list[Version[Record]]] | None:
     record = call.records.get(type(suspect), suspect.id)
-    return _finding(call, record, call.records.versions(record), quoted) if record else None
+    return (record, call.records.versions(record)) if record else None
 
 
 def _finding(
