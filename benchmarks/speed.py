@@ -32,6 +32,8 @@ from benchmarks.harness import (
 _QUERIES = 120
 _ROUNDS, _EVENTS_A_ROUND, _CONTEXTS_A_ROUND = 7, 150, 10
 _STARTS = 5
+# Enough to keep every vector of 100,000 records whole.
+_ROOMY_MB = "500"
 # The server hands back what searches left on its heap within this time.
 _SETTLING_SECONDS = 3
 _BARE = (sys.executable, "-m", "benchmarks.bare_server")
@@ -51,6 +53,8 @@ def main() -> None:
     corpus = Corpus([doc.text for docs, _ in sets for doc in docs], size, embedder)
     with tempfile.TemporaryDirectory() as folder:
         large, small = Path(folder) / "large", Path(folder) / "small"
+        with serve(large, AGENTMEMORY_EMBEDDINGS="off") as server:
+            server.wait_until_idle()  # Or the records would be taken for an older release's.
         corpus.write(large, range(size // 10))
         shutil.copytree(large, small)
         corpus.write(large, range(size // 10, size))
@@ -84,6 +88,17 @@ def search_rows(
             (f"Resident memory, {mode}", f"{ours.resident:.0f} MB", "", ""),
         ]
     assert hybrid.held >= len(corpus.texts), "They should all fit in the default budget."
+    roomy = _searched(home, "local", queries, AGENTMEMORY_INDEX_MB=_ROOMY_MB)
+    name, ratio = f"hybrid, with a budget of {_ROOMY_MB} MB", (scan + cosine) / roomy.median
+    rows += [
+        (
+            f"Search, {name}",
+            f"{roomy.median:.1f} ms",
+            f"{scan + cosine:.0f} ms",
+            f"{ratio:.1f}× faster",
+        ),
+        (f"Resident memory, {name}", f"{roomy.resident:.0f} MB", "", ""),
+    ]
     tenfold = _searched(huge, "local", queries)
     for name, unit, ours, baseline in (
         ("hybrid search, median", "ms", tenfold.median, hybrid.median),
@@ -106,8 +121,8 @@ class _Searched(NamedTuple):
     held: int
 
 
-def _searched(home: Path, embeddings: str, queries: list[str]) -> _Searched:
-    with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings) as server:
+def _searched(home: Path, embeddings: str, queries: list[str], **settings: str) -> _Searched:
+    with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings, **settings) as server:
         warm_up = milliseconds(server.wait_until_idle)
         _search(server, queries[0])  # A store that does not fit loads a project on use.
         warm_up += milliseconds(server.wait_until_idle)
