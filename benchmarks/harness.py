@@ -66,6 +66,12 @@ class Server(Client):
             return (workers[0].memory_info().rss + server.memory_full_info().uss) / 1e6
         return server.memory_info().rss / 1e6
 
+    def processor_clock(self) -> Callable[[], float]:
+        """A clock of the seconds that the worker and the calling thread have computed for."""
+        (worker,) = psutil.Process(self.process.pid).children()
+        clock_id = ~worker.pid << 3 | 2  # What Linux's clock_getcpuclockid gives.
+        return lambda: time.clock_gettime(clock_id) + time.thread_time()
+
     def wait_until_idle(self) -> Any:
         """Wait for the index to warm and for every due job, embedding among them."""
         while True:

@@ -45,7 +45,10 @@ Row = tuple[str, str, str, str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=100_000)
-    size = parser.parse_args().records
+    parser.add_argument(
+        "--busy", action="store_true", help="time searches by processor time; Linux only"
+    )
+    size, busy = (arguments := parser.parse_args()).records, arguments.busy
     sets = [read_set(data_folder() / name) for name in NAMES]
     queries = random.Random(1).sample([q.text for _, each in sets for q in each], _QUERIES)
     embedder = Embedder(load_local_model(DEFAULT_MODEL))
@@ -62,7 +65,7 @@ def main() -> None:
         huge = shutil.copytree(large, Path(folder) / "huge")
         multiply(huge, 10)
         rows = [
-            *search_rows(large, huge, corpus, embedder, queries),
+            *search_rows(large, huge, corpus, embedder, queries, busy),
             *start_rows(large, Path(folder) / "empty", queries[0]),
             *capture_rows(large, small, Path(folder) / "bare", corpus.texts),
         ]
@@ -71,13 +74,16 @@ def main() -> None:
 
 
 def search_rows(
-    home: Path, huge: Path, corpus: Corpus, embedder: Embedder, queries: list[str]
+    home: Path, huge: Path, corpus: Corpus, embedder: Embedder, queries: list[str], busy: bool
 ) -> list[Row]:
     progress("Searching")
     bm25 = Bm25(corpus.texts)
-    scan = median_milliseconds(lambda query: bm25.search(query, LIMIT), queries)
-    cosine = median_milliseconds(lambda q: top(corpus.vectors @ embedder.query(q), LIMIT), queries)
-    keyword, hybrid = _searched(home, "off", queries), _searched(home, "local", queries)
+    clock = time.thread_time if busy else time.perf_counter
+    scan = median(_times(lambda query: bm25.search(query, LIMIT), queries, clock))
+    cosine = median(
+        _times(lambda q: top(corpus.vectors @ embedder.query(q), LIMIT), queries, clock)
+    )
+    keyword, hybrid = _searched(home, "off", queries, busy), _searched(home, "local", queries, busy)
     rows = []
     for mode, ours, baseline in (("keyword", keyword, scan), ("hybrid", hybrid, scan + cosine)):
         ratio = f"{baseline / ours.median:.1f}× faster"
@@ -88,7 +94,7 @@ def search_rows(
             (f"Resident memory, {mode}", f"{ours.resident:.0f} MB", "", ""),
         ]
     assert hybrid.held >= len(corpus.texts), "They should all fit in the default budget."
-    roomy = _searched(home, "local", queries, AGENTMEMORY_INDEX_MB=_ROOMY_MB)
+    roomy = _searched(home, "local", queries, busy, AGENTMEMORY_INDEX_MB=_ROOMY_MB)
     name, ratio = f"hybrid, with a budget of {_ROOMY_MB} MB", (scan + cosine) / roomy.median
     rows += [
         (
@@ -99,7 +105,7 @@ def search_rows(
         ),
         (f"Resident memory, {name}", f"{roomy.resident:.0f} MB", "", ""),
     ]
-    tenfold = _searched(huge, "local", queries)
+    tenfold = _searched(huge, "local", queries, busy)
     for name, unit, ours, baseline in (
         ("hybrid search, median", "ms", tenfold.median, hybrid.median),
         ("hybrid search, 95th percentile", "ms", tenfold.slow, hybrid.slow),
@@ -121,24 +127,41 @@ class _Searched(NamedTuple):
     held: int
 
 
-def _searched(home: Path, embeddings: str, queries: list[str], **settings: str) -> _Searched:
+def _searched(
+    home: Path, embeddings: str, queries: list[str], busy: bool, **settings: str
+) -> _Searched:
     with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings, **settings) as server:
-        warm_up = milliseconds(server.wait_until_idle)
+        clock = server.processor_clock() if busy else time.perf_counter
+        start = clock()
+        server.wait_until_idle()
         _search(server, queries[0])  # A store that does not fit loads a project on use.
-        warm_up += milliseconds(server.wait_until_idle)
-        times = sorted(milliseconds(_search, server, query) for query in queries)
+        server.wait_until_idle()
+        warm_up = clock() - start
+        times = _times(lambda query: _search(server, query), queries, clock)
         time.sleep(_SETTLING_SECONDS)
         health = server.get("/health")["search"]
         assert health["mode"] == ("keyword" if embeddings == "off" else "hybrid")
         return _Searched(
             median(times),
             times[len(times) * 95 // 100],
-            warm_up / 1000,
+            warm_up,
             server.resident_mb(),
             health["memoryMb"],
             health["budgetMb"],
             health["records"],
         )
+
+
+def _times(
+    search: Callable[[str], object], queries: list[str], clock: Callable[[], float]
+) -> list[float]:
+    """Each query's milliseconds, shortest first."""
+    times = []
+    for query in queries:
+        start = clock()
+        search(query)
+        times.append((clock() - start) * 1000)
+    return sorted(times)
 
 
 def start_rows(large: Path, empty: Path, query: str) -> list[Row]:
