@@ -83,6 +83,7 @@ def measure(
         recalls[_HYBRID] = {q.id: search_recall(server.post, q, stored) for q in questions}
         each_record = server.get("/health")["search"]["memoryMb"] / len(docs)
     for method, share in _SQUEEZED.items():
+        progress(f"Searching as {method}")
         recalls[method] = {}
         for group, size in Counter(doc.group for doc in docs).items():
             asked = [question for question in questions if question.group == group]
@@ -98,8 +99,7 @@ def _within(
     with serve(home, AGENTMEMORY_EMBEDDINGS="local", AGENTMEMORY_INDEX_MB=str(megabytes)) as server:
         server.wait_until_idle()
         search_recall(server.post, questions[0], stored)  # Has the project loaded.
-        held = server.wait_until_idle()["search"]["records"]
-        progress(f"{questions[0].group}: {held} records in {megabytes:.2f} MB")
+        server.wait_until_idle()
         return {q.id: search_recall(server.post, q, stored) for q in questions}
 
 
