@@ -12,10 +12,19 @@ from agentmemory.store.sqlite.database import Database
 _MERGED_PAGES = 32
 _STEPS_BETWEEN_LOOKS = 2000
 _LOG_ATTEMPTS = 20
+# SQLite 3.40 adds levels to the keyword index at every full merge, and takes one with more than
+# 2,000 for damaged. This is 1,024 as the index's structure record spells it, after a 4-byte cookie.
+_TOO_MANY_LEVELS = "SELECT 1 FROM keywords_data WHERE id = 10 AND substr(block, 5, 2) >= x'8800'"
 
 
 def merge_keywords(database: Database) -> None:
     """Merge the keyword index into one segment, which drops the words of deleted records."""
+    with database.writing() as connection:
+        if connection.execute(_TOO_MANY_LEVELS).fetchall():
+            # Only this lowers their number. Writers have to wait for it.
+            connection.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+        # By default, two or three new segments from other writers make a step do nothing.
+        connection.execute("INSERT INTO keywords (keywords, rank) VALUES ('usermerge', 2)")
     pages = -_MERGED_PAGES  # A negative count begins the merge, and a positive one continues it.
     while True:
         with database.writing() as connection:

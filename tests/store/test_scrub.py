@@ -1,0 +1,67 @@
+"""Clearing deleted words out of the keyword index."""
+
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from agentmemory.store.record import short_hash
+from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.migrations import migrate
+from agentmemory.store.sqlite.scrub import merge_keywords
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path / "agentmemory.db")) as database:
+        migrate(database)
+        yield database
+
+
+def words(count):
+    return " ".join(short_hash(str(number)) for number in range(count))
+
+
+def add(database, terms):
+    with database.writing() as connection:
+        return connection.execute("INSERT INTO keywords (terms) VALUES (?)", [terms]).lastrowid
+
+
+def remove(database, rowid):
+    with database.writing() as connection:
+        connection.execute("DELETE FROM keywords WHERE rowid = ?", [rowid])
+
+
+def holds(database, text):
+    return any(text in block for (block,) in database.rows("SELECT block FROM keywords_data"))
+
+
+@pytest.mark.parametrize("writes_between_steps", [0, 1, 2, 3])
+def test_other_writes_do_not_end_a_merge_early(database, writes_between_steps):
+    # The word sorts last, so only the end of the merge reaches it.
+    with database.writing() as connection:
+        add(database, words(60_000))
+        doomed = add(database, "zzwombat")
+        connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+    remove(database, doomed)
+    assert holds(database, b"wombat")
+
+    @contextmanager
+    def writing():
+        with database.writing() as connection:
+            yield connection
+        for _ in range(writes_between_steps):
+            add(database, "meanwhile")
+
+    merge_keywords(SimpleNamespace(writing=writing))
+    assert not holds(database, b"wombat")
+
+
+def test_the_index_outlasts_a_thousand_forgets(database):
+    """With SQLite 3.40 each merge adds two levels to it, and past 2,000 it reads as damaged."""
+    kept = add(database, f"quokka {words(600)}")
+    for _ in range(1100):
+        remove(database, add(database, "wombat"))
+        merge_keywords(database)
+    assert database.rows("SELECT rowid FROM keywords WHERE keywords MATCH 'quokka'") == [(kept,)]
+    assert not holds(database, b"wombat")
