@@ -100,3 +100,10 @@ def test_one_damaged_tenant_does_not_stop_the_others(start_server, data_home):
     server = start_server()
     assert contents(server) == []
     assert "damaged" in server.get("/memories", tenant_id="broken", expect=503)["error"]
+
+
+def test_a_first_write_of_nothing_but_tombstones_is_kept(api):
+    api.post("/forget", memoryId=api.remember("wombat9")["id"])
+    exported = api.get("/export")
+    api.post("/import", exportData=exported, tenant_id="acme")
+    assert api.get("/export", tenant_id="acme")["tombstones"] == exported["tombstones"] != []

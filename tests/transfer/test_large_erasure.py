@@ -15,6 +15,7 @@ from agentmemory.transfer import erasure_scope
 from agentmemory.transfer.backup.scratch import backup_lock
 from tests.support.everything import files_holding, guesses_for, routes_showing, write_everywhere
 from tests.support.needs import eventually
+from tests.support.server import run_cli
 
 
 @pytest.fixture
@@ -219,4 +220,28 @@ def test_a_keyword_index_of_many_pages_is_cleared_in_steps_between_writes(api, m
     monkeypatch.setattr(scrub, "merge_keywords", lambda _: merge(Interrupted))
     assert api.post("/forget", project="a")["bytesCleared"]
     assert len(steps) > 3
+    assert files_holding(api.home, "wombat") == []
+
+
+def test_importing_a_database_leaves_out_what_waits_to_be_erased(api, ids, make_api, tmp_path):
+    api.post("/forget", project="a")
+    assert erasing(api) > 20
+    run_cli("import", api.home / "agentmemory.db", AGENTMEMORY_HOME=tmp_path / "other")
+    assert files_holding(tmp_path / "other", "wombat") == []
+    assert make_api(tmp_path / "other").search("quokka7")
+
+
+def test_a_slot_edited_while_a_date_range_is_worked_out_keeps_that_edit(api, monkeypatch):
+    api.post("/slot", label="notes", content="wombat9", project="a")
+    api.advance(days=2)
+    by_filters = erasure_scope.by_filters
+
+    def with_a_late_edit(call, query):
+        scope = by_filters(call, query)
+        api.post("/slot/append", label="notes", text="written since", project="a")
+        return scope
+
+    monkeypatch.setattr(erasure_scope, "by_filters", with_a_late_edit)
+    api.post("/forget", project="a", before="2026-03-03")
+    assert api.get("/slot", label="notes", project="a")["slot"]["content"] == "written since"
     assert files_holding(api.home, "wombat") == []

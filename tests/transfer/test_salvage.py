@@ -101,3 +101,10 @@ def test_a_sound_file_a_dry_run_and_a_hopeless_file_are_left_as_they_are(path):
     assert "No record in" in unchanged(expect=1)
     overwrite(path, 0, b"\xff" * 100)
     assert "restore --force" in unchanged(expect=1)
+
+
+def test_a_forget_under_way_whose_catalog_is_lost_is_said_to_need_repeating(path):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("INSERT INTO erasures SELECT min(seq), 0 FROM catalog")
+    wreck_root_of(path, "catalog")
+    assert "A forget that was under way" in run_cli("salvage").stdout

@@ -109,7 +109,9 @@ class Tenants:
 
     def _exists(self, name: str) -> bool:
         if trial := self._on_trial.get(name):
-            return trial.workspace.store.audit.write_count() > 0
+            store = trial.workspace.store
+            # An import of nothing but tombstones leaves no audit entry.
+            return store.audit.write_count() > 0 or any(store.records.tombstones())
         return name in self.open or database_path(self.settings.home, name).exists()
 
     def _open(self, name: str) -> Workspace:

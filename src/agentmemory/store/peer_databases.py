@@ -22,11 +22,18 @@ def read_triples(path: Path) -> list[tuple[str, str, str, str, str | None]]:
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
-    """Yield the scope, key and value of each row in the Python port's file, scope by scope."""
+    """Yield the scope, key and value of each row in the Python port's file, scope by scope.
+
+    In a file of ours, records that are forgotten and wait to be erased are left out.
+    """
     address = f"{path.absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
-            yield from connection.execute("SELECT scope, key, value FROM kv_store ORDER BY scope")
+            sql = "SELECT scope, key, value FROM kv_store"
+            if connection.execute("PRAGMA table_info(erasures)").fetchall():
+                hidden = "SELECT scope, key FROM erasures CROSS JOIN catalog USING (seq)"
+                sql += f" WHERE (scope, key) NOT IN ({hidden})"
+            yield from connection.execute(f"{sql} ORDER BY scope")
     except sqlite3.DatabaseError as error:
         raise InvalidInputError(
             f"Cannot read {path} as an agentmemory database: {error}."

@@ -47,6 +47,10 @@ def copy_readable(source: Path, copy: Path) -> Salvaged:
                 " EXISTS (SELECT 1 FROM kv_store WHERE scope = catalog.scope AND key = catalog.key)"
             )
             result.lost.update(kind for (kind,) in missing)
+            # Only the catalog says which record a line of `erasures` hides.
+            unknown = "SELECT 1 FROM erasures WHERE seq NOT IN (SELECT seq FROM catalog) LIMIT 1"
+            if connection.execute(unknown).fetchall():
+                result.damaged.add("erasures")
         if not result.damaged and not _passes_check(old):
             result.damaged.add("an index")
     return result

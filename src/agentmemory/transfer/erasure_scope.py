@@ -73,7 +73,13 @@ def by_filters(call: Call, query: Query) -> Scope:
 
 
 def catch_up(call: Call, scope: Scope, new_seqs: Sequence[int]) -> list[int]:
-    """Add the records stored since the scope was worked out, and return those that it takes."""
+    """Allow for what was written since the scope was worked out. Return the new records that it
+    takes."""
+    dated = [query for query in scope.queries if query.after or query.before]
+    for query in dated:
+        slots = call.records.seqs(Slot, replace(query, after=None, before=None))
+        doomed = [seq for seq in slots if seq in scope.seqs]
+        _go_by_edits_for_slots(call, replace(query, seqs=doomed), scope)
     if not new_seqs:
         return []
     late = [
@@ -83,7 +89,7 @@ def catch_up(call: Call, scope: Scope, new_seqs: Sequence[int]) -> list[int]:
     ]
     scope.seqs.update(late)
     staying = Query(seqs=[seq for seq in new_seqs if seq not in scope.seqs], states=ALL_STATES)
-    if any(query.after or query.before for query in scope.queries):
+    if dated:
         resumed = [group.name for group in call.records.groups(Observation, "session", staying)]
         scope.seqs -= set(call.records.seqs(Session, Query(ids=resumed, states=ALL_STATES)))
     return late
