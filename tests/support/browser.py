@@ -43,7 +43,8 @@ class TenantApi(Api):
         headers = {"X-AgentMemory-Tenant": self.tenant}
         self.http = httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
         self.time = datetime.now(UTC) - timedelta(minutes=20)
-        self.post("/projects/configure", project="shop")  # Stores nothing, but makes the tenant.
+        # Only a write that stores something makes the tenant.
+        self.post("/projects/configure", project="shop", capture=True)
 
     def now(self):
         """Events get times that are well apart, so that their order is never in doubt."""
