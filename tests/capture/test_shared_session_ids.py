@@ -99,3 +99,20 @@ def test_an_import_knows_what_went_to_the_other_project(api, user_home):
     Agent(api, "claude-1", "blog").asked("Add a feed")
     path = made.write_lines(user_home / ".claude/projects/p/s.jsonl", lines)
     assert api.post("/replay/import-jsonl", path=str(path))["observations"] == 0
+
+
+def test_an_event_that_names_no_agent_stays_its_agents_in_a_further_project(make_api):
+    api = make_api(AGENT_ID="b", AGENTMEMORY_AGENT_SCOPE="isolated")
+    api.post("/session/start", sessionId="s1", project="shop", agentId="a")
+    Agent(api, project="blog").asked("Add a feed")
+    Agent(api, project="blog").asked("Make it Atom")
+    assert prompts(api) == api.get("/sessions")["sessions"] == []
+    assert prompts(api, agentId="a") == ["Add a feed", "Make it Atom"]
+    assert len(api.get("/sessions", agentId="a")["sessions"]) == 2
+
+
+def test_a_further_project_belongs_to_the_agent_that_its_event_names(api):
+    for agent, project in (("a", "shop"), ("b", "blog")):
+        api.observe({"prompt": "Go"}, hook="prompt_submit", project=project, agentId=agent)
+    sessions = api.get("/sessions")["sessions"]
+    assert {each["project"]: each["agentId"] for each in sessions} == {"shop": "a", "blog": "b"}

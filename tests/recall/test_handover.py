@@ -216,3 +216,16 @@ def test_a_save_knows_its_worktree_through_mcp_and_the_command(server, worktrees
         subprocess.run(command, cwd=folder, env=environment, input=call, text=True, check=True)
     saved = {each["content"]: each["branch"] for each in server.get("/memories")["memories"]}
     assert saved == {"Through MCP": "tax", "By command": "search"}
+
+
+@needs_a_shell
+def test_a_session_that_moved_to_another_project_is_placed_by_its_work_there(api, shop):
+    blog = make_shop(shop.parent / "elsewhere" / "blog")
+    worked(api, blog, "earlier", "Add a feed", "touch feed.py")
+    SessionInCheckout(api, shop).start()
+    moved = SessionInCheckout(api, blog)
+    moved.turn("Make it Atom", "touch atom.py")
+    note = sections(moved.start("compact"))
+    assert "Running beside this one" not in note
+    assert "Add a feed" in note["Last session"]
+    assert "another folder" not in note["Last session"]

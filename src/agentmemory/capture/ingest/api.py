@@ -75,6 +75,6 @@ def agent_observe(call: Call, request: NoteInput) -> Body:
             cwd=request.cwd or None,
             hook_type=events.TOOL_USE,
         )
-        session = session_to_join(call, session, observation)
+        session = session_to_join(call, session, observation, request.agent_id)
         observation = observation.changed(session_id=session.id)
         return ok(observationId=add_live(call, session, observation, request.agent_id).id)

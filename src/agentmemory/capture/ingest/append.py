@@ -44,7 +44,9 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
             return "ignored"
         if is_known(call, observation) or (session and _was_imported(call, session, observation)):
             return "deduplicated"
-        session = session_to_join(call, session, observation.changed(project=project))
+        session = session_to_join(
+            call, session, observation.changed(project=project), event.agent_id
+        )
         branch = event.data.get("branch")
         if isinstance(branch, str) and branch and not session.worktree:
             session = session.changed(branch=branch[:200])
@@ -64,12 +66,18 @@ def session_named(call: Call, session_id: str, named_agent: str | None) -> Sessi
     return call.workspace.store.records.get(Session, session_id)
 
 
-def session_to_join(call: Call, stored: Session | None, observation: Observation) -> Session:
+def session_to_join(
+    call: Call, stored: Session | None, observation: Observation, named_agent: str | None
+) -> Session:
     """The stored session, its part in the observation's project, or a new session."""
     project, at = observation.project or "", observation.timestamp
     if stored:
-        return part_for(call, stored, project, at)
+        return part_for(call, stored, project, at, _owner(call, stored, named_agent))
     return new_session(call, observation.session_id, project, at)
+
+
+def _owner(call: Call, session: Session, named_agent: str | None) -> str | None:
+    return call.agent_id if named_agent else session.agent_id or call.agent_id
 
 
 def pass_on_note(call: Call, observation: Observation, data: Mapping[str, Any]) -> None:
@@ -127,10 +135,9 @@ def add_observation(call: Call, session: Session, observation: Observation) -> S
 def add_live(
     call: Call, session: Session, observation: Observation, named_agent: str | None
 ) -> Observation:
-    owner = call.agent_id if named_agent else session.agent_id or call.agent_id
     channel = "user" if observation.user_prompt else "tool" if observation.tool_name else "agent"
     observation = observation.changed(
-        agent_id=owner,
+        agent_id=_owner(call, session, named_agent),
         source=observation.source or session.source,
         origin=Origin(channel=channel, captured_at=call.now),
     )

@@ -13,11 +13,15 @@ from agentmemory.store.record import short_hash
 
 
 def with_parts(call: Call, session: Session) -> list[Session]:
-    parts = (call.records.get(Session, part_id) for part_id in session.part_ids or ())
+    # Whoever has the session has its parts: an event that names no agent cannot see either.
+    records = call.workspace.store.records
+    parts = (records.get(Session, part_id) for part_id in session.part_ids or ())
     return [session, *filter(None, parts)]
 
 
-def part_for(call: Call, session: Session, project: str, at: datetime) -> Session:
+def part_for(
+    call: Call, session: Session, project: str, at: datetime, owner: str | None
+) -> Session:
     """The session itself or its part in this project. A new part is for the caller to save."""
     for known in with_parts(call, session):
         if known.project in (None, project):
@@ -26,4 +30,4 @@ def part_for(call: Call, session: Session, project: str, at: datetime) -> Sessio
     earlier = session.part_ids or []
     part_id = f"{session.id}.{short_hash(project, str(len(earlier)))[:6]}"
     save_session(call, session.changed(part_ids=[*earlier, part_id]), announce=False)
-    return new_session(call, part_id, project, at).changed(source=session.source)
+    return new_session(call, part_id, project, at).changed(source=session.source, agent_id=owner)

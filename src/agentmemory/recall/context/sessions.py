@@ -8,6 +8,7 @@ from itertools import islice
 
 from agentmemory.capture.git_work import GitWork, git_work_id
 from agentmemory.capture.records import Session, Summary
+from agentmemory.capture.sessions.parts import with_parts
 from agentmemory.capture.summaries.api import current_summary
 from agentmemory.capture.summaries.wording import (
     brief_lines,
@@ -59,13 +60,14 @@ class _Neighbourhood:
 
     def __init__(self, call: Call, request: ContextInput) -> None:
         self._call, self._names_project = call, not request.project
-        self._me = call.records.get(Session, request.session_id) if request.session_id else None
+        whole = call.records.get(Session, request.session_id) if request.session_id else None
+        family = with_parts(call, whole) if whole else []
+        self._me = next((part for part in family if part.project == request.project), whole)
         # By the clock of the asker's events, which may be late, as in a replay of old history.
         self._now: datetime = min(call.now, self._me.last_active) if self._me else call.now
         query = Query(project=request.project, order="highest", limit=_LOOKED_AT)
-        self._sessions = [
-            s for s in call.records.find(Session, query) if s.id != request.session_id
-        ]
+        own = {part.id for part in family}
+        self._sessions = [s for s in call.records.find(Session, query) if s.id not in own]
 
     def running(self) -> list[_Other]:
         return list(islice(self._summarised(self._running()), _MOST_RUNNING))
