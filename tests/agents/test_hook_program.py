@@ -352,3 +352,17 @@ def test_the_hook_imports_only_the_standard_library():
     )
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert set(imported) - sys.stdlib_module_names == {"agentmemory"}
+
+
+def test_a_transcript_that_cannot_be_understood_does_not_cost_the_event(
+    tmp_path, listener, online, spool
+):
+    item = {"type": "CommandExecution", "id": "c1", "command": "ls", "exit_code": 0}
+    # In nanoseconds, as a later version might write it.
+    step = {"type": "item_completed", "item": item, "started_at_ms": 1_772_000_000 * 10**9}
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(json.dumps({"payload": step}))
+    fields = {"transcript_path": str(transcript), "last_assistant_message": "Done."}
+    run_hook("codex", claude_event("Stop", tmp_path) | fields, online)
+    assert [event["data"] for event in listener.events] == [{"message": "Done."}]
+    assert "OverflowError" in spool.state().last_error

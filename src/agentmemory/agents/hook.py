@@ -9,8 +9,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -96,9 +96,10 @@ def _run(arguments: list[str], progress: _Progress) -> None:
         if problems:
             _leave_trace(SettingsError(problems[0]), dropped=0)
         progress.deadline = progress.started + _timeout(settings)
-        for missed in host.catch_up(name, payload):
-            if event := _body(host, "", missed, payload, settings):
-                deliver(event, settings, progress.deadline)
+        with _as_an_extra():
+            for missed in host.catch_up(name, payload):
+                if event := _body(host, "", missed, payload, settings):
+                    deliver(event, settings, progress.deadline)
         if event := build_event(host, name, payload, settings):
             send = questions.ask if event["hookType"] in questions.HOOK_TYPES else deliver
             progress.reply = host.reply(name, send(event, settings, progress.deadline))
@@ -125,6 +126,9 @@ def _body(
     session = event.session_id or text_of(payload, "conversation_id", "session_id", "sessionId")
     patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
     only_asks = event.hook_type in questions.HOOK_TYPES
+    data = event.data if only_asks else withhold_excluded(event.data, patterns)
+    if subagent := event.data.get("agent_id"):
+        data["agent_id"] = subagent  # Withholding keeps only the call.
     return {
         "hookType": event.hook_type,
         "sessionId": session or f"{host.name}-{project.name}-{now[:10]}",
@@ -133,7 +137,7 @@ def _body(
         "projectRemote": project.remote,
         "cwd": folder,
         "timestamp": event.at or now,
-        "data": event.data if only_asks else withhold_excluded(event.data, patterns),
+        "data": data,
         "eventId": event.event_id,
         "source": host.name,
         "agentId": settings.get("AGENT_ID"),
@@ -163,12 +167,19 @@ def _git_facts(
         return facts
     from agentmemory.agents.git.report import git_report
 
-    try:
+    with _as_an_extra():
         inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
-        return facts | {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
-    except ValueError as error:  # Output that no git known to us prints must not cost the event.
+        facts |= {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
+    return facts
+
+
+@contextmanager
+def _as_an_extra() -> Iterator[None]:
+    """A fault in reading what git or a transcript adds must not cost the event itself."""
+    try:
+        yield
+    except Exception as error:
         _leave_trace(error, dropped=0)
-        return facts
 
 
 def _read_payload() -> Payload:

@@ -178,3 +178,11 @@ def test_a_summary_keeps_gits_facts_once_their_observations_have_expired(make_ap
     assert api.get("/observations", sessionId="s1")["total"] == 0
     api.run_command("make", cwd=str(shop))
     assert api.post("/summarize", sessionId="s1")["summary"]["filesModified"] == ["kept.py"]
+
+
+def test_a_subagent_that_reads_an_excluded_file_does_not_move_its_session(api, shop):
+    started(api, shop)
+    git(shop, "worktree", "add", "-q", "../trial")
+    SessionInCheckout(api, shop.parent / "trial").uses("Read", subagent="a1", file_path=".env")
+    [session] = api.get("/sessions")["sessions"]
+    assert (session["branch"], session["worktree"]) == ("main", str(shop.resolve()))
