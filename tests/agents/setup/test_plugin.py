@@ -41,7 +41,7 @@ def test_its_hooks_are_those_that_setup_writes():
     settings = known_agents()["claude-code"].hooks
     wanted = {event: [hook_entry(settings, PROGRAMS, event)] for event in settings.host.readers}
     for (entry,) in wanted.values():
-        entry["hooks"][0]["command"] = 'sh "${CLAUDE_PLUGIN_ROOT}/hook.sh"'
+        entry["hooks"][0]["command"] = 'sh "${CLAUDE_PLUGIN_ROOT}/hook.sh" || true'
     assert read(PLUGIN / "hooks" / "hooks.json")["hooks"] == wanted
 
 
@@ -94,3 +94,11 @@ def test_doctor_knows_the_plugin(monkeypatch, user_home):
         write(agent.hooks.file, {"enabledPlugins": {"agentmemory@agentmemory-python": is_on}})
         monkeypatch.setenv("PATH", path)
         assert check_agent(agent, PROGRAMS, None).status == status
+
+
+@posix_only
+def test_a_plugin_that_is_removed_during_a_session_blocks_nothing(tmp_path):
+    [entry] = read(PLUGIN / "hooks" / "hooks.json")["hooks"]["PreToolUse"]
+    command = ["sh", "-c", entry["hooks"][0]["command"]]
+    environment = {"PATH": WITHOUT_US, "CLAUDE_PLUGIN_ROOT": str(tmp_path)}
+    assert subprocess.run(command, env=environment, timeout=120, check=False).returncode == 0
