@@ -205,6 +205,7 @@ def test_amended_and_throwaway_commits_and_other_branches_pushes_do_not_count(ap
     agent.runs("cd /tmp/trial && git commit -m z", "[main 3333333] Trial")
     agent.runs("./test-commit-hook.sh", "[main (root-commit) 4444444] Fixture")
     agent.runs("git push origin main", "   aaaaaaa..bbbbbbb  main -> main")
+    agent.runs("git push origin tax-2 syntax", "   aaaaaaa..ccccccc  tax-2 -> tax-2")
     note = handover(api)
     assert (note["commits"], note["branch"], note["pushed"]) == (["2222222 Final"], "tax", False)
     assert note["evidence"] == {"branch": "output", "commits": "output"}

@@ -95,5 +95,6 @@ def _after_push(commit: LoggedCommit, push: shell.Step, call: ToolCall) -> Logge
     """A push carries only the branch that it names, where it names one."""
     said = f"{' '.join(push.words)}\n{call.output}"
     names_one = len(push.targets - {"HEAD"}) > 1 or " -> " in call.output
-    is_carried = not names_one or not commit.branch or commit.branch in said
+    named = {word.removeprefix("refs/heads/") for word in re.split(r"[\s:+'\"]+", said)}
+    is_carried = not names_one or not commit.branch or commit.branch in named
     return replace(commit, pushed=True) if is_carried else commit
