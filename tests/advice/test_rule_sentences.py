@@ -43,6 +43,9 @@ def stops(text, tool="Bash", *, cwd=ROOT, top=ROOT, branch="cart", everywhere=Fa
         ("Never pass --no-verify", ["`--no-verify`"]),
         ("Never force-push.", ["`git push --force`"]),
         ("Never push to main or master", ["`git push` to main", "`git push` to master"]),
+        ("Never push to main or force-push", ["`git push` to main", "`git push --force`"]),
+        ("Never push to main, ever.", ["`git push` to main"]),
+        ("Never push to main, typically", []),
         ("Do not commit directly to the `main` branch", ["`git commit` to main"]),
         ("Never edit src/gen/ by hand; run make", ["changing `src/gen/`"]),
         ("Never edit files in `generated`", ["changing `generated`"]),
@@ -174,7 +177,9 @@ def test_only_doing_it_breaks_a_rule(text, breaking, harmless):
 def test_the_branch_that_is_checked_out_counts_until_the_line_leaves_it():
     rule = "Never commit to main"
     assert stops(rule, command="git commit -m x", branch="main")
-    assert not stops(rule, command="git switch -c fix && git commit -m x", branch="main")
+    for leaving in ("git switch -c fix", "gh pr checkout 3", "git branch -M dev"):
+        assert not stops(rule, command=f"{leaving} && git commit -m x", branch="main")
+    assert not stops("Never push to main", command="git push -n", branch="main")
     assert not stops(rule, command="cd .worktrees/fix && git commit -m x", branch="main")
     assert stops("Never push to main", command=f"cd {ROOT} && git push", branch="main")
 

@@ -10,11 +10,14 @@ from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.common.tool_calls.files import Access, files_used, located
 
 _DOES_NOTHING = frozenset({"--help", "--version", "--dry-run"})
+_ALSO_SWITCHES = re.compile(
+    r"(?:git stash branch|git branch (?:-[mM]|--move)|gh pr checkout|glab mr checkout)(?: |$)"
+)
 # Other spellings of one thing, by the action that knows them.
 _SAME_AS = {
     "npm i": {"i": "install"},
     "pnpm i": {"i": "install"},
-    "git push": {"-f": "--force"},
+    "git push": {"-f": "--force", "-n": "--dry-run"},
     "git commit": {"-n": "--no-verify"},
     "git add": {"-A": "--all"},
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
@@ -52,7 +55,7 @@ class Intent:
                 located(".", place.cwd),
                 *place.tops[:1],
             )
-            if may_be_another or step.action in ("git checkout", "git switch"):
+            if may_be_another or _switches_branch(step):
                 branch = None
             self.commands.append((step, branch, is_elsewhere))
 
@@ -80,7 +83,8 @@ class CommandBan:
         ]
 
     def _matches(self, step: shell.Step, branch: str | None) -> bool:
-        if not _runs(step, self.words, self.bare) or not _DOES_NOTHING.isdisjoint(step.flags):
+        flags = _spelled_out(tuple(step.flags), step.action)
+        if not _runs(step, self.words, self.bare) or not _DOES_NOTHING.isdisjoint(flags):
             return False
         if self.branch:
             return self.branch in _branches_written(step, branch)
@@ -123,6 +127,11 @@ class PathBan:
 
 
 Ban = CommandBan | PathBan
+
+
+def _switches_branch(step: shell.Step) -> bool:
+    is_plain = step.action in ("git checkout", "git switch")
+    return is_plain or bool(_ALSO_SWITCHES.match(" ".join(step.words)))
 
 
 def _starts_with(parts: list[str], pattern: list[str]) -> bool:

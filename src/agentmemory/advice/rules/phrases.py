@@ -26,6 +26,8 @@ _GIT = re.compile(
     r"(?i)(?:git )?(?:(?P<force>force[- ]push)|(?P<verb>push|commit))"
     r"(?:(?: directly| straight)? (?:to|on) (?:the )?(?P<branch>\S+)(?: branch)?)?"
 )
+# One word, but no hedge such as "usually".
+_BRANCH = re.compile(r"(?i)(?![a-z]+ly$)\S+")
 # What may follow the object and leave the prohibition as wide as it was.
 _IDLE_ENDING = re.compile(
     rf"(?i)(?: (?:{HERE}|directly|by hand|manually|yourself|ever|again|at all|any ?more|please))+$"
@@ -81,7 +83,7 @@ class Phrases:
         verbs: list[str] = []
         has_object = False
         for item in re.split(r"(?i),? n?or |, ", head):
-            phrase = _IDLE_ENDING.sub("", item)
+            phrase = _IDLE_ENDING.sub("", f" {item}").lstrip()
             if git := self._git_bans(phrase, found):
                 found += git
                 continue
@@ -113,10 +115,9 @@ class Phrases:
         return _MASK.sub(lambda mask: self._spans[int(mask[1])][0][1:-1], phrase)
 
     def _git_bans(self, phrase: str, earlier: list[Ban]) -> list[Ban]:
-        last = earlier[-1] if earlier else None
-        if isinstance(last, CommandBan) and last.branch and re.fullmatch(r"\S+", phrase):
+        git, last = _GIT.fullmatch(phrase), earlier[-1] if earlier else None
+        if not git and isinstance(last, CommandBan) and last.branch and _BRANCH.fullmatch(phrase):
             return [CommandBan(last.words, branch=self._text_of(phrase))]  # "to main or master"
-        git = _GIT.fullmatch(phrase)
         if git is None or not (git["force"] or git["branch"]):
             return []
         words = ("git", "push", "--force") if git["force"] else ("git", git["verb"].lower())
