@@ -244,3 +244,16 @@ def test_an_mcp_call_is_named_as_the_hook_names_it(tmp_path):
     assert [name for name, _ in told(from_transcript(tmp_path, lines))] == 2 * [
         "mcp__forge__open_pr"
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [("bash", False), ("/bin/zsh -il", False), ("python3 -q", False), ("node --test", True)],
+)
+def test_what_an_interactive_shell_printed_is_not_kept(tmp_path, command, kept):
+    lines = [header(), ran(1, command, "$ cat .env\nCOLOUR=teal", 0)]
+    given = {"tool_input": {"command": command}, "tool_response": "COLOUR=teal"}
+    live = from_hook(HOST, "PostToolUse", tool_name="Bash", **given)
+    for recorded in (live, from_transcript(tmp_path, lines)):
+        assert command in str(recorded)
+        assert ("teal" in str(recorded)) == kept

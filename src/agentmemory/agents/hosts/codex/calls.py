@@ -14,6 +14,10 @@ _HEADER = (
     r"(?:(?:Chunk ID:|Wall time:|Exit code:|Process exited with|Process running with"
     r"|Original token count:|Total output lines:) .*\n){1,6}Output:\n?"
 )
+_INTERACTIVE = (
+    r"(?i)(?:\S*[\\/])?(?:(?:ba|da|fi|k|z)?sh|pwsh|powershell|cmd|i?python[\d.]*|node|irb)"
+    r"(?:\.exe)?(?: +(?:-[ilqu]+|--(?:login|noprofile|norc)|-no(?:logo|profile)))*"
+)
 
 
 class Result(NamedTuple):
@@ -41,7 +45,9 @@ def read_result(text: str) -> Result | None:
 
 
 def command_call(command: str, result: Result) -> HookEvent:
-    output = shell_output(result.output, result.exit_code, running=bool(result.process))
+    # What is typed into a shell is in no event, and may have it print an excluded file.
+    text = "" if re.fullmatch(_INTERACTIVE, command.strip()) else result.output
+    output = shell_output(text, result.exit_code, running=bool(result.process))
     return tool_call(SHELL, {"command": command}, output)
 
 
