@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentmemory.store.reader import Reader
 from tests.support.hook import AgentSession, claude_event
 from tests.support.transcripts import CWD, claude_call, write_lines
 
@@ -83,3 +84,18 @@ def test_an_import_ends_with_the_latest_text_in_any_order(api, user_home, newest
         path = write_lines(user_home / f".claude/projects/p/s{second}.jsonl", lines)
         api.post("/replay/import-jsonl", path=str(path))
     assert texts(api) == ["Prices are cents."]
+
+
+def test_a_note_is_stored_without_reading_the_projects_other_memories(api, monkeypatch):
+    """It happens inside a capture, while every other writer waits."""
+    other = api.remember("Unrelated", project="shop")
+    read, parse = [], Reader._parse
+
+    def noting(reader, kind, value):
+        read.append(value)
+        return parse(reader, kind, value)
+
+    monkeypatch.setattr(Reader, "_parse", noting)
+    writes(api, note("Prices are cents."))
+    assert [value for value in read if other["id"] in value] == []
+    assert texts(api) == ["Prices are cents.", "Unrelated"]

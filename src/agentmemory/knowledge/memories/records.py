@@ -34,6 +34,11 @@ def content_tag(content: str) -> str:
     return "content:" + short_hash(" ".join(content.split()))
 
 
+def origin_tag(source: str) -> str:
+    """Carried by memories with this `source`, except those last stored by release 0.1.0."""
+    return "origin:" + short_hash(source)
+
+
 class Memory(Record):
     kind = "memory"
     namespace = "mem:memories"
@@ -119,6 +124,7 @@ class Memory(Record):
             expires_at=self.forget_after,
             tags=[
                 content_tag(self.content),
+                *([origin_tag(self.source)] if self.source else []),
                 *([CORE_TAG] if self.tier == "core" else []),
                 *([LASTING_TAG] if self.type == "preference" or self.strength > 7 else []),
                 *(f"file:{path}" for path in self.files),

@@ -16,7 +16,7 @@ from agentmemory.core.extension_points import after_agent_note
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import withdraw_insights
 from agentmemory.knowledge.memories.api import successor, supersede, title_from
-from agentmemory.knowledge.memories.records import Memory, content_tag
+from agentmemory.knowledge.memories.records import Memory, content_tag, origin_tag
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 from agentmemory.store.record import new_id, short_hash
 from agentmemory.transfer.markdown.front_matter import split_front_matter
@@ -38,7 +38,8 @@ _ALIKE = 0.5
 def keep_in_step(call: Call, written: Observation, source: str, text: str) -> None:
     """Add, rewrite and retire the file's memories so that they say what it now says."""
     source = one_line(source, 120)
-    stored = call.records.stream(Memory, Query(project=written.project, states=ALL_STATES))
+    from_the_file = Query(project=written.project, tags=[origin_tag(source)], states=ALL_STATES)
+    stored = call.records.stream(Memory, from_the_file)
     place = (source, written.project, written.agent_id)
     known = {
         each.id: each for each in stored if (each.source, each.project, each.agent_id) == place
