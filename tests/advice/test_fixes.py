@@ -325,3 +325,46 @@ def test_two_things_at_once_or_a_coincidence_teach_nothing(api, wrong, error, th
     for command in then:
         agent.runs(command)
     assert fixes(api) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cat a.csv | python load.py", "python a.py > out.csv", "python a.py [REDACTED_SECRET]"],
+)
+def test_a_command_that_would_be_garbled_is_not_spelled_out(api, command):
+    error = "bash: python: command not found"
+    agent = Agent(api)
+    agent.fails("python old.py", error)
+    agent.runs("python3 old.py")
+    assert "in place of `python`. That" in hint(api, Agent(api, "s2").fails(command, error))
+
+
+def test_a_build_folder_is_not_blamed_for_every_failure_that_names_it(api):
+    stale = "error: target/debug/deps/shop.rlib is corrupt"
+    agent = Agent(api)
+    agent.fails("cargo test", stale)
+    agent.runs("rm -rf target")
+    agent.runs("cargo test")
+    other = Agent(api, "s2")
+    assert "rm -rf target" in hint(api, other.fails("cargo test", stale))
+    assert hint(api, other.fails("cargo test", "Running target/debug/a\nerror: no total")) is None
+
+
+def test_one_packages_fixer_is_not_told_for_another(api):
+    error = "[warn] Code style issues found"
+    agent = Agent(api)
+    agent.fails("pnpm --filter api lint", error)
+    agent.runs("pnpm --filter api format")
+    agent.runs("pnpm --filter api lint")
+    assert hint(api, Agent(api, "s2").fails("pnpm --filter web lint", error)) is None
+    assert hint(api, Agent(api, "s3").fails("pnpm --filter api lint", error))
+
+
+def test_an_install_of_one_module_is_not_told_for_another(api):
+    error = "error: no required module provides package example.com/{}"
+    agent = Agent(api)
+    agent.fails("go build", error.format("tax"))
+    agent.runs("go get example.com/tax@latest")
+    agent.runs("go build")
+    assert hint(api, Agent(api, "s2").fails("go build", error.format("cart"))) is None
+    assert hint(api, Agent(api, "s3").fails("go build", error.format("tax")))

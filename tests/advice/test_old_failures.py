@@ -1,3 +1,5 @@
+import pytest
+
 from tests.advice.test_fixes import hint
 from tests.support.agent_work import Agent
 
@@ -55,3 +57,16 @@ def test_the_same_fault_in_another_file_is_new(api):
     agent = Agent(api, "s2")
     assert hint(api, agent.fails("mypy", fault.format("cart.py"))) is None
     assert "already failing" in hint(api, agent.fails("mypy", fault.format("tax.py")))
+
+
+@pytest.mark.parametrize("then", ["sed -i s/1/2/ tax.py", "git pull", "pytest tests/test_tax.py"])
+def test_not_if_a_command_may_have_mended_it_or_showed_it_passing(api, then):
+    session(api, "s1", FAILS, ("runs", then))
+    assert hint(api, Agent(api, "s2").fails(*FAILS[1:])) is None
+
+
+def test_not_if_the_same_part_of_the_suite_passed_in_between(api):
+    fails = ("fails", "pytest tests/", red("test_vat"))
+    session(api, "s1", fails)
+    session(api, "s2", ("runs", "pytest -q tests/"))
+    assert hint(api, Agent(api, "s3").fails(*fails[1:])) is None

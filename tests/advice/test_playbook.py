@@ -110,3 +110,14 @@ def test_forgetting_reaches_the_playbook_and_its_marks(worked):
 )
 def test_what_a_file_is_for(path, text, purpose):
     assert purpose_of(path, text) == purpose
+
+
+def test_a_check_is_named_only_if_it_can_safely_be_run_again(api):
+    agent = Agent(api)
+    agent.runs("npm run build:deploy")
+    agent.runs("npx jest -u")
+    agent.runs("python /tmp/test_idea.py")
+    agent.runs("TOKEN=[REDACTED_SECRET] make test")
+    agent.runs("(cd web && ls) && cargo test")
+    agent.ends()
+    assert told(api) == ["- Checks in use: `cargo test`"]

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from agentmemory.advice.practice import Failing, Practice, failure_keys, is_narrowed
+from agentmemory.advice.practice import Failing, Practice, failure_keys, passes_in
 from agentmemory.advice.runs import Run, run_of
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.tool_calls.call import ToolKind
@@ -53,13 +53,13 @@ def _unbroken(
 ) -> list[Failing]:
     """The sessions that left it failing since its check last passed anywhere."""
     sightings, is_on_this_code = [], False
+    passes = [own_passes, *(each.passed_at for each in others)]
     for practice in others:
         for failing in practice.failing:
-            times = [each.passed_at.get(failing.action) for each in others]
-            passed_since = any(
-                t and t > failing.at for t in (*times, own_passes.get(failing.action))
-            )
-            if failing.key == key and failing.at < session.started_at and not passed_since:
+            if failing.key != key or failing.at >= session.started_at:
+                continue
+            times = (each.get(name) for each in passes for name in (failing.action, failing.scope))
+            if not any(time and time > failing.at for time in times):
                 sightings.append(failing)
                 is_on_this_code |= practice.branch == session.branch or failing.before_edits
     # One session on another branch may have broken it there itself.
@@ -71,9 +71,4 @@ def _own_passes(call: Call, failure: Observation) -> dict[str, datetime]:
         session_id=failure.session_id, types=[ToolKind.COMMAND], states=SEARCHABLE, limit=_OWN_RUNS
     )
     runs = filter(None, map(run_of, reversed(call.records.find(Observation, query))))
-    return {
-        step.action: run.observation.timestamp
-        for run in runs
-        for step in run.outcome.passed
-        if step.is_check and not is_narrowed(step)
-    }
+    return passes_in(runs)

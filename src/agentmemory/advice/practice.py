@@ -4,15 +4,18 @@ The playbook and the notice of an old failure are worked out from the latest of 
 that neither has to read any session again.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import Field
 
 from agentmemory.advice.file_purpose import purpose_of
+from agentmemory.advice.fixes import safety
 from agentmemory.advice.runs import RULES_VERSION, Act, Run, run_of
 from agentmemory.capture.records import Observation, Session
-from agentmemory.common.paths import is_path, relative_path
+from agentmemory.common.paths import is_path, is_scratch, relative_path
 from agentmemory.common.text import one_line
+from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolKind
 from agentmemory.common.tool_calls.shell import Step
 from agentmemory.core.workspace import Call
@@ -23,6 +26,10 @@ _MOST_OF_EACH = 40
 _LONGEST_CHECK = 160
 _LONGEST_FOLLOW_UP = 120
 _READERS = ("cat", "sed", "nl", "head")
+_CHANGES_CODE = re.compile(
+    r"rm|mv|cp|sed|perl|patch|tee|python[\d.]*|node"
+    r"|git (?:apply|checkout|switch|restore|revert|reset|pull|merge|rebase|cherry-pick)"
+)
 
 
 class Seen(Model):
@@ -42,6 +49,8 @@ class Check(Seen):
 class Failing(Seen):
     key: str
     action: str
+    # The check with the tests that it was narrowed to, as `passes_in` names it.
+    scope: str = ""
     at: Timestamp
     before_edits: bool
 
@@ -61,7 +70,7 @@ class Practice(Record):
     follow_ups: list[Seen] = Field(default_factory=list)
     # The tests and errors that were still failing when the session last looked.
     failing: list[Failing] = Field(default_factory=list)
-    # When each check last passed whole.
+    # When each check last passed.
     passed_at: dict[str, Timestamp] = Field(default_factory=dict)
 
     def entry(self) -> Entry:
@@ -98,13 +107,22 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
             if len(each.user_prompt or "") <= _LONGEST_FOLLOW_UP
         ][-_MOST_OF_EACH:],
         failing=_left_failing(acts),
-        passed_at={
-            step.action: run.observation.timestamp
-            for run in runs
-            for step in run.outcome.passed
-            if step.is_check and not is_narrowed(step)
-        },
+        passed_at=passes_in(runs),
     )
+
+
+def passes_in(runs: Iterable[Run]) -> dict[str, Timestamp]:
+    """When each check last passed: under its name if it ran whole, else under its scope."""
+    return {
+        _scope(step) if is_narrowed(step) else step.action: run.observation.timestamp
+        for run in runs
+        for step in run.outcome.passed
+        if step.is_check
+    }
+
+
+def _scope(step: Step) -> str:
+    return short_hash(step.action, *sorted(step.targets))
 
 
 def failure_keys(run: Run) -> dict[str, str]:
@@ -120,7 +138,7 @@ def failure_keys(run: Run) -> dict[str, str]:
 
 
 def is_narrowed(step: Step) -> bool:
-    picks_tests = not step.flags.isdisjoint({"-k", "-run", "-t", "--grep", "--testNamePattern"})
+    picks_tests = not step.flags.isdisjoint(programs.PICKS_TESTS)
     return picks_tests or any(target not in ("./...", "run") for target in step.targets)
 
 
@@ -134,11 +152,14 @@ def _checks(runs: list[Run]) -> list[Check]:
             if run.never_started and step not in run.outcome.passed:
                 continue  # It may be the wrong way to run it.
             top = run.observation.cwd or "\0"
-            words = " ".join(relative_path(w, top) if top in w else w for w in step.typed)
-            text = " && ".join(
-                [*([f"cd {folder}"] * (folder not in ("", "."))), *step.setup, words]
+            here = top if folder in ("", ".") else f"{top}/{folder}"
+            words = [relative_path(w, here) if top in w else w for w in step.typed]
+            text = shell.line_of("" if folder == "." else folder, step.setup, words)
+            # A scratch script, or a variable of a loop, is gone by the next session.
+            is_passing = any(map(is_scratch, words[: step.name_ends])) or re.search(
+                r"\$\{?[a-z](?!nv:)", " ".join(words[: step.name_ends])
             )
-            if len(text) <= _LONGEST_CHECK:
+            if len(text) <= _LONGEST_CHECK and safety.is_routine(step) and not is_passing:
                 earlier = found.get(text)
                 found[text] = Check(
                     text=text,
@@ -176,6 +197,12 @@ def files_read(observation: Observation) -> Iterator[tuple[str, str]]:
                 yield path, run.call.output if from_top and len(run.steps) == 1 else ""
 
 
+def _changes_code(step: Step) -> bool:
+    if step.is_check or step.only_looks:
+        return False
+    return step.purpose == "fix" or step.writes_a_file or bool(_CHANGES_CODE.fullmatch(step.action))
+
+
 def _left_failing(acts: list[Act]) -> list[Failing]:
     """An edit, or a pass of the same kind of check, may have mended what failed before it."""
     failing: dict[str, Failing] = {}
@@ -186,10 +213,18 @@ def _left_failing(acts: list[Act]) -> list[Failing]:
         if act == "edit":
             failing, has_edited = {}, True
         elif isinstance(act, Run):
-            if any(step.purpose == "fix" or step.action == "rm" for step in act.steps):
+            if any(map(_changes_code, act.steps)):
                 failing = {}
             passed = {step.purpose for step in act.outcome.passed if not is_narrowed(step)}
-            failing = {key: each for key, each in failing.items() if purposes[key] not in passed}
+            scopes = passes_in([act])
+            named = [name for step in act.outcome.passed if step.is_check for name in step.targets]
+            failing = {
+                key: each
+                for key, each in failing.items()
+                if purposes[key] not in passed
+                and each.scope not in scopes
+                and not any(name in each.text for name in named)
+            }
             step = act.outcome.step
             for key, name in list(failure_keys(act).items())[:_MOST_OF_EACH] if step else ():
                 if not has_edited:
@@ -200,6 +235,7 @@ def _left_failing(acts: list[Act]) -> list[Failing]:
                     observation_id=act.observation.id,
                     key=key,
                     action=step.action if step else "",
+                    scope=_scope(step) if step else "",
                     at=act.observation.timestamp,
                     before_edits=key in failed_untouched,
                 )

@@ -8,13 +8,15 @@ from agentmemory.capture.outcomes.outcome import Outcome, outcome_of
 from agentmemory.capture.records import Observation
 from agentmemory.common.paths import is_path, normalize_path, relative_path
 from agentmemory.common.tool_calls import shell
+from agentmemory.common.tool_calls.arguments import first_text
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 from agentmemory.common.tool_calls.shell import Step
 
 # Raise it when a rule changes what is learned. Stores then learn again in the background.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _FEW_LINES = 12
+FOLDER_KEYS = ("workdir", "cwd", "dirpath", "directory")
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,34 @@ class Run:
         return shell.steps(self.call.command)
 
     @property
+    def found_faults(self) -> bool:
+        outcome = self.outcome
+        return bool(outcome.tally or outcome.cause.tests or outcome.cause.is_in_code)
+
+    @property
     def never_started(self) -> bool:
         """Whether it failed before its real work began, so that the code is not at fault."""
-        outcome = self.outcome
-        found_faults = outcome.tally or outcome.cause.tests or outcome.cause.is_in_code
-        return outcome.failed and not found_faults and self.call.output.count("\n") <= _FEW_LINES
+        is_short = self.call.output.count("\n") <= _FEW_LINES
+        return self.outcome.failed and not self.found_faults and is_short
+
+    @property
+    def _start(self) -> str:
+        """The subfolder in which the agent's tool was asked to start the shell, if any."""
+        given, top = first_text(self.call.arguments, FOLDER_KEYS), self.observation.cwd or ""
+        folder = relative_path(f"{given}/", top).rstrip("/") if given else ""
+        return "" if is_path(folder) else folder
 
     def folder_of(self, step: Step) -> str | None:
         """Where the step ran, from the project's top, which is `.`. None for a place outside."""
-        folder, top = step.folder, self.observation.cwd or ""
+        top = self.observation.cwd or ""
+        folder = shell.joined(self._start, step.folder)
         if is_path(folder) and normalize_path(folder) == normalize_path(top):
             return "."
         folder = relative_path(folder, top).rstrip("/") if folder else ""
         return None if is_path(folder) or folder.startswith(("..", "~", "$", "-")) else folder
 
 
-Act = Run | Literal["edit", "prompt"]
+Act = Run | Literal["edit", "prompt", "unseen"]
 
 
 def run_of(observation: Observation) -> Run | None:
@@ -65,4 +79,6 @@ def acts_of(observations: Iterable[Observation]) -> list[Act]:
             acts.append("edit")
         elif observation.type in (ToolKind.COMMAND, "error") and (run := run_of(observation)):
             acts.append(run)
+        elif observation.type in (ToolKind.COMMAND, ToolKind.SUBAGENT) and observation.tool_name:
+            acts.append("unseen")  # A subagent's work, or a command that is still running.
     return acts

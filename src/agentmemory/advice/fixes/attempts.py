@@ -1,21 +1,24 @@
 """Finds what an agent tried after each failure, and whether that alone made the difference.
 
-An edit or a prompt ends the search: after either, nobody can tell what helped.
+An edit, a prompt or work out of view ends the search: after those, nobody can tell what helped.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from agentmemory.advice.fixes import safety
 from agentmemory.advice.fixes.cure import Cure, change_between, change_in_manner, is_offerable
 from agentmemory.advice.runs import Act, Run
 from agentmemory.capture.outcomes.outcome import Status
 from agentmemory.common.paths import relative_path
+from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.shell import Step
 
 LOOK_AHEAD = 10
 _MOST_COMMANDS = 2
+# A check is no easier to pass without these.
+_EASE_NOTHING = programs.PICKS_TESTS | {"-x", "-q", "-s", "-v", "-vv", "--", "--tb", "--nocapture"}
 _KEEPS_ALL_OR_AN_END = {"head", "tail", "tee", "cat"}
 
 
@@ -54,7 +57,8 @@ def _attempts_after(failure: Run, later: list[Run]) -> Iterator[Attempt]:
             if change is None:
                 if _is_harmless(step):
                     continue
-                if not safety.is_safe_preparation(step, run.observation.cwd or ""):
+                top = run.observation.cwd or ""
+                if not safety.is_safe_preparation(step, top, failure.call.output):
                     return  # It may have been this, which cannot be offered.
                 if not (run.outcome.failed and step not in run.outcome.passed) or _fixes(step, old):
                     prepared.append((run, step))
@@ -82,11 +86,20 @@ def _as_retry(failure: Run, suspects: list[Step], run: Run, step: Step) -> tuple
         if (change := change_between(failure, old, run, step)) is not None:
             return old, change
         # A commit with another message, or a check on all that the failed one covered.
-        is_broad = not step.targets or step.targets >= old.targets or not step.is_check
-        if step.action == old.action and step.flags <= old.flags and is_broad and " " in old.action:
+        is_broad = _covers(step, old, failure) if step.is_check else " " in old.action
+        if step.action == old.action and step.flags <= old.flags and is_broad:
             manner = change_in_manner(failure, old, run, step)
             return old, manner if manner == Cure() or step.flags == old.flags else None
     return suspects[-1], None
+
+
+def _covers(step: Step, old: Step, failure: Run) -> bool:
+    """Whether this run of a check would meet the fault that the old one met."""
+    cause = failure.outcome.cause
+    at_fault = " ".join([cause.file, *cause.tests])
+    is_wider = bool(old.targets) and step.targets >= old.targets
+    is_as_strict = old.flags - step.flags <= _EASE_NOTHING
+    return is_as_strict and (is_wider or all(target in at_fault for target in step.targets))
 
 
 def _is_harmless(step: Step) -> bool:
@@ -127,6 +140,8 @@ def _preparation(
     commands = list(dict.fromkeys(_as_typed(run, step) for run, step in steps))
     if old.words[0] != "git" and any(step.action == "git fetch" for _, step in steps):
         return  # Agents fetch all the time, and it can only help git.
+    if failure.outcome.cause.tests and all(step.purpose == "fix" for _, step in steps):
+        return  # Formatting mends no test, so that one passes and fails by chance.
     if len(commands) <= _MOST_COMMANDS and all(commands) and not old.only_looks:
         cure = Cure(first=commands).with_slots(failure.outcome.cause.text)
         yield Attempt(failure, old, cure, " && ".join(commands), last, worked)
@@ -135,12 +150,18 @@ def _preparation(
 def _as_typed(run: Run, step: Step) -> str:
     """The step with paths from the project's top, and a fixer without the files it was given."""
     folder, top = run.folder_of(step), run.observation.cwd or ""
-    files = {word for word in step.targets if "/" in word or "." in word[1:]}
-    if folder is None or (step.purpose == "fix" and files - {"./..."} and " " not in step.action):
+    if folder is None:
         return ""
-    words = [
-        relative_path(word, top) if word.startswith(top) and top else word
-        for word in step.typed
-        if not (step.purpose == "fix" and word.strip("'\"") in files - {"./..."})
-    ]
-    return (f"cd {folder} && " if folder not in ("", ".") else "") + " ".join(words)
+    kept = list(step.typed[: step.name_ends])
+    for before, word in pairwise(step.typed[step.name_ends - 1 :]):
+        is_value = word[0] == "-" or programs.LEADING_OPTION.fullmatch(before)
+        is_file = word != "./..." and ("/" in word or "." in word[1:])
+        if step.purpose != "fix" or is_value or not is_file:
+            kept.append(word)
+    tool = step.action.split()[-1]
+    needs_files = programs.FORMATTER.fullmatch(tool) or programs.LINTER.fullmatch(tool)
+    if len(kept) < len(step.typed) and needs_files:
+        kept.append("…")
+    here = top if folder in ("", ".") else f"{top}/{folder}"
+    words = [relative_path(word, here) if top and word.startswith(top) else word for word in kept]
+    return shell.line_of("" if folder == "." else folder, (), words)

@@ -5,12 +5,13 @@ It is read off a failed step and its retry, and fitted to whichever command fail
 
 import re
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Self
 
 from pydantic import Field
 
 from agentmemory.advice.fixes import safety
-from agentmemory.advice.runs import Run
+from agentmemory.advice.runs import FOLDER_KEYS, Run
 from agentmemory.capture.outcomes.causes import variable_parts
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.shell import Step
@@ -26,6 +27,13 @@ _ONLY_TALKS = re.compile(r"-v+|-q|--(?:verbose|quiet|silent|no-pager|colou?r.*|d
 _SHELL_SIGNS = re.compile(r"[][*?()^#{}]")
 _SPECIFIC = re.compile(r"""["'\s]|/|\.\w{1,5}$""")
 _VARIABLE = re.compile(r"\w+=")
+# An agent adds these to see more. If the run then passes, it would have passed anyway.
+_ONLY_WATCHES = re.compile(
+    r"time|nice|g?timeout|\d+[sm]?"
+    r"|(?:export )?\w*(?:DEBUG|VERBOSE|TRACE|_LOG|LOG_?LEVEL|COLOR|UNBUFFERED)=.*"
+)
+_NO_TIMEOUT = re.compile(r"timeout: (?:command )?not found|not found: timeout")
+_DURATION = re.compile(r"\d+[sm]?")
 
 
 class Cure(Model):
@@ -85,30 +93,39 @@ class Cure(Model):
             or (self.options and all(given.get(plain(k)) == v for k, v in self.options.items()))
         ):
             return None
-        program = len(step.prefix)
-        named = [n for n, word in enumerate(typed) if n > program and word in step.action.split()]
-        after = max(named[: len(step.action.split()) - 1], default=program) + 1
-        variables = [word for word in self.prefix if _VARIABLE.match(word)]
-        wrapper = self.prefix if len(variables) < len(self.prefix) else []
-        typed = [
-            *([] if wrapper else variables),
-            *typed[:program],
-            *wrapper,
-            *typed[program:after],
-            *self.flags,
-            *typed[after:],
-        ]
+        before, own = list(step.prefix), typed[len(step.prefix) : step.name_ends]
+        arguments = typed[step.name_ends :]
         for word in self.drop:
-            typed.remove(word)
+            if word not in (*before, *own, *arguments):
+                return None
+            holder = next(each for each in (before, own, arguments) if word in each)
+            at = holder.index(word)
+            is_timed = word.endswith("timeout") and _DURATION.fullmatch(
+                "".join(holder[at + 1 :][:1])
+            )
+            del holder[at : at + 1 + bool(is_timed)]
+        variables = list(takewhile(_VARIABLE.match, self.prefix))
+        wrapper = self.prefix[len(variables) :]
+        if wrapper and "run" in wrapper and "run" in before:
+            return None  # It runs in another tool's environment already.
+        # `uv run` goes inside `timeout 60`, but around `python -m`.
+        outer = list(takewhile(lambda w: _VARIABLE.match(w) or _ONLY_WATCHES.fullmatch(w), before))
+        inner = [] if wrapper[-1:] == before[-1:] else before[len(outer) :]
+        typed = [*variables, *outer, *wrapper, *inner, *own, *self.flags, *arguments]
         if self.swap:
+            if self.swap[0] not in typed:
+                return None
             typed[typed.index(self.swap[0])] = self.swap[1]
         if self.quote:
             if (in_quotes := list(map(_quoted, typed))) == typed:
                 return None
             typed = in_quotes
-        folder = run.observation.cwd if self.folder == "." else self.folder or run.folder_of(step)
-        moves = [f"cd {folder}"] if folder and (self.folder or folder != ".") else []
-        return " && ".join([*moves, *step.setup, *self.setup, " ".join(typed)])
+        # From a subfolder, only the whole path leads there.
+        top = run.observation.cwd or ""
+        is_at_top = run.folder_of(step) in ("", ".") and self.folder != "."
+        folder = self.folder and shell.joined("" if is_at_top else top, self.folder)
+        folder = folder or step.folder
+        return shell.line_of(folder, [*step.setup, *self.setup], typed)
 
     def in_words(self) -> str:
         """Such as "run it without `sandbox`", or "run `npm ci` first"."""
@@ -146,24 +163,36 @@ def change_between(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None
     )
     if not (before and after and _explain_words(cure, before, after, failed, old)):
         return None
-    if cure != manner and (manner.prefix or manner.drop):
+    if cure != manner and (manner.prefix or manner.drop or manner.swap):
         return None  # With another wrapper and other arguments too, either may have helped.
     return cure.with_slots(failed.outcome.cause.text)
 
 
 def change_in_manner(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None:
-    """What differs apart from the program and its arguments. None for a folder outside."""
+    """What differs apart from the program and its arguments. None if it ran on other code."""
+    if old.packages and new.packages and old.packages != new.packages:
+        return None
+    error = failed.outcome.cause.text
+    was, now = ([w for w in s.prefix if not _ONLY_WATCHES.fullmatch(w)] for s in (old, new))
     cure = Cure(
-        setup=[statement for statement in new.setup if statement not in old.setup],
-        prefix=[word for word in new.prefix if word not in old.prefix],
-        drop=[word for word in old.prefix if word not in new.prefix],
+        setup=[s for s in new.setup if s not in old.setup and not _ONLY_WATCHES.fullmatch(s)],
+        prefix=[word for word in now if word not in was],
+        drop=[word for word in was if word not in now],
         options=_new_options(failed, retry),
     )
-    if cure.prefix and not all(map(_VARIABLE.match, cure.prefix)):
+    if was[1:] == now[1:] == ["-m"] and was != now:
+        # Another interpreter suits a script as well as a module.
+        cure.prefix, cure.drop, cure.swap = [], [], (was[0], now[0])
+    elif cure.prefix and not all(map(_VARIABLE.match, cure.prefix)):
         # One more word may be part of a wrapper, as in `uv run --extra dev`, so all of it is told.
-        cure.prefix, cure.drop = list(new.prefix), list(old.prefix)
-    if new.folder and failed.folder_of(old) != (folder := retry.folder_of(new)):
-        if folder is None:
+        cure.prefix, cure.drop = _untimed(new.prefix), _untimed(old.prefix)
+    if "timeout" in old.prefix and "timeout" not in new.prefix and _NO_TIMEOUT.search(error):
+        cure.drop.insert(0, "timeout")
+    source, folder = failed.folder_of(old), retry.folder_of(new)
+    if folder not in ("", source) and (new.folder or source or folder != "."):
+        # In a monorepo, the same check passes in one package while it fails in another.
+        is_sibling = source not in ("", ".", None) and folder != "." and "cd:" not in error
+        if folder is None or is_sibling or (failed.found_faults and (source or folder != ".")):
             return None
         # `cd` to where the shell already was changes nothing, so it takes an error to show a need.
         cure.folder = folder if folder != "." or failed.never_started else None
@@ -176,11 +205,18 @@ def is_offerable(cure: Cure, step: Step) -> bool:
     is_general = not any(_SPECIFIC.search(word) for word in cure.flags)
     is_general = is_general and not _moves_paths(cure, step)
     is_short = len(cure.key) < 2 * _LONGEST and len(cure.flags) <= 4
-    return cure != Cure() and is_general and is_short and safety.is_safe_change(added, step)
+    is_safe = safety.is_safe_change(added, step)
+    is_safe = is_safe and safety.are_safe_flags(cure.flags, cure.drop, step)
+    return cure != Cure() and is_general and is_short and is_safe
 
 
 def plain(name: str) -> str:
     return name.replace("_", "").lower()
+
+
+def _untimed(prefix: tuple[str, ...]) -> list[str]:
+    at = prefix.index("timeout") if "timeout" in prefix else len(prefix)
+    return [*prefix[:at], *prefix[at + 2 :]]
 
 
 def _moves_paths(cure: Cure, step: Step) -> bool:
@@ -224,7 +260,8 @@ def _new_options(failed: Run, retry: Run) -> dict[str, str]:
         for name, value in (given.items() if isinstance(given, dict) else ())
         if isinstance(value, str)
         and re.fullmatch(r"[a-z]+(?:[_-][a-z]+)+", value)
-        and plain(name) not in (*failed.call.arguments, "command", "cmd", "description", "workdir")
+        and plain(name)
+        not in (*failed.call.arguments, *FOLDER_KEYS, "command", "cmd", "description")
         and "danger" not in f"{name}{value}".lower()
     }
 

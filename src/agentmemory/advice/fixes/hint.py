@@ -1,5 +1,6 @@
 """Chooses the cure for a failure that was met before, and fits it to the command that failed."""
 
+import re
 from dataclasses import dataclass, replace
 
 from agentmemory.advice.fixes import safety
@@ -10,11 +11,14 @@ from agentmemory.advice.runs import Run
 from agentmemory.capture.outcomes.causes import all_problems, variable_parts
 from agentmemory.common.paths import folder_name
 from agentmemory.common.tool_calls import shell
+from agentmemory.common.tool_calls.shell import Step
 from agentmemory.core.budget import as_code, quoted
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 
 _LONGEST_COMMAND = 240
+# Stack traces and build logs name these folders whatever went wrong.
+_IN_ANY_TRACE = re.compile(r"(?:^|/)(?:node_modules|dist|_?build|target|\.next|te?mp)$")
 _ON_FILES = ("cp", "mkdir", "touch", "chmod", "ln")
 
 
@@ -46,7 +50,7 @@ def _candidates(call: Call, failure: Run) -> list[Fix]:
     scope = Query(project=failure.observation.project, include_global=False, order="highest")
     cause, step = failure.outcome.cause, failure.outcome.step
     clearing = call.records.find(Fix, replace(scope, statuses=["clears"], limit=50))
-    found = [fix for fix in clearing if f"{fix.clears}/" in failure.call.output]
+    found = [fix for fix in clearing if _blames_leftovers(fix, failure)]
     if cause.fingerprint:
         same = call.records.find(Fix, replace(scope, tags=[cause_tag(cause.fingerprint)], limit=20))
         found += [fix for fix in same if not fix.clears]
@@ -60,24 +64,45 @@ def _candidates(call: Call, failure: Run) -> list[Fix]:
     return sorted(found, key=lambda fix: (fix.confidence, fix.last_worked_at), reverse=True)
 
 
+def _blames_leftovers(fix: Fix, failure: Run) -> bool:
+    if f"{fix.clears}/" not in failure.call.output:
+        return False
+    is_same = bool(fix.fingerprint) and fix.fingerprint == failure.outcome.cause.fingerprint
+    return is_same or not _IN_ANY_TRACE.search(fix.clears or "")
+
+
 def _fitted(fix: Fix, cure: Cure, failure: Run) -> str | None:
     """The cure in words, with the new command where it is short and safe to repeat."""
     if cure.first:
         return f"Cure: {cure.in_words()}." if _can_prepare(fix, cure, failure) else None
-    for step in suspects_of(failure):
+    for step in sorted(suspects_of(failure), key=lambda each: each.action != fix.action):
         # A flag or a subfolder suits one command. A wrapper or a variable suits any.
         is_general = not cure.flags and cure.folder in (None, ".")
         if (is_general or step.action == fix.action) and (line := cure.applied(failure, step)):
             shown = line != " ".join(step.typed) and len(line) <= _LONGEST_COMMAND
-            shown = shown and safety.is_safe_to_repeat(step) and "<<" not in failure.call.command
+            shown = shown and safety.is_safe_to_repeat(step) and _stands_alone(step, failure)
             return f"Cure: {cure.in_words()}" + (f": {as_code(line, 400)}." if shown else ".")
     return None
+
+
+def _stands_alone(step: Step, failure: Run) -> bool:
+    """Whether the step means the same on one line, and without the steps around it."""
+    is_plain = not re.search(r"[`\n]|\$\{?[a-z]|\[REDACTED", " ".join([*step.setup, *step.typed]))
+    return is_plain and not (step.is_fed or step.writes_a_file or "<<" in failure.call.command)
 
 
 def _can_prepare(fix: Fix, cure: Cure, failure: Run) -> bool:
     steps = [step for command in cure.first for step in shell.steps(command)]
     if {step.words for step in steps} <= {step.words for step in failure.steps}:
         return False  # It has just been run.
+    if cure.is_fixer and (failed := failure.outcome.step):
+        here = failed.packages or {failure.folder_of(failed)} - {"", ".", None}
+        there = {name for step in steps for name in step.packages or {step.folder} - {""}}
+        if here and there and here.isdisjoint(there):
+            return False  # It would mend another package.
+    gone = set(variable_parts(fix.error)) - set(variable_parts(failure.outcome.cause.text))
+    if any("/" in name and name in command for name in gone for command in cure.first):
+        return False  # It is for the path or the module that the old error named.
     if fix.cure == cure and any(step.action in _ON_FILES for step in steps):
         # The fingerprint ignores which file is missing, and this cure is for one file.
         return _files_in(fix.error) == _files_in(failure.outcome.cause.text)

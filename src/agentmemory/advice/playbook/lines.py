@@ -125,11 +125,9 @@ def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
 def _without_targets(command: str) -> str:
     """`pytest -q tests/test_a.py` as `pytest …`: which tests to run depends on the task."""
     step = shell.steps(command)[-1]
-    last = step.action.split()[-1]
-    named = [
-        n for n, word in enumerate(step.typed) if n >= len(step.prefix) and word.endswith(last)
-    ]
-    whole, kept = " ".join(step.typed), step.typed[: min(named, default=len(step.prefix)) + 1]
+    whole, kept = " ".join(step.typed), step.typed[: step.name_ends]
+    if kept == step.typed:
+        return command
     return command.removesuffix(whole) + " ".join([*kept, "…"])
 
 

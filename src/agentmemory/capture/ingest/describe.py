@@ -12,7 +12,7 @@ from agentmemory.common import events
 from agentmemory.common.json_values import as_text
 from agentmemory.common.paths import relative_path
 from agentmemory.common.text import head_and_tail, listed, one_line
-from agentmemory.common.tool_calls import shell
+from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 
 _TITLE = 120
@@ -113,6 +113,8 @@ def describe_call(call: ToolCall, cwd: str) -> Description:
 def _what_failed(call: ToolCall, outcome: Outcome, files: list[str]) -> str:
     if outcome.step is None:
         return f"{call.name} {listed(files, 1)}".strip()
+    if programs.SETS_THE_SCENE.fullmatch(outcome.step.action):
+        return one_line(call.command, 60)
     if outcome.step_is_certain:
         return outcome.step.action
     steps = shell.working_steps(call.command) or shell.steps(call.command)

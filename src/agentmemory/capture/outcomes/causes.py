@@ -22,7 +22,7 @@ _TELLING = tuple(
         r"\*\* \(\w|E {2,}\S|(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?:|panic:"
         r"|Assertion |(?i:fatal|error)(?:\[\w+\])?: |\[(?:ERROR|FATAL)\] |npm (?:ERR!|error) "
         r"|\S+:? (?:- )?(?:fatal )?error[: ]+\S|thread '.*panicked|! \[(?:remote )?rejected"
-        r"|.{0,200}(?:command not found|Permission denied)",
+        r"|.{0,200}(?:command not found|Permission denied|is not recognized as )",
         r"(?i:.{0,200}?\b(?:failed|cannot|can't|could not|not found|no such|denied|refused|error"
         r"|unable to|invalid|timed out|already in use|does not exist|not permitted|no matches)\b)",
         r"\S+\.\w+:\d+:",

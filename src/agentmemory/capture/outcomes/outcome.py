@@ -33,9 +33,11 @@ _GAVE_UP = re.compile(
 _SHELL_REFUSED = re.compile(
     r"(?m)^(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):.*(?:not found|[Nn]o such file|parse error"
     r"|syntax error|no matches found|[Pp]ermission denied)"
+    r"|^.{0,200}' is not recognized as "
 )
 # These drop lines from anywhere, so a summary that got through may not be the only one.
 _SELECTS_LINES = re.compile(r"e?grep|rg|awk|sed|head|Select-\w+")
+_LABELS_LINES = ("npm", "pnpm", "yarn", "bun", "turbo")
 _NO_CAUSE = Cause("", "")
 
 
@@ -96,10 +98,13 @@ def outcome_of(call: ToolCall) -> Outcome:
 def _of_command(command: str, output: str, code: int | None) -> Outcome:
     steps, working = shell.steps(command), shell.working_steps(command)
     main = shell.main_step(command)
+    output = _without_task_labels(output, working)
     last_program = (steps[-1].action, *steps[-1].filters)[-1]
     answered_no = code == 1 and bool(programs.ANSWERS_NO.fullmatch(last_program))
     if code and not (answered_no and not any(step.exit_shown for step in working)):
         signs = _failure_signs(output)
+        if answered_no and not signs and _pass_signs(output):
+            return Outcome(Status.UNKNOWN, None, main)  # As after `make test && grep x log`.
         return _failure(list(steps), signs, output, "exit code")
     judged = working or list(steps)
     hidden = [step for step in judged if code != 0 or not step.exit_shown]
@@ -116,6 +121,14 @@ def _of_command(command: str, output: str, code: int | None) -> Outcome:
     if len(passed) < len(judged):
         return Outcome(Status.UNKNOWN, None, main, tuple(passed), tally if main in passed else "")
     return Outcome(Status.PASSED, "output" if hidden else "exit code", main, tuple(passed), tally)
+
+
+def _without_task_labels(output: str, steps: list[Step]) -> str:
+    """A monorepo's runner starts each line with its package and task, as in `web:test: `."""
+    tasks = [re.escape(s.action.split()[-1]) for s in steps if s.words[0] in _LABELS_LINES]
+    if not tasks:
+        return output
+    return re.sub(rf"(?m)^(?!npm )[\w@./-]+[ :](?:{'|'.join(tasks)}):(?: |$)", "", output)
 
 
 def _pass_signs(output: str) -> list[_Sign]:

@@ -59,6 +59,7 @@ def read_result(value: object, failed: bool, *, is_file: bool, is_command: bool)
     if not is_command:
         text = _WRAPPER.sub("", text) if failed else text
         return Result(text, None, failed or flagged, cancelled=cancelled)
+    text = text.replace("\r\n", "\n")
     running = any(map(fields.get, ("running", "backgroundTaskId"))) or _RUNNING.search(text[:200])
     code = _exit_field(fields)
     if fields.get("interrupted") is False:

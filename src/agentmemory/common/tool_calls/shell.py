@@ -1,9 +1,11 @@
 """Splits a shell command line into steps, and says what each is for. Nothing is ever run."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from agentmemory.common.tool_calls import programs
@@ -19,11 +21,13 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ASSIGNMENT = re.compile(r"\w+=")
-_SUBCOMMAND = re.compile(r"[a-z][\w:.-]*")
+_SUBCOMMAND = re.compile(r":?[a-z][\w:.-]*")
 _KEYWORDS = ("if", "elif", "else", "then", "while", "until", "do", "!", "{", "}")
 _BLOCK_ENDS = ("fi", "done", "esac")
 _BLOCK_STARTS = ("if", "while", "until", "for", "case")
-_CHECK_FLAGS = frozenset({"--check", "--check-formatted", "--verify-no-changes", "--dry-run", "-l"})
+_CHECK_FLAGS = frozenset(
+    {"--check", "--check-formatted", "--verify-no-changes", "--dry-run", "--diff", "-l", "-d"}
+)
 _FIX_FLAGS = frozenset({"--fix", "--write", "--apply", "--autocorrect"})
 
 
@@ -52,6 +56,8 @@ class Step:
     """The files that the pipeline's redirects write."""
     piped: tuple["Step", ...] = ()
     """The other commands of its pipeline."""
+    is_fed: bool = False
+    """Whether a pipe or a redirect gives it input."""
 
     @property
     def prefix(self) -> tuple[str, ...]:
@@ -60,7 +66,7 @@ class Step:
 
     @cached_property
     def only_looks(self) -> bool:
-        if self.writes_a_file or (self.action == "sed" and "-i" in {w[:2] for w in self.words}):
+        if self.writes_a_file or programs.LOOKER_THAT_WRITES.match(" ".join(self.words)):
             return False
         asks = self.words[-1] in ("--help", "--version")
         return asks or bool(programs.ONLY_LOOKS.fullmatch(self.action))
@@ -85,6 +91,22 @@ class Step:
         named = (word.strip("'\"") for word in arguments if not word.startswith("-"))
         return frozenset(word for word in named if word.strip("./") and not word.isdigit())
 
+    @property
+    def packages(self) -> frozenset[str]:
+        """The packages of a monorepo that it was pointed at, as by `--filter web`."""
+        words = [part.strip("'\"") for word in self.typed for part in word.split("=", 1)]
+        pairs = pairwise(words)
+        return frozenset(name for flag, name in pairs if programs.PACKAGE_OPTION.fullmatch(flag))
+
+    @property
+    def name_ends(self) -> int:
+        """How many of the typed words come before its own arguments."""
+        place = len(self.prefix)
+        for name in self.action.split()[1:]:
+            later = range(place + 1, len(self.typed))
+            place = next((n for n in later if _program_name(self.typed[n]).endswith(name)), place)
+        return place + 1
+
 
 @dataclass
 class _Pipeline:
@@ -92,6 +114,9 @@ class _Pipeline:
     redirects: list[str] = field(default_factory=list)
     in_block: bool = False
     then: str = ""
+    # How many subshells begin before it, and end after it.
+    opens: int = 0
+    closes: int = 0
 
 
 @lru_cache(maxsize=1024)
@@ -118,28 +143,48 @@ def tidy(command: str) -> str:
     return " && ".join(" ".join(step.words) for step in steps(command)) or command
 
 
+def line_of(folder: str, setup: Iterable[str], words: Iterable[str]) -> str:
+    """A line that runs the words in the folder, after the statements."""
+    place = f'"{folder}"' if re.search(r"[\s()&;]", folder.replace("\\ ", "")) else folder
+    before = [f"cd {place}"] * bool(folder) + list(setup)
+    # PowerShell cannot chain an assignment with `&&`.
+    return "".join(f"{s}; " if s[0] == "$" else f"{s} && " for s in before) + " ".join(words)
+
+
 def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
     pipelines = _pipelines(command)
     folder, stops_at_failure, pipefail = "", False, False
     setup: tuple[str, ...] = ()
     # After this one, only `&&` joins the steps.
     last_break = max((n for n, each in enumerate(pipelines[:-1]) if each.then != "&&"), default=-1)
+    outer: list[tuple[str, tuple[str, ...]]] = []
+    pushed: list[str] = []
     for place, pipeline in enumerate(pipelines):
+        previous = pipelines[place - 1] if place else _Pipeline()
+        for _ in range(min(previous.closes, len(outer))):
+            folder, setup = outer.pop()
+        outer += [(folder, setup)] * pipeline.opens
         stages = [step for words in pipeline.stages if (step := _step(words))]
         if not stages:
             continue
         # In `cat data | python load.py | tail` the work is done in the middle.
         at = next((n for n, stage in enumerate(stages) if not stage.only_looks), 0)
         step = stages[at]
-        if step.action == "cd":
-            folder = _joined(folder, step.words[-1].strip("'\""))
-        elif step.action in ("export", "source", "."):
+        if step.action in ("popd", "Pop-Location") or step.words == ("cd", "-"):
+            folder = pushed.pop() if pushed else "-"
+        elif programs.CHANGES_FOLDER.fullmatch(step.action):
+            pushed.append(folder)
+            folder = joined(folder, step.words[-1].strip("'\"") if step.words[1:] else "~")
+        elif programs.SETS_UP.fullmatch(step.action):
             setup += (" ".join(step.typed),)
         elif step.action == "set":
-            stops_at_failure |= any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in step.words)
-            pipefail |= "pipefail" in step.words
+            turns_on = not any(word[0] == "+" for word in step.words)
+            if any(re.fullmatch(r"[-+][a-z]*e[a-z]*", word) for word in step.words):
+                stops_at_failure = turns_on
+            pipefail = turns_on if "pipefail" in step.words else pipefail
         reaches_end = place > last_break or (stops_at_failure and pipeline.then == ";")
-        goes_on = pipeline.in_block or pipeline.then == "&"
+        # After `||` it may not have run at all.
+        goes_on = pipeline.in_block or pipeline.then == "&" or previous.then == "||"
         step = replace(
             step,
             folder=folder,
@@ -150,6 +195,7 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
                 for each in filter(_is_file_output, pipeline.redirects)
             ),
             piped=tuple(replace(stage, folder=folder) for stage in stages if stage is not step),
+            is_fed=at > 0 or any(each[0] == "<" for each in pipeline.redirects),
             filters=tuple(stage.action for stage in stages[at + 1 :]),
             shows_errors=not any(re.match(r"[2&]>(?!&)", each) for each in pipeline.redirects),
             exit_shown=reaches_end and not goes_on and (pipefail or at == len(stages) - 1),
@@ -160,13 +206,15 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
 def _inner_steps(step: Step, depth: int) -> list[Step]:
     """The steps of the script in `bash -c '...'`."""
     program, *rest = step.words
-    is_script = len(rest) == 2 and re.fullmatch(r"-[a-z]*c", rest[0]) and rest[1][0] in "'\""
+    is_script = (
+        len(rest) == 2 and re.fullmatch(r"-[a-z]*c|-Command", rest[0]) and rest[1][0] in "'\""
+    )
     if depth > 2 or not (is_script and programs.SHELL.fullmatch(program)):
         return []
     return [
         replace(
             inner,
-            folder=_joined(step.folder, inner.folder),
+            folder=joined(step.folder, inner.folder),
             filters=inner.filters + step.filters,
             exit_shown=inner.exit_shown and step.exit_shown,
         )
@@ -188,7 +236,11 @@ def _pipelines(command: str) -> list[_Pipeline]:
             current.stages.append([])
         elif token["redirect"]:
             current.redirects.append(word)
-        elif not (token["comment"] or token["bracket"]):
+        elif word == "(":
+            current.opens += 1
+        elif word == ")":
+            (current if any(current.stages) or not found else found[-1]).closes += 1
+        elif not token["comment"]:
             if not stage:
                 blocks += (word in _BLOCK_STARTS) - (word in _BLOCK_ENDS)
             if stage or word not in (*_KEYWORDS, *_BLOCK_ENDS):
@@ -200,10 +252,11 @@ def _is_file_output(redirect: str) -> bool:
     return ">" in redirect and not re.search(r"&[\d-]|/dev/null|^2", redirect)
 
 
-def _joined(folder: str, then: str) -> str:
+def joined(folder: str, then: str) -> str:
+    """Where `cd then` leads from the folder."""
     if not folder or re.match(r"[/~$]|[A-Za-z]:", then):
         return then
-    return f"{folder}/{then}" if then else folder
+    return posixpath.normpath(f"{folder}/{then}")
 
 
 def _step(typed: list[str]) -> Step | None:
@@ -212,18 +265,27 @@ def _step(typed: list[str]) -> Step | None:
         return None
     program, arguments = words[0], words[1:]
     action = [program]
-    plain = _plain_arguments(arguments)
+    plain = _plain_arguments(program, arguments)
     if plain and programs.TAKES_SUBCOMMAND.fullmatch(program) and _SUBCOMMAND.fullmatch(plain[0]):
         named = plain[: 2 if plain[0] in programs.TAKES_ANOTHER else 1]
         action += [word for word in named if _SUBCOMMAND.fullmatch(word)]
     elif programs.INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
         action += [_program_name(plain[0])] if plain else ["--test"] * ("--test" in arguments)
+        action += ["test"] * (plain[1:2] == ["test"])  # As in `python manage.py test`.
     return Step(" ".join(action)[:60], tuple(words), tuple(typed))
 
 
-def _plain_arguments(arguments: list[str]) -> list[str]:
+def _plain_arguments(program: str, arguments: list[str]) -> list[str]:
+    """Without the options, and whatever else comes before the task's name."""
     values = {n + 1 for n, word in enumerate(arguments) if programs.LEADING_OPTION.fullmatch(word)}
-    return [word for n, word in enumerate(arguments) if word[0] not in "-+" and n not in values]
+    if program == "npm":  # To pnpm, `-w` takes no value.
+        values |= {n + 1 for n, word in enumerate(arguments) if word == "-w"}
+    plain = [word for n, word in enumerate(arguments) if word[0] not in "-+" and n not in values]
+    if program == "yarn" and plain[:1] == ["workspace"]:
+        return plain[2:]
+    if program.startswith(("make", "mvn", "gradle")):
+        return [w for w in plain if w != "clean" and not w.isdigit() and "=" not in w] or plain
+    return plain
 
 
 def _without_prefixes(words: list[str]) -> list[str]:
@@ -262,12 +324,17 @@ def _is_checker(program: str) -> bool:
 
 def _purpose(step: Step) -> Purpose:
     names = step.action.split()
-    if names[0] in ("git", "gh", "glab") or names[1:2] in (["install"], ["ci"], ["add"]):
+    installs = names[1:2] in (["install"], ["add"]) or step.action in ("npm ci", "bun ci")
+    if names[0] in ("git", "gh", "glab") or installs:
         return "other"
     words = set(re.split(r"[^a-z0-9]+", step.action.lower()))
     only_checks = "check" in words or not _CHECK_FLAGS.isdisjoint(step.flags)
-    if words & programs.FIX_WORDS or programs.FORMATTER.fullmatch(names[0]):
-        return "lint" if only_checks else "fix"
+    if words & programs.FIX_WORDS or any(map(programs.FORMATTER.fullmatch, names)):
+        if only_checks and step.flags.isdisjoint({"-w", "--write"}):
+            return "lint"
+        # A script such as `fix_orders.py` mends one thing once, and is no formatter.
+        is_one_off = re.search(r"(?:^| |[_-])fix(?:[_-](?!lint|format|style)\w+)*\.\w+$", names[-1])
+        return "other" if is_one_off and "lint" not in words else "fix"
     if words & programs.TEST_WORDS or any(map(programs.TESTER.fullmatch, names)):
         return "test"
     if words & programs.LINT_WORDS or any(map(programs.LINTER.fullmatch, names)):
