@@ -368,3 +368,11 @@ def test_an_install_of_one_module_is_not_told_for_another(api):
     agent.runs("go build")
     assert hint(api, Agent(api, "s2").fails("go build", error.format("cart"))) is None
     assert hint(api, Agent(api, "s3").fails("go build", error.format("tax")))
+
+
+def test_a_deleted_cure_stays_deleted_after_a_rename(api):
+    start_database(Agent(api))
+    api.delete(f"/fixes/{fixes(api)[0]['id']}")
+    api.post("/projects/rename", source="shop", target="store")
+    start_database(Agent(api, "s2", "store"))
+    assert fixes(api) == []

@@ -121,3 +121,13 @@ def test_a_check_is_named_only_if_it_can_safely_be_run_again(api):
     agent.runs("(cd web && ls) && cargo test")
     agent.ends()
     assert told(api) == ["- Checks in use: `cargo test`"]
+
+
+def test_a_check_is_told_with_its_folder_but_not_with_its_worktree(api):
+    agent = Agent(api)
+    agent.runs("cd .worktrees/tax/api && cargo test")
+    ran = {"command": "npm test"}
+    data = {"tool_name": "Bash", "tool_input": ran, "tool_output": {"output": "", "exit_code": 0}}
+    api.observe(data, hook="post_tool_use", session="s1", project="shop", cwd="/code/shop/web")
+    agent.ends()
+    assert told(api) == ["- Checks in use: `cd api && cargo test`, `cd web && npm test`"]

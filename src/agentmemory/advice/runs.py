@@ -1,5 +1,6 @@
 """A session's observations as the commands, edits and prompts that advice is learned from."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +17,8 @@ from agentmemory.common.tool_calls.shell import Step
 RULES_VERSION = 3
 
 _FEW_LINES = 12
+# A second checkout that is kept inside the first.
+_WORKTREE = re.compile(r"^(?:[^/]+/)?\.?worktrees/[^/]+/?")
 FOLDER_KEYS = ("workdir", "cwd", "dirpath", "directory")
 
 
@@ -42,21 +45,30 @@ class Run:
         is_short = self.call.output.count("\n") <= _FEW_LINES
         return self.outcome.failed and not self.found_faults and is_short
 
-    @property
-    def _start(self) -> str:
-        """The subfolder in which the agent's tool was asked to start the shell, if any."""
-        given, top = first_text(self.call.arguments, FOLDER_KEYS), self.observation.cwd or ""
-        folder = relative_path(f"{given}/", top).rstrip("/") if given else ""
-        return "" if is_path(folder) else folder
-
     def folder_of(self, step: Step) -> str | None:
-        """Where the step ran, from the project's top, which is `.`. None for a place outside."""
+        """Where the step ran, from its checkout's top, which is `.`. None for a place outside."""
+        folder = self._place_of(step)
+        if is_path(folder) or folder.startswith(("..", "~", "$", "-")):
+            return None
+        return _WORKTREE.sub("", folder) or ("." if folder else "")
+
+    def top_of(self, step: Step) -> str:
+        """The path of the checkout that the step ran in."""
+        worktree = _WORKTREE.match(self._place_of(step))
         top = self.observation.cwd or ""
-        folder = shell.joined(self._start, step.folder)
+        return shell.joined(top, worktree[0]) if worktree else top
+
+    def _place_of(self, step: Step) -> str:
+        top = self.observation.cwd or ""
+        asked = first_text(self.call.arguments, FOLDER_KEYS)
+        start = relative_path(f"{asked}/", top).rstrip("/") if asked else ""
+        if not asked and not any(each.folder for each in self.steps):
+            # After a `cd`, a hook may show the folder from before it or from after it.
+            start = self.observation.subfolder or ""
+        folder = shell.joined("" if is_path(start) else start, step.folder)
         if is_path(folder) and normalize_path(folder) == normalize_path(top):
             return "."
-        folder = relative_path(folder, top).rstrip("/") if folder else ""
-        return None if is_path(folder) or folder.startswith(("..", "~", "$", "-")) else folder
+        return relative_path(folder, top).rstrip("/")
 
 
 Act = Run | Literal["edit", "prompt", "unseen"]

@@ -131,6 +131,8 @@ class Observation(Record):
     origin: Origin | None = None
     source: str | None = None
     cwd: str | None = None
+    # The subfolder of `cwd` that the agent's shell was in, if a hook showed one.
+    subfolder: str | None = None
     archived: bool | None = None
     bookkeeping: bool | None = None
     # Hashes of the ids by which a hook or a transcript knows this event.

@@ -121,8 +121,8 @@ class Cure(Model):
                 return None
             typed = in_quotes
         # From a subfolder, only the whole path leads there.
-        top = run.observation.cwd or ""
-        is_at_top = run.folder_of(step) in ("", ".") and self.folder != "."
+        top = run.top_of(step)
+        is_at_top = not (run.folder_of(step) or step.folder) and self.folder != "."
         folder = self.folder and shell.joined("" if is_at_top else top, self.folder)
         folder = folder or step.folder
         return shell.line_of(folder, [*step.setup, *self.setup], typed)
@@ -170,7 +170,7 @@ def change_between(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None
 
 def change_in_manner(failed: Run, old: Step, retry: Run, new: Step) -> Cure | None:
     """What differs apart from the program and its arguments. None if it ran on other code."""
-    if old.packages and new.packages and old.packages != new.packages:
+    if new.packages not in (old.packages, set()) and (old.packages or failed.found_faults):
         return None
     error = failed.outcome.cause.text
     was, now = ([w for w in s.prefix if not _ONLY_WATCHES.fullmatch(w)] for s in (old, new))

@@ -1,11 +1,13 @@
 """Stores the cures that a session shows, and weighs known ones by how they fared."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from agentmemory.advice.fixes.attempts import Attempt
 from agentmemory.advice.fixes.records import Fix, Remedy, action_tag, cause_tag
 from agentmemory.advice.runs import RULES_VERSION
 from agentmemory.capture.observations import all_stored
+from agentmemory.capture.projects.names import find_project
 from agentmemory.common.paths import relative_path
 from agentmemory.common.tool_calls import shell
 from agentmemory.core.extension_points import after_forget
@@ -31,9 +33,9 @@ def _known(call: Call, attempt: Attempt) -> list[Fix]:
     failure, fingerprint = attempt.failure.observation, attempt.failure.outcome.cause.fingerprint
     query = Query(project=failure.project, include_global=False, tags=[cause_tag(fingerprint)])
     if _cleared_folder(attempt):
-        query = Query(project=failure.project, include_global=False, statuses=["clears"])
+        query = replace(query, tags=(), statuses=["clears"])
     elif not fingerprint:  # With no cause in view, each command's failures are a kind of their own.
-        query = Query(project=failure.project, tags=[action_tag(attempt.step.action)])
+        query = replace(query, tags=[action_tag(attempt.step.action)])
     shared = call.settings.agent_scope != "isolated"
     return [
         fix
@@ -70,7 +72,10 @@ def _new(call: Call, attempt: Attempt) -> list[Fix]:
         created_at=success.timestamp,
         last_worked_at=success.timestamp,
     )
-    deleted_as = (_ban_id(fix), _first_release_id(fix))
+    # It may have been deleted before the project was renamed.
+    project = find_project(call, fix.project) if fix.project else None
+    as_it_was = [fix, *(fix.changed(project=name) for name in (project.aliases if project else ()))]
+    deleted_as = [make(each) for each in as_it_was for make in (_ban_id, _first_release_id)]
     records = call.workspace.store.records
     return [] if any(records.forgotten_at(Fix, each) for each in deleted_as) else [fix]
 

@@ -35,8 +35,10 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
         project = project_of_event(call, event.project, session, event.cwd)
         family = with_parts(call, session) if session else []
         top = next((each.cwd for each in family if each.project in (None, project)), "")
+        subfolder = None
         if top and relative_path(event.cwd, top) != event.cwd:
             # Hooks follow the shell into subfolders, but a file keeps one name all session.
+            subfolder = relative_path(event.cwd, top)
             event = event.model_copy(update={"cwd": top})
         data = capturable(call, project, event.data)
         observation = None if data is None else observation_from(event, data, call.now)
@@ -50,7 +52,9 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
         branch = event.data.get("branch")
         if isinstance(branch, str) and branch and not session.worktree:
             session = session.changed(branch=branch[:200])
-        observation = observation.changed(project=project, session_id=session.id)
+        observation = observation.changed(
+            project=project, session_id=session.id, subfolder=subfolder
+        )
         observation = add_live(call, session, observation, event.agent_id)
         pass_on_note(call, observation, data)
         return observation
