@@ -106,7 +106,7 @@ def test_a_commit_request_must_say_something(api):
 def test_a_forgotten_observation_leaves_everything_made_from_it(api):
     agent = Agent(api)
     secrets = [agent.asked("Deploy to wombat9"), agent.fails("make deploy", "Error: wombat9 down")]
-    agent.runs("vpn up")
+    agent.runs("npm ci")
     agent.runs("make deploy")
     secrets.append(agent.runs("git commit -m x", "[main 4be19c2] Name wombat9"))
     agent.ends()
