@@ -1,7 +1,6 @@
-"""What the hook costs an agent, and what it tells it.
+"""What the hook costs an agent.
 
 python -m benchmarks.hook speed
-python -m benchmarks.hook hints TRANSCRIPT...
 """
 
 import compileall
@@ -17,9 +16,9 @@ from pathlib import Path
 import click
 
 import agentmemory
+from agentmemory.agents.payloads import Payload
 from agentmemory.agents.setup.programs import Programs
 from benchmarks.harness import machine, milliseconds, print_table, serve
-from benchmarks.hook_payloads import Payload, hook_payloads
 
 REPOSITORY = Path(__file__).parents[1]
 NODE_PACKAGE = REPOSITORY / "tests/node_clients/node_modules/@agentmemory/agentmemory"
@@ -89,29 +88,6 @@ def speed(runs: int, node_package: Path) -> None:
     )
     if ours > MOST_OF_NODE * baseline:
         raise click.ClickException(f"The hook took more than {MOST_OF_NODE} of Node's time.")
-
-
-@main.command()
-@click.argument(
-    "transcripts", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
-)
-def hints(transcripts: Sequence[Path]) -> None:
-    """Replay Claude Code transcripts through the hook as one project, and print each failure."""
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch)
-        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
-            for transcript in transcripts:
-                for payload in hook_payloads(transcript):
-                    run(HOOK, payload, server.url, home, AGENTMEMORY_PROJECT_NAME="replay")
-                server.wait_until_idle()
-            failures = server.get("/observations?type=error&order=oldest&limit=5000")
-            told = server.get("/injections?moment=failure&limit=5000")
-    answers = {each["observationId"]: each["text"] for each in told["injections"]}
-    for failure in failures["observations"]:
-        print(f"{failure['sessionId'][:8]} {failure['title']}")
-        if failure["id"] in answers:
-            print(f"    {answers[failure['id']].splitlines()[-2]}")
-    print(f"{len(answers)} of {failures['total']} failures drew a hint.")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agentmemory.recall.hook import injections
-from benchmarks.hook_payloads import hook_payloads
 from tests.support.hook import AgentSession
+from tests.support.hook_payloads import hook_payloads
 
 SHOP = "/code/shop"
 JWT = "We verify JWT signatures with the jose library"
