@@ -231,6 +231,6 @@ def test_forgetting_reaches_every_quote_in_a_long_log(api, monkeypatch):
     for number in range(4):
         assert AgentSession(api, SHOP, f"later-{number}").start()
     [first, *_] = api.get("/observations", project="shop")["observations"]
-    api.post("/forget", ids=[first["id"]])
+    assert not api.post("/forget", ids=[first["id"]])["bytesCleared"]
     api.run_jobs()
     assert [each.get("text") for each in api.get("/injections")["injections"]] == [None] * 4

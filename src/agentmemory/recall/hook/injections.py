@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from agentmemory.common.clock import to_iso
-from agentmemory.core.extension_points import after_forget
+from agentmemory.core.extension_points import after_forget, remove_copies
 from agentmemory.core.inputs import Name
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, operation
@@ -27,6 +27,7 @@ CONTEXT_MOMENTS = ("session_start", "compaction")
 _KEPT_FOR = timedelta(days=30)
 _BATCH = 200
 _CLEARED_AT_ONCE = 100
+_LAST_ASKED = "older_quotes"
 
 
 class Injection(Record):
@@ -110,6 +111,7 @@ def _drop_quotes(call: Call, forgotten: Sequence[Record]) -> None:
             _clear(call, quoting[:_CLEARED_AT_ONCE], project in observed)
             if quoting[_CLEARED_AT_ONCE:]:
                 transaction.enqueue(drop_older_quotes.__name__, key)
+                call.workspace.store.set_meta(_LAST_ASKED, key)
 
 
 @job(attempts=100)
@@ -117,7 +119,15 @@ def drop_older_quotes(call: Call, key: str) -> None:
     """The rest of a busy project's log, which would hold up capture for too long."""
     for part in slices(_quoting(call, key)):
         _clear(call, part, json.loads(key)[2])
-    request_scrub(call)
+    with call.write():
+        if call.workspace.store.meta(_LAST_ASKED) == key:
+            call.workspace.store.set_meta(_LAST_ASKED, "")
+        request_scrub(call)
+
+
+@remove_copies
+def _no_quotes_wait(call: Call) -> bool:
+    return not call.workspace.store.meta(_LAST_ASKED)
 
 
 def _quoting(call: Call, key: str) -> list[int]:
