@@ -5,6 +5,8 @@ import json
 import pytest
 
 from agentmemory.common.project_identity import identify_project
+from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.record import Record
 from tests.support.git import git, make_repository
 from tests.support.hook import AgentSession, claude_event
 from tests.support.server import run_cli
@@ -80,7 +82,8 @@ def test_rename_moves_everything_and_old_clients_follow(api, tmp_path):
     api.remember("zebra42 note", project="shop")
     api.post("/lessons", content="zebra42 lesson", project="shop")
     api.post("/slot", label="todo", content="ship it", project="shop")
-    before = listed(api)["shop"]["records"]
+    own = Query(project="shop", include_global=False, states=ALL_STATES)
+    before = api.workspace.store.records.count(Record, own)
     found = len(api.search("zebra42", project="shop"))
 
     assert api.post("/projects/rename", source="shop", target="store")["moved"] == before

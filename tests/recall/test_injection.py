@@ -227,10 +227,10 @@ def test_forgetting_reaches_the_quote_of_a_withdrawn_insight(api, session):
 
 def test_forgetting_reaches_every_quote_in_a_long_log(api, monkeypatch):
     monkeypatch.setattr(injections, "_CLEARED_AT_ONCE", 2)
-    teach_push_fix(api)
+    api.remember("Prices are whole cents", project="shop")
     for number in range(4):
         assert AgentSession(api, SHOP, f"later-{number}").start()
-    [first, *_] = api.get("/observations", project="shop")["observations"]
-    assert not api.post("/forget", ids=[first["id"]])["bytesCleared"]
+    step = api.run_command("ls")["observationId"]
+    assert not api.post("/forget", ids=[step])["bytesCleared"]
     api.run_jobs()
     assert [each.get("text") for each in api.get("/injections")["injections"]] == [None] * 4

@@ -22,6 +22,8 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 from agentmemory.store.record import Entry, Model, Record, Timestamp, short_hash
 
+# `npm run test` is `npm test`, but `bun test` is not the script that `bun run test` runs.
+_SCRIPT_RUNNER = re.compile(r"(?:(?<=npm)|(?<=yarn)) run(?= )")
 _MOST_OF_EACH = 40
 _LONGEST_CHECK = 160
 _LONGEST_FOLLOW_UP = 120
@@ -164,7 +166,7 @@ def _checks(runs: list[Run]) -> list[Check]:
                 found[text] = Check(
                     text=text,
                     observation_id=run.observation.id,
-                    key=f"{folder.strip('.')} {step.action.replace(' run ', ' ')} {step.purpose}",
+                    key=f"{folder.strip('.')} {_SCRIPT_RUNNER.sub('', step.action)} {step.purpose}",
                     narrowed=is_narrowed(step),
                     passed=step in run.outcome.passed or bool(earlier and earlier.passed),
                 )
