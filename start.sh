@@ -45,13 +45,15 @@ install() {
   if [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]; then return; fi
   echo "Installing into $venv ..." >&2
   "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
-  # onnxruntime comes apart from the rest: no marker can name a system that it has no wheel for,
-  # such as Alpine or macOS 12.
-  grep -v '^onnxruntime==' "$root/requirements.txt" >"$needed"
+  # These packages come apart from the rest: no marker can name a system that they have no wheel
+  # for, such as Alpine or macOS 12.
+  grep -Ev '^(onnxruntime|tree-sitter(-json)?)==' "$root/requirements.txt" >"$needed"
   pip_install --no-deps --requirement "$needed" --editable "$root" ||
     fail "the install failed; pip's message is above."
   pip_install --only-binary :all: --constraint "$root/requirements.txt" onnxruntime ||
     echo "start.sh: going on without onnxruntime, so search will use keywords alone." >&2
+  pip_install --only-binary :all: --constraint "$root/requirements.txt" tree-sitter{,-json} ||
+    echo "start.sh: going on without tree-sitter, so setup cannot edit JSON with comments." >&2
   echo "$wanted" >"$stamp"
 }
 

@@ -7,6 +7,7 @@ covered. The list of packages must be whole, since start.sh installs it as it st
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -50,7 +51,12 @@ def ranges() -> list[str]:
 
 def problem(system: str, macos: str, python: str, with_model: bool) -> str | None:
     pinned = pins()
-    wanted = [line for line in pinned + ranges() if with_model or "onnxruntime" not in line]
+    # start.sh goes on without these.
+    optional = [] if with_model else ["onnxruntime"]
+    optional += (
+        ["tree-sitter", "tree-sitter-json"] if system == "aarch64-unknown-linux-musl" else []
+    )
+    wanted = [line for line in pinned + ranges() if re.split(r"[^\w-]", line)[0] not in optional]
     command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--quiet", "--system-certs"]
     command += ["--no-header", "--no-annotate", "--only-binary", ":all:"]
     command += ["--python-platform", system, "--python-version", python]

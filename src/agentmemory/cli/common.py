@@ -14,7 +14,7 @@ C = TypeVar("C", bound=click.Command)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-SECTIONS = ("Get started", "Recall", "Save and forget", "Work", "Look after the data")
+SECTIONS = ("Get started", "Recall", "Work", "Look after the data")
 
 # Stored text is untrusted, and a terminal obeys the escape codes in it.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -1,16 +1,29 @@
 """Reads JSON with comments and trailing commas, and rewrites only the values that changed."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import tree_sitter_json
-from tree_sitter import Language, Node, Parser
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
-_JSON = Language(tree_sitter_json.language())
+
+def _has_parser() -> bool:
+    """It has no wheel for Alpine on Arm. There only plain JSON is read, and is laid out anew."""
+    return find_spec("tree_sitter") is not None
+
+
+def _parse(source: bytes) -> Node:
+    import tree_sitter_json
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_json.language())).parse(source).root_node
 
 
 def loads(text: str) -> Any:
@@ -18,16 +31,20 @@ def loads(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError:
+        if not _has_parser():
+            return json.loads(text.rstrip() or "{}")
         return json.loads(_as_plain_json(text.encode()).decode().rstrip() or "{}")
 
 
 def rewrite(text: str, document: Any) -> str:
     """`text`, changed to mean `document`. Its other values, comments and layout stay."""
+    if not _has_parser():
+        return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     source = text.encode()
     plain = _as_plain_json(source)
     if not plain.strip():
         return rewrite(f"{text.rstrip()}\n{{}}\n".lstrip(), document)
-    root = Parser(_JSON).parse(plain).root_node.named_children[0]
+    root = _parse(plain).named_children[0]
     indent = re.search(rb'\n([ \t]+)"', plain)
     editor = _Editor(source, plain, indent[1] if indent else b"  ")
     edited = editor.value(root, document)
@@ -38,7 +55,7 @@ def _as_plain_json(source: bytes) -> bytes:
     """The source with its comments and trailing commas blanked, so that nothing moves."""
     plain = bytearray(source)
     tokens = []
-    for token in _tokens(Parser(_JSON).parse(source).root_node):
+    for token in _tokens(_parse(source)):
         if token.type == "comment":
             span = slice(token.start_byte, token.end_byte)
             plain[span] = re.sub(rb"[^\n]", b" ", source[span])

@@ -12,7 +12,7 @@ from agentmemory.cli.common import (
 )
 
 
-@section("Save and forget")
+@section("Look after the data")
 @click.command("forget")
 @click.argument("ids", nargs=-1)
 @click.option("--session", metavar="ID", help="A session, with all it captured.")

@@ -17,7 +17,7 @@ def _content(_context: object, _argument: object, words: tuple[str, ...]) -> str
     return data.decode(json.detect_encoding(data), errors="replace").strip()
 
 
-@section("Save and forget")
+@section("Get started")
 @click.command("remember")
 @click.argument("content", nargs=-1, required=True, metavar="TEXT...", callback=_content)
 @repository_option
