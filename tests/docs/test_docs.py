@@ -47,6 +47,24 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert set(PAGES) - targets(ROOT / "README.md") == {ROOT / "README.md"}
 
 
+def test_links_to_a_section_find_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", read(page), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page, path, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)\s]+)\)", read(page))
+    ]
+    assert links
+    assert [
+        f"{page.name}: {path}#{anchor}"
+        for page, path, anchor in links
+        if anchor not in anchors(page.parent / path if path else page)
+    ] == []
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_translation_is_labelled_and_has_the_readmes_commands(language):
     path = f"READMEs/README.{language}.md"

@@ -146,7 +146,9 @@ def test_a_subagent_of_a_subagent_works_in_the_users_session(send, log, user_hom
     (event,) = send("PostToolUse", **result("Bash", BUILD, ENDED), **inner)
 
     assert (event["sessionId"], event["data"]["agent_id"]) == ("s1", "inner")
-    assert send("UserPromptSubmit", prompt="Build it", **inner) == []
+    (task,) = send("UserPromptSubmit", prompt="Build it", **inner)
+    assert (task["hookType"], task["sessionId"]) == ("subagent_start", "s1")
+    assert "Build it" not in json.dumps(task)
 
 
 @pytest.mark.parametrize(
