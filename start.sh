@@ -32,8 +32,9 @@ create_venv() {
   fail "Python 3.11 or later is needed, and none is on PATH."
 }
 
+# Packages come in several steps, and pip would call those of a later step a conflict.
 pip_install() {
-  "$(venv_python)" -m pip install --quiet --disable-pip-version-check "$@" >&2
+  "$(venv_python)" -m pip install --quiet --disable-pip-version-check --no-warn-conflicts "$@" >&2
 }
 
 install() {
