@@ -8,6 +8,7 @@ from agentmemory.agents.discovery import reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.capture.records import Observation, Session
 from tests.support import transcripts as made
+from tests.support.git import make_repository
 from tests.support.server import run_cli
 from tests.support.transcripts import claude_call, claude_line, write_history, write_lines
 
@@ -59,6 +60,27 @@ def test_a_session_captured_by_hooks_is_not_doubled(api, user_home, agent, ids, 
     through_hooks(api, path, ids=ids, late=late)
     assert (imported(api, path), imported(api, path)) == (0, 0)
     assert len(stored(api)) == STEPS
+
+
+@pytest.mark.parametrize("setting", [{"capture": False}, {"excludedPaths": ["salaries.csv"]}])
+def test_work_in_another_repository_obeys_its_settings(api, user_home, setting):
+    shop, payroll = user_home / "shop", user_home / "payroll"
+    for repository in (shop, payroll):
+        make_repository(repository)
+        (repository / "src").mkdir()
+    api.post("/projects/resolve", name="payroll", root=str(payroll.resolve()))
+    api.post("/projects/configure", project="payroll", **setting)
+    read = {"command": "cat salaries.csv"}
+    lines = [
+        claude_line(0, "user", "Compare the two", cwd=str(shop)),
+        *claude_call(1, "Bash", read, "quince", cwd=str(payroll / "src")),
+        *claude_call(3, "Bash", read, "medlar", cwd=str(shop / "src")),
+    ]
+
+    imported(api, write_lines(user_home / ".claude/projects/shop/claude-1.jsonl", lines))
+
+    assert "quince" not in json.dumps(stored(api))
+    assert "medlar" in json.dumps(stored(api))
 
 
 @pytest.mark.parametrize("ids", [True, False])

@@ -33,6 +33,8 @@ class Event(TypedDict):
     project: NotRequired[str]
     eventId: NotRequired[str]
     source: NotRequired[str]
+    # In an import: the root of another project, in which the agent was working at the time.
+    visitedRoot: NotRequired[str]
 
 
 # Hosts prefix a tool with its server's name, or (Cursor, Codex transcripts) give the bare name.

@@ -7,6 +7,7 @@ from typing import Any
 from agentmemory.agents.payloads import HookEvent, failed_call, tool_call
 from agentmemory.common import events
 from agentmemory.common.events import Event
+from agentmemory.common.project_identity import identify_project
 from agentmemory.common.prompts import compaction_text, typed_text
 
 
@@ -27,6 +28,16 @@ class Conversation:
     _calls: dict[str, tuple[str, object]] = field(default_factory=dict)
     # The latest words of each speaker: the main agent (""), and its subagents.
     _replies: dict[str, Event] = field(default_factory=dict)
+    _folder: str = ""
+    _visited_root: str | None = None
+
+    def work_in(self, folder: str) -> None:
+        """The first folder is where the session lives. A later one may be another project's."""
+        self.cwd = self.cwd or folder
+        if folder and folder != self._folder:
+            root = identify_project(folder).root
+            self._visited_root = None if root == identify_project(self.cwd).root else root
+            self._folder = folder
 
     def prompt(self, text: str, event_id: str) -> Iterator[Event]:
         yield from self.end_turn()
@@ -91,4 +102,6 @@ class Conversation:
         )
         if event_id:
             event["eventId"] = event_id
+        if self._visited_root:
+            event["visitedRoot"] = self._visited_root
         return event

@@ -26,9 +26,14 @@ OUTCOMES = ("added", "known", "ignored", "forgotten", "invalid")
 _LAG = timedelta(seconds=5)
 
 
+class PastEvent(ObserveInput):
+    visited_root: str | None = Field(None, max_length=4096)
+
+
 class PastEventsInput(ProjectInput):
     events: Annotated[list[dict[str, Any]], Field(max_length=MAX_BATCH)] = Field(
-        description="Events in the shape that /observe takes, each with its own timestamp."
+        description="Events in the shape that /observe takes, each with its own timestamp. "
+        "`visitedRoot` is the folder of another project whose capture settings also apply."
     )
 
 
@@ -40,7 +45,7 @@ def import_events(call: Call, request: PastEventsInput) -> Body:
     events = []
     for fields in request.events:
         try:
-            events.append(parse(ObserveInput, fields))
+            events.append(parse(PastEvent, fields))
         except InvalidInputError:
             counts["invalid"] += 1
     changed: dict[str, str | None] = {}
@@ -62,7 +67,7 @@ def stored_session_id(call: Call, source: str | None, session_id: str) -> str:
 
 
 def _import_session(
-    call: Call, events: list[ObserveInput], project: str | None, counts: Counter[str]
+    call: Call, events: list[PastEvent], project: str | None, counts: Counter[str]
 ) -> Session | None:
     """Return the session if anything was added to it."""
     first = events[0]
@@ -77,6 +82,8 @@ def _import_session(
     for given in events:
         event = given.model_copy(update={"session_id": session_id})
         data = capturable(call, session.project or "", event.data)
+        if data is not None and event.visited_root:
+            data = capturable(call, project_for(call, None, event.visited_root), data)
         observation = None if data is None else _observation(call, event, data, session)
         if data is None or observation is None:
             counts["ignored"] += 1

@@ -55,8 +55,7 @@ class _Log:
             self._seen.add(uuid)
         talk.session_id = string(line.get("sessionId")) or talk.session_id
         talk.timestamp = string(line.get("timestamp")) or talk.timestamp
-        # The first folder is where the session lives; later lines follow the shell's `cd`.
-        talk.cwd = talk.cwd or string(line.get("cwd"))
+        talk.work_in(string(line.get("cwd")))
         talk.branch = string(line.get("gitBranch")) or talk.branch
         talk.subagent = string(line.get("agentId")) or "subagent" if line.get("isSidechain") else ""
         content = mapping(line.get("message")).get("content")

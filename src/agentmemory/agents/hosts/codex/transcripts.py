@@ -63,7 +63,7 @@ class _Rollout:
         kind, step = _step(line)
         call_id = string(step.get("call_id") or step.get("id"))
         if kind == "turn_context":
-            talk.cwd = talk.cwd or string(step.get("cwd"))
+            talk.work_in(string(step.get("cwd")))
         elif kind in self._prompt_kinds and not talk.subagent:
             yield from talk.prompt(_words(step), "")
         elif kind in ("agent_message", "AgentMessage", "message:assistant"):
