@@ -18,7 +18,7 @@ from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.live_index import LiveIndex
 from agentmemory.store.query import Query
 from agentmemory.store.results import Keywords
-from agentmemory.store.sqlite import search_candidates
+from agentmemory.store.sqlite.indexes import search_candidates
 from tests.support.embedding_server import FakeEmbeddings
 
 # Room for about a hundred of the records below.

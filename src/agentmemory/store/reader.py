@@ -12,8 +12,8 @@ from agentmemory.common.errors import NotFoundError
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Query
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Group, Key, Keywords, R, Version
-from agentmemory.store.sqlite import keywords, search_candidates, tallies
 from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.indexes import keywords, search_candidates, tallies
 from agentmemory.store.sqlite.selection import HIDDEN, ORDERINGS, VISIBLE, selection
 
 _EVERYTHING = Query()

@@ -8,13 +8,14 @@ from pathlib import Path
 from agentmemory.common.clock import Clock
 from agentmemory.store.reader import HiddenReader, Reader
 from agentmemory.store.results import Change, Rebuilt
-from agentmemory.store.sqlite import audit, rebuild, scrub
+from agentmemory.store.sqlite import audit, scrub
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.foreign_rows import ForeignRows
-from agentmemory.store.sqlite.indexing import Analyze
+from agentmemory.store.sqlite.indexes import rebuild
+from agentmemory.store.sqlite.indexes.indexing import Analyze
+from agentmemory.store.sqlite.indexes.vectors import VectorTable
 from agentmemory.store.sqlite.jobs import JobQueue
 from agentmemory.store.sqlite.migrations import migrate
-from agentmemory.store.sqlite.vectors import VectorTable
 from agentmemory.store.transaction import Transaction
 
 log = logging.getLogger(__name__)

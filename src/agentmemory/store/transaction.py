@@ -10,8 +10,9 @@ from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.store.record import Record
 from agentmemory.store.results import Change
-from agentmemory.store.sqlite import indexing, jobs
-from agentmemory.store.sqlite.indexing import Analyze
+from agentmemory.store.sqlite import jobs
+from agentmemory.store.sqlite.indexes import indexing
+from agentmemory.store.sqlite.indexes.indexing import Analyze
 
 R = TypeVar("R", bound=Record)
 

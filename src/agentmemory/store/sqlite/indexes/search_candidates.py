@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.keywords import literal
+from agentmemory.store.sqlite.indexes.keywords import literal
 from agentmemory.store.sqlite.selection import ORDERINGS
 
 # Scoring a match takes some microseconds, so a search scores about this many at most.

@@ -8,9 +8,9 @@ from agentmemory.common.errors import StorageError
 from agentmemory.store.record import Record, kind_of_scope
 from agentmemory.store.results import Change, Rebuilt
 from agentmemory.store.slices import slices
-from agentmemory.store.sqlite import indexing, tallies
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.indexing import Analyze
+from agentmemory.store.sqlite.indexes import indexing, tallies
+from agentmemory.store.sqlite.indexes.indexing import Analyze
 
 Publish = Callable[[Sequence[Change]], None]
 
