@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Literal
 
 from agentmemory.core.workspace import Service, Workspace
-from agentmemory.store.query import owner_of
-from agentmemory.store.results import Change
+from agentmemory.store.record import KINDS
+from agentmemory.store.row import Change
 
 _BACKLOG = 10_000
 
@@ -58,31 +58,30 @@ class Feed(Service):
 
     def _add(self, changes: Sequence[Change]) -> None:
         # Older clients expect an observation's two frames before anything else it caused.
-        ordered = sorted(changes, key=lambda change: change.record.kind != "observation")
+        ordered = sorted(changes, key=lambda change: change.kind != "observation")
         with self._changed:
             for change in ordered:
-                record, entry = change.record, change.entry
                 for step in _steps(change):
                     self.last_seq += 1
                     self._events.append(
                         Event(
                             self.last_seq,
                             step,
-                            record.kind,
-                            record.id,
-                            owner_of(record),
-                            entry.project,
-                            entry.session_id,
+                            change.kind,
+                            change.id,
+                            change.owner,
+                            change.project or None,
+                            change.session_id,
                         )
                     )
             self._changed.notify_all()
 
 
 def _steps(change: Change) -> tuple[Step, ...]:
-    if change.minor or not change.record.portable:
+    if change.minor or not KINDS[change.kind].portable:
         return ()
     if change.deleted:
         return ("deleted",)
     if not change.created:
         return ("updated",)
-    return ("raw", "compressed") if change.record.kind == "observation" else ("created",)
+    return ("raw", "compressed") if change.kind == "observation" else ("created",)

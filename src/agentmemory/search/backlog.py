@@ -7,7 +7,7 @@ from heapq import nlargest
 from agentmemory.search.index.search_index import CAPTURED_KIND, TURN_TYPE
 from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.results import Change
+from agentmemory.store.row import Change
 from agentmemory.store.store import Store
 
 # Beyond this many, the file is asked again when these are done.
@@ -26,8 +26,8 @@ class Backlog:
     def note(self, changes: Sequence[Change]) -> None:
         with self._lock:
             for change in changes:
-                if change.terms:
-                    priority = _priority(change.record.kind, change.entry.type)
+                if change.new_terms:
+                    priority = _priority(change.kind, change.type)
                     if len(self._listed[priority]) < _MOST_LISTED:
                         self._listed[priority].add(change.seq)
                     else:

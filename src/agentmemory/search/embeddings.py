@@ -18,7 +18,7 @@ from agentmemory.search.index.vectors import pack
 from agentmemory.search.live_index import LiveIndex
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-from agentmemory.store.results import Change
+from agentmemory.store.row import Change
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ class Embeddings(Service):
             time.sleep(_QUIET_SECONDS)
 
     def _note(self, changes: Sequence[Change]) -> None:
-        if any(change.terms for change in changes):
+        if any(change.new_terms for change in changes):
             self._last_write = time.monotonic()
             if not self._queued:
                 self._queue()

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from agentmemory.common.allocator import release_freed_memory
+from agentmemory.common.clock import from_millis
 from agentmemory.common.errors import StorageError
 from agentmemory.core.jobs import job
 from agentmemory.core.workspace import Call, Service, Workspace
@@ -18,7 +19,7 @@ from agentmemory.search.index.shard import Shard
 from agentmemory.search.index.vectors import StoredVectors
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-from agentmemory.store.results import Change
+from agentmemory.store.row import Change
 
 log = logging.getLogger(__name__)
 
@@ -215,12 +216,12 @@ class LiveIndex(Service):
 
     def _note(self, changes: Sequence[Change]) -> None:
         # A new record with no terms is not searchable. Any other change may alter its scope.
-        self._changed.extend(each.seq for each in changes if each.terms or not each.created)
+        self._changed.extend(each.seq for each in changes if each.new_terms or not each.created)
         if self._backlog:
             self._backlog.note(changes)
-        entry = changes[-1].entry if changes else None
-        if entry and entry.project and self.workspace.clock() - entry.time < _LIVE:
-            self._wanted.add(entry.project)
+        last = changes[-1] if changes else None
+        if last and last.project and self.workspace.clock() - from_millis(last.time) < _LIVE:
+            self._wanted.add(last.project)
 
     def _follow(self) -> None:
         if not self._stopping.wait(_HEAD_START_SECONDS):

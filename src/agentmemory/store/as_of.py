@@ -22,7 +22,7 @@ class PastReader(Reader):
     """
 
     def __init__(self, present: Reader, moment: datetime) -> None:
-        super().__init__(present._database)
+        super().__init__(present._reading)
         self.agent_ids = present.agent_ids
         self.moment = moment
         self._present = present
@@ -69,12 +69,9 @@ class PastReader(Reader):
     def _changed_since(self, kind: type[Record]) -> dict[int, Record | None]:
         """The form that each record had then, for those that have another now."""
         if kind not in self._changed:
-            rows = self._database.rows(
-                "SELECT DISTINCT id FROM history WHERE replaced_at > ?1"
-                " AND (?2 IS NULL OR kind = ?2)",
-                (to_millis(self.moment), None if kind is Record else kind.kind),
-            )
-            query = Query(ids=[record_id for (record_id,) in rows], states=ALL_STATES)
+            name = None if kind is Record else kind.kind
+            ids = self._reading.replaced(name, to_millis(self.moment), None)
+            query = Query(ids=ids, states=ALL_STATES)
             self._changed[kind] = {
                 seq: self._present.as_of(record, self.moment)
                 for seq, record in self._present.numbered(kind, query).items()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentmemory.store.record import Record, State
 
@@ -16,6 +16,7 @@ ALL_STATES = tuple(State)
 SEARCHABLE = (State.CURRENT, State.ARCHIVED)
 
 Order = Literal["newest", "oldest", "highest", "lowest", "stored"]
+Grouping = Literal["kind", "project", "agent", "session", "type", "status", "day"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,6 +40,17 @@ class Query:
     order: Order = "newest"
     limit: int | None = None
     offset: int = 0
+
+
+class Selection(NamedTuple):
+    """A query as a database gets it."""
+
+    kinds: Sequence[str]
+    query: Query
+    # The catalog owners that the reader sees, or None for all of them.
+    owners: Sequence[str] | None
+    # Only the records that are forgotten and wait to be erased, in place of all the others.
+    hidden: bool = False
 
 
 def source_tag(record_id: str) -> str:

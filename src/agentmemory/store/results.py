@@ -10,22 +10,7 @@ from agentmemory.store.query import (
     GLOBAL,
     owner_of,
 )
-from agentmemory.store.record import Entry, Record
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """One record written or deleted, as listeners hear of it after the commit."""
-
-    seq: int
-    record: Record
-    entry: Entry
-    created: bool = False
-    deleted: bool = False
-    # A counter or the like, not worth an earlier version or a live frame.
-    minor: bool = False
-    # The record's keywords when they changed (empty if it left search), else None.
-    terms: list[str] | None = None
+from agentmemory.store.record import Record
 
 
 class Key(NamedTuple):

@@ -6,16 +6,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from agentmemory.common.clock import Clock
+from agentmemory.store.backend import Backend
 from agentmemory.store.reader import HiddenReader, Reader
-from agentmemory.store.results import Change, Rebuilt
-from agentmemory.store.sqlite import audit, scrub
-from agentmemory.store.sqlite.database import Database
+from agentmemory.store.results import Rebuilt
+from agentmemory.store.row import Analyze, Change
+from agentmemory.store.sqlite.backend import SqliteBackend
 from agentmemory.store.sqlite.foreign_rows import ForeignRows
-from agentmemory.store.sqlite.indexes import rebuild
-from agentmemory.store.sqlite.indexes.indexing import Analyze
-from agentmemory.store.sqlite.indexes.vectors import VectorTable
-from agentmemory.store.sqlite.jobs import JobQueue
-from agentmemory.store.sqlite.migrations import migrate
 from agentmemory.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -23,21 +19,18 @@ log = logging.getLogger(__name__)
 
 class Store:
     def __init__(self, path: Path, analyze: Analyze, clock: Clock) -> None:
-        self._database = Database(path)
-        try:
-            migrate(self._database)
-        except BaseException:
-            self._database.close()
-            raise
+        backend = SqliteBackend(path)
+        self._backend: Backend = backend
+        self._database = backend.database
         self.path = path
         self.analyze = analyze
         # Sees every agent's records. Operations read through `Call.records` instead.
-        self.records = Reader(self._database)
-        self.hidden = HiddenReader(self._database)
-        self.audit = audit.AuditLog(self._database)
-        self.jobs = JobQueue(self._database)
-        self.vectors = VectorTable(self._database)
-        self.foreign_rows = ForeignRows(self._database)
+        self.records = Reader(backend.reading)
+        self.hidden = HiddenReader(backend.reading)
+        self.audit = self._backend.audit
+        self.jobs = self._backend.jobs
+        self.vectors = self._backend.vectors
+        self.foreign_rows = ForeignRows(backend.database)
         # Called after each commit, in commit order and before the next write: keep them quick.
         self.listeners: list[Callable[[Sequence[Change]], None]] = []
         # Called with the seqs of records as they are hidden. `listeners` hear of each as it goes.
@@ -50,23 +43,23 @@ class Store:
         self, operation: str, agent: str, *, durable: bool = True
     ) -> AbstractContextManager[Transaction]:
         """Run an audited transaction, or join the one this thread has open."""
-        if self._database.in_transaction and self._open is not None:
+        if self._backend.in_transaction and self._open is not None:
             return nullcontext(self._open)
         return self._transaction(operation, agent, durable)
 
     @contextmanager
     def _transaction(self, operation: str, agent: str, durable: bool) -> Iterator[Transaction]:
-        with self._database.write_lock:
-            with self._database.writing(durable=durable) as connection:
+        with self._backend.write_lock:
+            with self._backend.writing(durable=durable) as writing:
                 now = self._clock()
-                self._open = transaction = Transaction(connection, self.analyze, agent, now)
+                self._open = transaction = Transaction(writing, self.analyze, agent, now)
                 try:
                     yield transaction
                 finally:
                     self._open = None
                 if transaction.changes:
-                    ids = dict.fromkeys(change.record.id for change in transaction.changes)
-                    audit.append(connection, now, agent, operation, list(ids))
+                    ids = dict.fromkeys(change.id for change in transaction.changes)
+                    writing.audit(now, agent, operation, list(ids))
             if transaction.hidden:
                 for note in self.hiding_listeners:
                     note(transaction.hidden)
@@ -79,7 +72,7 @@ class Store:
     @property
     def uncommitted(self) -> Sequence[Change]:
         """What the calling thread's open transaction has changed so far."""
-        return self._open.changes if self._database.in_transaction and self._open else ()
+        return self._open.changes if self._backend.in_transaction and self._open else ()
 
     def _publish(self, changes: Sequence[Change]) -> None:
         for listener in self.listeners:
@@ -91,51 +84,46 @@ class Store:
 
     def meta(self, key: str) -> str | None:
         """Read a note about the database itself. Notes are not audited or exported."""
-        rows = self._database.rows("SELECT value FROM meta WHERE key = ?", (key,))
-        return str(rows[0][0]) if rows else None
+        return self._backend.meta(key)
 
     def set_meta(self, key: str, value: str) -> None:
-        with self._database.writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+        self._backend.set_meta(key, value)
 
     @property
     def in_transaction(self) -> bool:
         """Whether the calling thread is the one writing."""
-        return self._database.in_transaction
+        return self._backend.in_transaction
 
     @property
     def failure(self) -> str | None:
         """Why the database cannot be used at present, with the remedy."""
-        return self._database.failure
+        return self._backend.failure
 
     def size(self) -> int:
         """Bytes on disk."""
-        return self._database.size()
+        return self._backend.size()
 
     def rebuild_indexes(self) -> Rebuilt:
         """Make the catalog, tags and keywords again from the records."""
-        return rebuild.rebuild_indexes(self._database, self.analyze, self._publish)
+        return self._backend.rebuild_indexes(self.analyze, self._publish)
 
     def clear_traces(self) -> bool:
         """Clear deleted text from the keyword index and the log, in steps that hold up no writer.
 
         False if a reader was in the way: try again later.
         """
-        scrub.merge_keywords(self._database)
-        return scrub.empty_log(self._database)
+        return self._backend.clear_traces()
 
     def rewrite(self, *, give_way: bool) -> bool:
         """Clear the stray copies that `clear_traces` leaves. Writers wait, unless it gives way.
 
         False if it gave way, or a reader was in the way: try again later.
         """
-        database = self._database
-        return scrub.rewrite_file(database, give_way=give_way) and scrub.empty_log(database)
+        return self._backend.rewrite(give_way=give_way)
 
     def copies(self) -> list[Path]:
         """The copies of the file that were set aside before an upgrade, a restore or a salvage."""
-        found = self.path.parent.glob(f"{self.path.name}.before-*")
-        return sorted(each for each in found if not each.name.endswith(("-wal", "-shm")))
+        return self._backend.copies()
 
     def close(self) -> None:
-        self._database.close()
+        self._backend.close()

@@ -15,7 +15,7 @@ from agentmemory.core.inputs import Input
 from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
-from agentmemory.store.results import Change
+from agentmemory.store.row import Change
 
 # Throw-away clones, as in CI, would add a folder each for ever.
 _MAX_ROOTS = 50
@@ -42,7 +42,7 @@ class _ProjectsByName(Service):
 
 
 def _touch_a_project(changes: Sequence[Change]) -> bool:
-    return any(change.record.kind == Project.kind for change in changes)
+    return any(change.kind == Project.kind for change in changes)
 
 
 def find_project(call: Call, name: str) -> Project | None:

@@ -25,7 +25,6 @@ class AuditLog:
         self._database = database
 
     def write_count(self) -> int:
-        """A number that grows with every commit that changes a record, and with nothing else."""
         rows = self._database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'audit_log'")
         return int(rows[0][0]) if rows else 0
 
@@ -42,7 +41,6 @@ class AuditLog:
         offset: int,
         without: Sequence[str] = (),
     ) -> list[AuditEntry]:
-        """Return entries, newest first, leaving out the operations named in `without`."""
         rows = self._database.rows(
             "SELECT id, ts, agent_id, message FROM audit_log"
             " WHERE (?1 IS NULL OR substr(message, 1, length(?1) + 2) = ?1 || ' [')"

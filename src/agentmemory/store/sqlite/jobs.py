@@ -23,7 +23,6 @@ class JobQueue:
         self._database = database
 
     def recover(self, recurring: dict[str, datetime]) -> None:
-        """At start: free a dead process's leases, retry failures, add missing schedules."""
         with self._database.writing() as connection:
             connection.execute(
                 "UPDATE jobs SET leased_until = NULL, failed = 0, attempts = 0"
@@ -78,7 +77,6 @@ class JobQueue:
             )
 
     def counts(self, now: datetime) -> JobCounts:
-        """`pending` jobs are due or running; `retrying` ones failed and will try again."""
         (row,) = self._database.rows(
             "SELECT count(*) FILTER (WHERE NOT failed AND run_at <= ?),"
             " count(*) FILTER (WHERE NOT failed AND last_error IS NOT NULL),"

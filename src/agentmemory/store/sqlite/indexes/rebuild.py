@@ -1,18 +1,17 @@
 """Rebuilding the indexes from kv_store, in slices, so that search and capture go on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 from pydantic import ValidationError
 
 from agentmemory.common.errors import StorageError
+from agentmemory.store.backend import Publish
 from agentmemory.store.record import Record, kind_of_scope
-from agentmemory.store.results import Change, Rebuilt
+from agentmemory.store.results import Rebuilt
+from agentmemory.store.row import Analyze, Change, row_of
 from agentmemory.store.slices import slices
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexes import indexing, tallies
-from agentmemory.store.sqlite.indexes.indexing import Analyze
-
-Publish = Callable[[Sequence[Change]], None]
 
 _NOT_IN_CATALOG = "NOT IN (SELECT seq FROM catalog)"
 # The table, the column that holds a seq, and what makes a row an orphan.
@@ -55,7 +54,7 @@ def _rebuild(database: Database, analyze: Analyze, publish: Publish) -> Rebuilt:
                     (rowids[0], rowids[-1]),
                 ).fetchall():
                     if record := parse_row(scope, key, value):
-                        changes.append(indexing.reindex(connection, record, analyze))
+                        changes.append(indexing.reindex(connection, row_of(record, value, analyze)))
                     else:
                         result.unreadable.append(f"{scope}/{key}")
             publish(changes)
