@@ -116,5 +116,22 @@ def release(remote: Remote, action_id: str, agent: str, result: str | None) -> O
     yield _state(reply["action"])
 
 
+@command.command()
+@click.argument("gate_id", metavar="ID")
+@click.option(
+    "--status",
+    type=click.Choice(["passed", "failed", "cancelled"]),
+    default="passed",
+    help="Default: passed.",
+)
+@click.option("--result", help="What came of it.")
+@remote_command
+def resolve(remote: Remote, **fields: object) -> Output:
+    """Open a gate that actions wait at, such as an approval."""
+    reply = remote.call("POST /gates/resolve", **fields)
+    yield _state(reply["gate"])
+    yield from (f"{freed} can start now." for freed in reply["unblocked"])
+
+
 def _state(action: Reply) -> str:
     return f"{action['id']} ({action['status']}): {action['title']}"

@@ -9,6 +9,8 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.entities.graph import Graph, naming_records
+from agentmemory.knowledge.entities.records import StoredEntity
+from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.facts.records import DISTINCT, Fact
 from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
@@ -44,7 +46,7 @@ def brief(call: Call, request: BriefInput) -> Body:
         limit=4 * _PER_PART,
     )
     facts = call.records.find(Fact, about)
-    linking = [record for record in records if not isinstance(record, Fact)]
+    linking = [record for record in records if not isinstance(record, Fact | StoredEntity)]
     backlinks = {each.id: each for each in (*linking, *_unlinked_mentions(call, request))}
     edited = Query(
         project=request.project,
@@ -78,11 +80,12 @@ def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]
     return [each for each in found if entity_key(request.entity) in entity_key(each.content)]
 
 
-def _backlinks(call: Call, records: list[Memory | Lesson | Derived]) -> list[Body]:
+def _backlinks(call: Call, records: list[Memory | Lesson | Derived | Event]) -> list[Body]:
     marks = stale_marks(call, records)
     links = []
     for record in records:
-        text = one_line(record.text if isinstance(record, Derived) else record.content, 400)
+        text = record.text if isinstance(record, Derived | Event) else record.content
+        text = one_line(text, 400)
         if isinstance(record, Memory):
             text += caveats(record, marks.get(record.id))
         fields = record.model_dump(mode="json", include={"id", "created_at"})

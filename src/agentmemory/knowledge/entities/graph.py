@@ -11,6 +11,8 @@ from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived, Extraction, Insight, Procedural, Semantic
+from agentmemory.knowledge.entities.records import EntityLink, StoredEntity
+from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.facts.records import Fact
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag, wiki_links
@@ -18,16 +20,17 @@ from agentmemory.store.query import SEARCHABLE, Query, source_tag
 from agentmemory.store.record import Record
 
 MENTIONED_WITH = "mentioned with"
-Naming = Memory | Fact | Derived
+Naming = Memory | Fact | Derived | Event | StoredEntity
 
 _LATEST_OF_EACH_KIND = 1000
 # Every pair from a long list of files would bury the links that mean something.
 _PAIRED = 6
 _HOP = 3
+_MOST_LINKS = 5000
 
 
 class Graph:
-    """Entities, joined by facts, by relations that a model found, and by being named together."""
+    """Entities, joined by facts, stored links, a model's relations, and being named together."""
 
     def __init__(self, call: Call, records: Sequence[Naming]) -> None:
         self.entities: dict[str, Entity] = {}
@@ -46,6 +49,22 @@ class Graph:
             for subject, relation, target in found.relations:
                 self._add(found.memory_id, [Entity(name=subject), Entity(name=target)])
                 self.edges[entity_key(subject), entity_key(target), relation] += 1
+        self._add_links(call, [each for each in records if isinstance(each, StoredEntity)])
+
+    def _add_links(self, call: Call, stored: list[StoredEntity]) -> None:
+        self._aliases = {
+            entity_key(alias): entity_key(each.name) for each in stored for alias in each.aliases
+        }
+        touching = Query(tags=[source_tag(each.id) for each in stored], limit=_MOST_LINKS)
+        links = call.records.find(EntityLink, touching)
+        ids = [end for link in links for end in (link.source_node_id, link.target_node_id)]
+        keys = {
+            each.id: self._add(each.id, each.entities())[0]
+            for each in call.records.find(StoredEntity, Query(ids=ids))
+        }
+        for link in links:
+            if link.source_node_id in keys and link.target_node_id in keys:
+                self.edges[keys[link.source_node_id], keys[link.target_node_id], link.type] += 1
 
     def _add(self, record_id: str, entities: list[Entity]) -> list[str]:
         for entity in entities:
@@ -57,8 +76,9 @@ class Graph:
         return [entity.key for entity in entities]
 
     def resolve(self, name: str) -> str:
-        """The key for a name, which may be a file's without its folders."""
+        """The key for a name, which may be an alias, or a file's without its folders."""
         key = entity_key(name)
+        key = self._aliases.get(key, key)
         if key in self.entities:
             return key
         return next((known for known in self.entities if known.endswith(f"/{key}")), key)
@@ -86,7 +106,11 @@ def naming_records(call: Call, project: str | None, entity: str | None = None) -
         memories |= {memory.id: memory for memory in by_model}
     kinds: tuple[type[Derived], ...] = (Semantic, Procedural, Insight)
     derived = [record for kind in kinds for record in call.records.find(kind, query)]
-    return [*call.records.find(Fact, query), *memories.values(), *derived]
+    others: list[Naming] = [
+        *call.records.find(Event, query),
+        *call.records.find(StoredEntity, query),
+    ]
+    return [*call.records.find(Fact, query), *memories.values(), *derived, *others]
 
 
 def linked(call: Call, records: Iterable[Record], scope: Query) -> list[Record]:

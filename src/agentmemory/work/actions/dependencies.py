@@ -11,7 +11,9 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query, source_tag
 from agentmemory.store.record import Record, new_id
-from agentmemory.work.actions.records import Action, ActionEdge, EdgeType
+from agentmemory.work.actions.records import Action, ActionEdge, EdgeType, Gate
+
+_WAITING = ("requires", "gated_by")
 
 
 def edges_of(
@@ -23,10 +25,15 @@ def edges_of(
     return call.records.find(ActionEdge, Query(tags=tags, types=types, order="oldest"))
 
 
-def blockers(call: Call, action_id: str) -> list[Action]:
-    """The actions that this one requires and that are not done. A cancelled one still blocks."""
+def blockers(call: Call, action_id: str) -> list[Action | Gate]:
+    """The actions that this one requires and that are not done, and the gates that hold it.
+    A cancelled action still blocks."""
     required = call.records.find(Action, Query(ids=_required_by(call, {action_id})))
-    return [action for action in required if action.status != "done"]
+    gate_ids = [edge.target_action_id for edge in edges_of(call, [action_id], "gated_by")]
+    return [
+        *(action for action in required if action.status != "done"),
+        *(gate for gate in call.records.find(Gate, Query(ids=gate_ids)) if gate.holds),
+    ]
 
 
 def settle(call: Call, action: Action) -> Action:
@@ -41,15 +48,18 @@ def settle(call: Call, action: Action) -> Action:
         return transaction.put(action.changed(status=status, lease=None, updated_at=call.now))
 
 
-def dependants(call: Call, action_id: str) -> list[Action]:
-    edges = edges_of(call, [action_id], "requires")
-    ids = [edge.source_action_id for edge in edges if edge.target_action_id == action_id]
+def dependants(call: Call, awaited_id: str) -> list[Action]:
+    """The actions that require this action, or stand behind this gate."""
+    edge_type = "gated_by" if call.records.get(Gate, awaited_id) else "requires"
+    edges = edges_of(call, [awaited_id], edge_type)
+    ids = [edge.source_action_id for edge in edges if edge.target_action_id == awaited_id]
     return call.records.find(Action, Query(ids=ids, order="oldest"))
 
 
 def add_edge(call: Call, source: Action, edge_type: EdgeType, target_id: str) -> ActionEdge:
-    """Link two actions. Linking them the same way again returns the first link."""
-    target = call.records.require(Action, target_id)
+    """Link an action to another, or to a gate. The same link again returns the first."""
+    gate = call.records.get(Gate, target_id) if edge_type == "gated_by" else None
+    target = gate or call.records.require(Action, target_id)
     if source.id == target.id:
         raise InvalidInputError("targetActionId: an action cannot be linked to itself.")
     if existing := _find_edge(call, source.id, edge_type, target.id):
@@ -84,7 +94,7 @@ def action_link(call: Call, request: EdgeInput) -> Body:
     with call.write():
         source = call.records.require(Action, request.source_action_id)
         edge = add_edge(call, source, request.type, request.target_action_id)
-        if edge.type == "requires" and blockers(call, source.id):
+        if edge.type in _WAITING and blockers(call, source.id):
             source = settle(call, source)
         return ok(edge=edge, action=source)
 
@@ -101,13 +111,13 @@ def action_unlink(call: Call, request: EdgeInput) -> Body:
                 "GET /actions/get lists its links."
             )
         transaction.delete(edge)
-        return ok(action=settle(call, source) if edge.type == "requires" else source)
+        return ok(action=settle(call, source) if edge.type in _WAITING else source)
 
 
 @after_forget
 def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
-    """An action must not wait for one that no longer exists."""
-    edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type == "requires"]
+    """An action must not wait for what no longer exists."""
+    edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type in _WAITING]
     for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
         settle(call, action)
 

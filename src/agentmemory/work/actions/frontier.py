@@ -12,7 +12,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import EVERY_AGENT, Query
 from agentmemory.work.actions.dependencies import edges_of
-from agentmemory.work.actions.records import OPEN_STATUSES, Action, ActionEdge
+from agentmemory.work.actions.records import OPEN_STATUSES, Action, ActionEdge, Gate
 
 # Only this many, by priority, are scored.
 _CANDIDATES = 5000
@@ -37,6 +37,8 @@ def ready_actions(call: Call, project: str | None, agent: str | None = None) -> 
         edges[edge.target_action_id].append(edge)
     linked = call.records.find(Action, Query(ids=list(edges)))
     statuses = {action.id: action.status for action in linked}
+    gates = call.records.find(Gate, Query(ids=list(edges)))
+    statuses |= {gate.id: gate.status for gate in gates if gate.holds}
     ready = [
         Ready(action, _score(action, edges[action.id], call.now))
         for action in actions

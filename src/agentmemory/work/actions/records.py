@@ -102,3 +102,36 @@ class ActionEdge(Record):
             type=self.type,
             sources=[self.source_action_id, self.target_action_id],
         )
+
+
+class Gate(Record):
+    """Something outside that actions wait for, such as an approval. `gated_by` edges lead to it."""
+
+    kind = "gate"
+    namespace = "mem:gates"
+    shared = True
+
+    title: str
+    description: str = ""
+    # Someone resolves a checkpoint. A sentinel may also pass on the condition in its `config`.
+    form: Literal["checkpoint", "sentinel"] = "checkpoint"
+    type: str = "external"
+    status: Literal["pending", "passed", "failed", "expired", "cancelled"] = "pending"
+    config: dict[str, Any] | None = None
+    result: Any = None
+    project: str | None = None
+    created_at: Timestamp
+    updated_at: Timestamp
+    resolved_at: Timestamp | None = None
+    resolved_by: str | None = None
+    expires_at: Timestamp | None = None
+
+    @property
+    def holds(self) -> bool:
+        """An approval that never came is no approval, while a watch that ran out is just over."""
+        if self.status == "expired":
+            return self.form == "checkpoint"
+        return self.status in ("pending", "failed")
+
+    def entry(self) -> Entry:
+        return Entry(time=self.created_at, project=self.project, type=self.form, status=self.status)

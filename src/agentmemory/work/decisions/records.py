@@ -1,6 +1,6 @@
 """The stored shape of a decision."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -34,6 +34,10 @@ class Decision(Record):
     files: list[str] = Field(default_factory=list)
     supersedes: str | None = None
     superseded_by: str | None = None
+    # Set on a decision from another tool that is not in force. Its title says so too.
+    status: Literal["proposed", "rejected", "superseded"] | None = None
+    archived: bool | None = None
+    tags: list[str] | None = None
     created_at: Timestamp
     updated_at: Timestamp
 
@@ -44,13 +48,20 @@ class Decision(Record):
         return lines
 
     def entry(self) -> Entry:
+        state = State.ARCHIVED if self.status or self.archived else State.CURRENT
         return Entry(
             time=self.created_at,
             project=self.project,
-            state=State.RETIRED if self.superseded_by else State.CURRENT,
+            state=State.RETIRED if self.superseded_by or self.status == "superseded" else state,
             tags=[f"file:{path}" for path in self.files],
         )
 
     def document(self) -> Document:
         text = "\n".join([self.title, *self.reasons()])
-        return Document(title=one_line(self.title, 80), text=text, files=self.files, importance=7)
+        return Document(
+            title=one_line(self.title, 80),
+            text=text,
+            files=self.files,
+            concepts=self.tags or (),
+            importance=7,
+        )

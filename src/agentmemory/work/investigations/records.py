@@ -37,6 +37,7 @@ class Investigation(Record):
     project: str | None = None
     status: InvestigationStatus = "open"
     files: list[str] = Field(default_factory=list)
+    tags: list[str] | None = None
     hypotheses: list[Hypothesis] = Field(default_factory=list)
     evidence: list[Evidence] = Field(default_factory=list)
     rejections_in_a_row: int = 0
@@ -71,7 +72,12 @@ class Investigation(Record):
 
     def document(self) -> Document:
         lines = [self.symptom, *self.findings(), *(each.text for each in self.evidence)]
-        return Document(title=one_line(self.symptom, 80), text="\n".join(lines), files=self.files)
+        return Document(
+            title=one_line(self.symptom, 80),
+            text="\n".join(lines),
+            files=self.files,
+            concepts=self.tags or (),
+        )
 
     def weight(self, now: datetime) -> float:
         """Its bug memory says the same in fewer words, and should rank first."""
