@@ -61,3 +61,24 @@ def test_search_hops_along_a_link(api):
         "Invoices are rendered by [[Quill]]",
         "[[Quill]] needs a licence key",
     ]
+
+
+def test_stored_entities_links_and_events_join_the_graph_and_the_brief(api):
+    made = {"createdAt": "2026-03-01T09:00:00Z"}
+    link = {"id": "e1", "type": "works_at", "sourceNodeId": "n1", "targetNodeId": "n2"}
+    records = {
+        "graphNodes": [
+            {"id": "n1", "name": "Ada Byron", "type": "person", "aliases": ["Ada"], **made},
+            {"id": "n2", "name": "Acme", "type": "company", **made},
+        ],
+        "graphEdges": [link | {"weight": 0.5, **made}],
+        "events": [{"id": "evt_1", "text": "Signed the lease", "entity": "Ada Byron", **made}],
+    }
+    assert api.post("/import", exportData={"formatVersion": 1, **records})["failed"] == 0
+
+    graph = api.get("/graph/entities", entity="Ada")
+    assert [node["name"] for node in graph["nodes"]] == ["Ada Byron", "Acme"]
+    assert [edge["type"] for edge in graph["edges"]] == ["works_at"]
+    [backlink] = api.get("/brief", entity="Ada Byron")["backlinks"]
+    assert backlink["text"] == "Signed the lease"
+    assert api.get("/export")["graphEdges"][0]["weight"] == 0.5

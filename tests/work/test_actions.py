@@ -149,3 +149,27 @@ def test_actions_are_private_only_when_agents_are_isolated(make_api, tmp_path):
 def test_bad_input_is_named_and_stores_nothing(api, fields, status, named):
     assert named in api.post("/actions", expect=status, **{"title": "Task", **fields})["error"]
     assert api.get("/actions")["total"] == 0
+
+
+def gated_action(api, **gate):
+    times = {"createdAt": "2026-03-01T09:00:00Z", "updatedAt": "2026-03-01T09:00:00Z"}
+    gates = [{"id": "gate_1", "title": "Security review", **times, **gate}]
+    api.post("/import", exportData={"formatVersion": 1, "gates": gates})
+    return create(api, "Ship", edges=[{"type": "gated_by", "targetActionId": "gate_1"}])
+
+
+def test_an_action_waits_at_a_gate_until_it_passes(api):
+    ship = gated_action(api)
+    assert ship["status"] == "blocked"
+    [blocker] = api.get("/actions/get", actionId=ship["id"])["blockers"]
+    assert blocker["title"] == "Security review"
+
+    assert api.post("/gates/resolve", gateId="gate_1", status="failed")["unblocked"] == []
+    assert frontier(api) == []
+    assert api.post("/gates/resolve", gateId="gate_1")["unblocked"] == [ship["id"]]
+    assert frontier(api) == ["Ship"]
+
+
+@pytest.mark.parametrize(("form", "status"), [("checkpoint", "blocked"), ("sentinel", "pending")])
+def test_an_expired_approval_holds_and_an_expired_watch_does_not(api, form, status):
+    assert gated_action(api, form=form, status="expired")["status"] == status

@@ -59,7 +59,7 @@ class EntityLink(_GraphPart):
     type: str
     source_node_id: str
     target_node_id: str
-    weight: float = 1
+    strength: float = Field(1, alias="weight")
 
     def entry(self) -> Entry:
         return Entry(
