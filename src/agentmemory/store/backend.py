@@ -8,7 +8,7 @@ from typing import Protocol
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.query import Grouping, Selection
-from agentmemory.store.results import AuditEntry, Claim, JobCounts, Key, Keywords, Rebuilt
+from agentmemory.store.results import AuditEntry, Claim, JobCounts, Key, Keywords, Presence, Rebuilt
 from agentmemory.store.row import Analyze, Change, Located, Row
 
 Publish = Callable[[Sequence[Change]], None]
@@ -45,6 +45,7 @@ class Reading(Protocol):
     def seqs_with_versions(self, selection: Selection) -> list[int]: ...
     def forgotten_at(self, kind: str, record_id: str) -> int | None: ...
     def forgotten_among(self, ids: Sequence[str]) -> frozenset[str]: ...
+    def presence(self, kind: str, ids: Sequence[str], tags: Sequence[str]) -> Presence: ...
     def tombstones(self) -> Iterator[tuple[str, str, int]]: ...
     def hidden_seqs(self, limit: int) -> list[int]: ...
     def hidden_total(self) -> int: ...
@@ -68,6 +69,9 @@ class Writing(Protocol):
 
     def insert(self, row: Row) -> int:
         """Store a record whose id is not in use, drop its tombstone, and return its seq."""
+
+    def append(self, rows: Sequence[Row]) -> list[int]:
+        """Like `insert` for each, in order, where none has a tombstone."""
 
     def update(self, located: Located, row: Row) -> bool:
         """Return whether its terms changed. If so its vector goes: that describes other text."""

@@ -12,7 +12,7 @@ from agentmemory.common.errors import NotFoundError
 from agentmemory.store.backend import Reading
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Grouping, Query, Selection
 from agentmemory.store.record import KINDS, Record
-from agentmemory.store.results import Group, Key, Keywords, R, Version
+from agentmemory.store.results import Group, Key, Keywords, Presence, R, Version
 
 _EVERYTHING = Query()
 _BATCH = 200
@@ -133,6 +133,10 @@ class Reader:
         """When a record with this id was deleted; imports ask, so as not to revive it."""
         at = self._reading.forgotten_at(kind.kind, record_id)
         return None if at is None else from_millis(at)
+
+    def presence(self, kind: type[Record], ids: Sequence[str], tags: Sequence[str]) -> Presence:
+        """Which of these are in use, by any agent and in any state. One query asks for all."""
+        return self._reading.presence(kind.kind, ids, tags)
 
     def last_seq(self) -> int:
         return self._reading.last_seq()

@@ -21,6 +21,15 @@ class Key(NamedTuple):
     id: str
 
 
+class Presence(NamedTuple):
+    """Of the ids and tags that were asked about."""
+
+    stored: set[str]
+    forgotten: set[str]
+    # Those that a stored record has.
+    tags: set[str]
+
+
 class Keywords(NamedTuple):
     """A searchable record's terms, joined by spaces, with its line in the catalog."""
 

@@ -47,6 +47,18 @@ class Located(NamedTuple):
 
 def row_of(record: Record, value: str, analyze: Analyze) -> Row:
     """Reads no database, so it can run before the write lock is taken."""
+    return row_with_terms(record, value, terms_of(record, analyze))
+
+
+def terms_of(record: Record, analyze: Analyze) -> str | None:
+    """Most of the work of a row."""
+    if type(record).document is Record.document:
+        return None
+    document = record.document()
+    return " ".join(analyze(document.full_text())) if document else ""
+
+
+def row_with_terms(record: Record, value: str, terms: str | None) -> Row:
     entry = record.entry()
     line = Line(
         *record.address(),
@@ -60,10 +72,6 @@ def row_of(record: Record, value: str, analyze: Analyze) -> Row:
         to_millis(entry.time),
         to_millis(entry.expires_at) if entry.expires_at else None,
     )
-    terms = None
-    if type(record).document is not Record.document:
-        document = record.document()
-        terms = " ".join(analyze(document.full_text())) if document else ""
     tags = frozenset((*entry.tags, *map(source_tag, entry.sources)))
     return Row(record.kind, record.id, value, line, tags, terms)
 

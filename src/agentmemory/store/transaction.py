@@ -1,7 +1,7 @@
 """The one write path: a record, its earlier version, its indexes and its jobs commit together."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.redaction import may_hold_secret, redact_json
 from agentmemory.store.backend import Writing
 from agentmemory.store.record import Record
-from agentmemory.store.row import Analyze, Change, Located, change_of, row_of
+from agentmemory.store.row import Analyze, Change, Located, change_of, row_of, row_with_terms
 
 R = TypeVar("R", bound=Record)
 
@@ -52,6 +52,20 @@ class Transaction:
             change_of(seq, row, row.line, created=not located, minor=minor, new_terms=new_terms)
         )
         return record
+
+    def append(self, records: Sequence[tuple[Record, str | None]]) -> None:
+        """Create redacted records, each with its `terms_of`, and look nothing up.
+
+        The caller has learnt from `Reader.presence`, in this transaction, that the ids are free.
+        """
+        rows = [
+            row_with_terms(record, record.model_dump_json(exclude_none=True), terms)
+            for record, terms in records
+        ]
+        for seq, row in zip(self._writing.append(rows), rows, strict=True):
+            self.changes.append(
+                change_of(seq, row, row.line, created=True, new_terms=bool(row.terms))
+            )
 
     def delete(self, record: Record, *, tombstone: bool = True) -> None:
         """Remove one record with its versions. The tombstone keeps imports from reviving it."""

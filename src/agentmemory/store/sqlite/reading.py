@@ -1,10 +1,11 @@
 """The queries behind `Reader`."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.query import Grouping, Selection
-from agentmemory.store.results import Key, Keywords
+from agentmemory.store.results import Key, Keywords, Presence
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexes import keywords, search_candidates, tallies
 from agentmemory.store.sqlite.selection import HIDDEN, ORDERINGS, VISIBLE, selection
@@ -13,6 +14,15 @@ _TOMBSTONE_BATCH = 500
 _FORGOTTEN = (
     "SELECT id, kind, deleted_at FROM tombstones UNION ALL"
     " SELECT id, kind, forgotten_at FROM catalog CROSS JOIN erasures USING (seq)"
+)
+# Each row has the number of its field in `Presence`.
+_PRESENCE = (
+    "SELECT e.seq IS NOT NULL, c.id FROM json_each(?2) asked CROSS JOIN catalog c"
+    " ON c.id = asked.value AND c.kind = ?1 LEFT JOIN erasures e USING (seq)"
+    " UNION ALL SELECT 1, t.id FROM json_each(?2) asked CROSS JOIN tombstones t"
+    " ON t.id = asked.value AND t.kind = ?1"
+    " UNION ALL SELECT 2, t.tag FROM json_each(?3) asked CROSS JOIN tags t ON t.tag = asked.value"
+    f" CROSS JOIN catalog c ON c.seq = t.seq WHERE c.kind = ?1 AND {VISIBLE}"
 )
 _GROUPINGS = {
     "kind": "c.kind",
@@ -133,6 +143,13 @@ class Reading:
             f"SELECT deleted_at FROM ({_FORGOTTEN}) WHERE id = ? AND kind = ?", (record_id, kind)
         )
         return rows[0][0] if rows else None
+
+    def presence(self, kind: str, ids: Sequence[str], tags: Sequence[str]) -> Presence:
+        found = Presence(set(), set(), set())
+        asked = (kind, json.dumps(list(ids)), json.dumps(list(tags)))
+        for field, name in self._database.rows(_PRESENCE, asked):
+            found[field].add(name)
+        return found
 
     def forgotten_among(self, ids: Sequence[str]) -> frozenset[str]:
         sql = (

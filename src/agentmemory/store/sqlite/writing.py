@@ -27,8 +27,12 @@ class Writing:
         self._connection.execute(
             "DELETE FROM tombstones WHERE id = ? AND kind = ?", (row.id, row.kind)
         )
-        self._write_value(row)
-        return indexing.add(self._connection, row)
+        return self.append([row])[0]
+
+    def append(self, rows: Sequence[Row]) -> list[int]:
+        for row in rows:
+            self._write_value(row)
+        return indexing.add(self._connection, rows)
 
     def update(self, located: Located, row: Row) -> bool:
         if located.line[:2] != row.line[:2]:

@@ -1,6 +1,7 @@
 """Keeps the catalog, tags, keywords and vectors in step with one record."""
 
 import sqlite3
+from collections.abc import Sequence
 
 from agentmemory.store.row import Change, Line, Located, Row, change_of
 
@@ -17,14 +18,16 @@ def locate(connection: sqlite3.Connection, kind: str, record_id: str) -> Located
     return None if row is None else Located(row[0], row[1], Line._make(row[2:]))
 
 
-def add(connection: sqlite3.Connection, row: Row) -> int:
-    """Return the new record's seq."""
+def add(connection: sqlite3.Connection, rows: Sequence[Row]) -> list[int]:
+    """Return the new records' seqs."""
     sql = f"INSERT INTO catalog (kind, id, {_COLUMNS}) VALUES (?, ?, {_MARKS})"
-    seq = connection.execute(sql, (row.kind, row.id, *row.line)).lastrowid or 0
-    for tag in row.tags:
-        connection.execute("INSERT INTO tags VALUES (?, ?)", (tag, seq))
-    _add_keywords(connection, seq, row.terms)
-    return seq
+    seqs = [connection.execute(sql, (row.kind, row.id, *row.line)).lastrowid or 0 for row in rows]
+    tags = [(tag, seq) for seq, row in zip(seqs, rows, strict=True) for tag in row.tags]
+    connection.executemany("INSERT INTO tags VALUES (?, ?)", tags)
+    # Last, since each statement with a trigger makes FTS5 write out a segment of what it holds.
+    for seq, row in zip(seqs, rows, strict=True):
+        _add_keywords(connection, seq, row.terms)
+    return seqs
 
 
 def update(connection: sqlite3.Connection, located: Located, row: Row) -> bool:
@@ -42,7 +45,7 @@ def reindex(connection: sqlite3.Connection, row: Row) -> Change:
     """Add or update, and put unchanged terms into FTS5 again, in case it lost them."""
     located = locate(connection, row.kind, row.id)
     if located is None:
-        seq = add(connection, row)
+        (seq,) = add(connection, [row])
         return change_of(seq, row, row.line, created=True, minor=True, new_terms=bool(row.terms))
     rewritten = update(connection, located, row)
     if not rewritten:
