@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from agentmemory.capture.outcomes.outcome import Status, outcome_of
+from agentmemory.capture.outcomes.runners import RUNNERS, line_pattern, matches_in
 from agentmemory.common.tool_calls.call import read_tool_call
 
 RUNS = json.loads(Path(__file__).with_name("runner_output.json").read_text(encoding="utf-8"))
@@ -95,3 +96,16 @@ def test_the_cause_is_the_fault_and_not_what_a_test_logged(command, cause):
 def test_a_task_that_wraps_a_runner_fails_with_it(command):
     wrapped = outcome("./scripts/check.sh 2>&1 | cat", FAILED[command], 0)
     assert wrapped.failed == (command not in NO_SIGN_OF_FAILURE)
+
+
+@pytest.mark.parametrize("field", ["failed", "passed", "problem", "test"])
+def test_one_pass_finds_what_each_runner_would_alone(field):
+    output = "\n".join(run["output"] for run in RUNS)
+    alone = {
+        runner.name: [match.span() for match in matches]
+        for runner in RUNNERS
+        if (matches := list(line_pattern(getattr(runner, field)).finditer(output)))
+    }
+    together = matches_in(output, field).items()
+    assert len(alone) > 5
+    assert {runner.name: [each.span() for each in found] for runner, found in together} == alone

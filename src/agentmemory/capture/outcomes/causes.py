@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
-from agentmemory.capture.outcomes.runners import RUNNERS, captured, line_pattern
+from agentmemory.capture.outcomes.runners import RUNNERS, captured, line_pattern, matches_in
 from agentmemory.common.text import one_line
 from agentmemory.store.record import short_hash
 
@@ -74,7 +74,7 @@ def find_cause(output: str) -> Cause:
 
 def all_problems(output: str) -> dict[str, str]:
     """Each kind of fault that a linter or a compiler reports, by its fingerprint."""
-    matches = (m for each in RUNNERS for m in line_pattern(each.problem).finditer(output))
+    matches = chain.from_iterable(matches_in(output, "problem").values())
     texts = (one_line(captured(m) or m[0], 240) for m in islice(matches, _MOST_TESTS))
     return {_fingerprint(text): text for text in texts}
 
@@ -90,9 +90,10 @@ def _fingerprint(text: str, test: str = "") -> str:
 
 def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
     """Their names, and the first one's message. What passing tests logged is no cause."""
+    naming, closings = matches_in(output, "test"), matches_in(output, "failed")
     for runner in RUNNERS:
-        named = list(line_pattern(runner.test).finditer(output))
-        if named or (runner.why and line_pattern(runner.failed).search(output)):
+        named = naming.get(runner, [])
+        if named or (runner.why and runner in closings):
             tests = tuple(dict.fromkeys(captured(each)[:200] for each in named))[:_MOST_TESTS]
             if why := line_pattern(runner.why).search(output):
                 return tests, captured(why)
@@ -105,7 +106,7 @@ def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
 
 def _reported_problem(output: str) -> tuple[str, bool]:
     """The first fault that a runner reports, and whether that runner judges code."""
-    found = [(m, each) for each in RUNNERS if (m := line_pattern(each.problem).search(output))]
+    found = [(matches[0], each) for each, matches in matches_in(output, "problem").items()]
     if not found:
         return "", False
     first, runner = min(found, key=lambda pair: pair[0].end())
@@ -113,12 +114,12 @@ def _reported_problem(output: str) -> tuple[str, bool]:
 
 
 def _telling_line(output: str) -> str:
-    closings = [line_pattern(runner.failed) for runner in RUNNERS if runner.failed]
-    verdicts = [each.failed for each in RUNNERS if each.purpose in ("test", "lint")]
-    verdicts += [each.passed for each in RUNNERS if each.purpose == "test"]
-    if any(line_pattern(verdict).search(output) for verdict in verdicts):
+    closings = matches_in(output, "failed")
+    if any(each.purpose in ("test", "lint") for each in closings) or any(
+        each.purpose == "test" for each in matches_in(output, "passed")
+    ):
         return ""  # The rest is what tests logged, or quoted code, and would mislead.
-    summed_up = [match.span() for each in closings for match in each.finditer(output)]
+    summed_up = [match.span() for matches in closings.values() for match in matches]
     for start, end in sorted(summed_up, reverse=True):
         output = output[:start] + "\n" + output[end:].partition("\n")[2]
     # A program stops soon after it meets the error that it cannot get over.

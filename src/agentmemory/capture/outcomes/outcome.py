@@ -17,7 +17,7 @@ from agentmemory.capture.outcomes.runners import (
     SILENT_ON_SUCCESS,
     Runner,
     captured,
-    line_pattern,
+    matches_in,
 )
 from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import programs, shell
@@ -93,8 +93,9 @@ def outcome_of(call: ToolCall) -> Outcome:
     return Outcome(Status.PASSED, "exit code")
 
 
-# The description and the hint ask about the same call, one after the other.
-@lru_cache(maxsize=8)
+# The description and the hint ask about the same call, and the summary and each kind of advice
+# about the same session's calls, one after the other.
+@lru_cache(maxsize=256)
 def _of_command(command: str, output: str, code: int | None) -> Outcome:
     steps, working = shell.steps(command), shell.working_steps(command)
     main = shell.main_step(command)
@@ -132,27 +133,23 @@ def _without_task_labels(output: str, steps: list[Step]) -> str:
 
 
 def _pass_signs(output: str) -> list[_Sign]:
-    signs = []
-    for runner in RUNNERS:
-        if found := list(line_pattern(runner.passed).finditer(output)):
-            # One of several packages' counts would understate the run.
-            signs.append(_Sign(runner, captured(found[0]) if len(found) == 1 else ""))
-    return signs
+    # One of several packages' counts would understate the run.
+    return [
+        _Sign(runner, captured(found[0]) if len(found) == 1 else "")
+        for runner, found in matches_in(output, "passed").items()
+    ]
 
 
 def _failure_signs(output: str, good: list[_Sign] | None = None) -> list[_Sign]:
     """Closing lines first, then single faults, which tests that passed may merely have logged."""
-    closings, faults = [], []
-    tests_passed = any(sign.runner.purpose == "test" for sign in good or ())
-    for runner in RUNNERS:
-        if found := list(line_pattern(runner.failed).finditer(output)):
-            tally = next(filter(None, map(captured, reversed(found))), "")
-            closings.append(_Sign(runner, tally, output[found[-1].start() :].partition("\n")[0]))
-        elif line_pattern(runner.test).search(output) or (
-            not tests_passed and line_pattern(runner.problem).search(output)
-        ):
-            faults.append(_Sign(runner))
-    return closings + faults
+    signs, closings = [], matches_in(output, "failed")
+    for runner, found in closings.items():
+        tally = next(filter(None, map(captured, reversed(found))), "")
+        signs.append(_Sign(runner, tally, output[found[-1].start() :].partition("\n")[0]))
+    faulty = set(matches_in(output, "test"))
+    if not any(sign.runner.purpose == "test" for sign in good or ()):
+        faulty.update(matches_in(output, "problem"))
+    return signs + [_Sign(each) for each in RUNNERS if each in faulty and each not in closings]
 
 
 def _gave_up(output: str, hidden: list[Step], good: list[_Sign]) -> bool:

@@ -8,11 +8,13 @@ a row here and its real output to `tests/capture/outcomes/runner_output.json`.
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
+from typing import Literal
 
 from agentmemory.common.tool_calls.shell import Purpose
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Runner:
     name: str
     purpose: Purpose
@@ -27,6 +29,8 @@ class Runner:
     why: str = ""
     """The message of a failed test. Unlike `problem`, a passing run may print it too."""
 
+
+Field = Literal["failed", "passed", "problem", "test"]
 
 _SOME = r"[1-9]\d*"
 
@@ -275,6 +279,31 @@ SILENT_ON_SUCCESS = re.compile(
 def line_pattern(pattern: str) -> re.Pattern[str]:
     """An empty pattern never matches."""
     return re.compile(rf"(?m)^[^\S\n]*+(?:{pattern})" if pattern else r"\A(?!)")
+
+
+def matches_in(output: str, field: Field) -> dict[Runner, list[re.Match[str]]]:
+    """Each runner whose pattern in this field is found, with what `finditer` would give.
+
+    One pass finds the few lines that any runner has a use for, and only those are tried on each.
+    """
+    starts = [line.start() for line in _any_runner(field).finditer(f"\n{output}")]
+    found = {}
+    for runner in RUNNERS if starts else ():
+        if pattern := getattr(runner, field):
+            matches: list[re.Match[str]] = []
+            for match in filter(None, map(line_pattern(pattern).match, repeat(output), starts)):
+                if not matches or match.start() >= matches[-1].end():
+                    matches.append(match)
+            if matches:
+                found[runner] = matches
+    return found
+
+
+@cache
+def _any_runner(field: Field) -> re.Pattern[str]:
+    """It starts with a plain newline, which is far quicker to look for than `^`."""
+    patterns = filter(None, (getattr(runner, field) for runner in RUNNERS))
+    return re.compile(rf"(?m)\n(?=[^\S\n]*+(?:{'|'.join(patterns)}))")
 
 
 def captured(match: re.Match[str]) -> str:
