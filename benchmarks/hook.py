@@ -1,48 +1,131 @@
-"""What the hook costs an agent.
+"""What the hook costs an agent, on the tool calls of real Claude Code transcripts.
 
-python -m benchmarks.hook speed
+python -m benchmarks.hook speed FOLDER...
 """
 
 import compileall
 import json
 import os
+import random
+import resource
+import shlex
 import socket
 import statistics
 import subprocess
+import sys
+import sysconfig
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import click
 
 import agentmemory
-from agentmemory.agents.payloads import Payload
+from agentmemory.agents.hosts.claude_code.hook import HOST
+from agentmemory.agents.json_parts import mapping, mappings, text_of
 from agentmemory.agents.setup.programs import Programs
-from benchmarks.harness import machine, milliseconds, print_table, serve
+from agentmemory.agents.transcripts.lines import TranscriptFile
+from benchmarks.harness import Server, machine, print_table, serve
 
-REPOSITORY = Path(__file__).parents[1]
-NODE_PACKAGE = REPOSITORY / "tests/node_clients/node_modules/@agentmemory/agentmemory"
-HOOK = (*Programs.of_this_installation().hook, "claude-code")
-MOST_OF_NODE = 0.25
+PACKAGE = Path(agentmemory.__file__).parent
+NODE_PACKAGE = (
+    Path(__file__).parents[1] / "tests/node_clients/node_modules/@agentmemory/agentmemory"
+)
+PLUGIN = PACKAGE / "agents/hosts/claude_code/plugin"
+MOST_OF_EMPTY = 1.7
+LEAST_TIMES_NODE = 10
+
+Payload = dict[str, Any]
 
 
-def run(command: Sequence[str], payload: Payload, url: str, home: Path, **settings: str) -> bytes:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("AGENTMEMORY_")}
-    variables = inherited | {"AGENTMEMORY_URL": url, "AGENTMEMORY_HOME": str(home), **settings}
-    data = json.dumps(payload).encode()
-    return subprocess.check_output(command, input=data, env=variables)
+@dataclass
+class Case:
+    name: str
+    line: str
+    variables: dict[str, str] = field(default_factory=dict)
+    # The check before the call, and not the record of it.
+    asks: bool = False
+    stores: bool = True
+    wall: list[float] = field(default_factory=list)
+    processor: list[float] = field(default_factory=list)
+
+    def run(self, call: Payload, variables: dict[str, str], clock: Callable[[], float]) -> None:
+        """Through a shell, as agents run it. The server's processor time counts too."""
+        payload = call | {"session_id": f"{self.name}-{call['session_id']}"}
+        if self.asks:
+            if call["tool_name"] not in HOST.matchers["PreToolUse"].split("|"):
+                return
+            results = ("tool_response", "error")
+            payload = {key: value for key, value in payload.items() if key not in results}
+            payload["hook_event_name"] = "PreToolUse"
+        data = json.dumps(payload).encode()
+        began, computed = time.perf_counter(), clock()
+        subprocess.check_output(
+            self.line, shell=True, input=data, env=variables | self.variables, cwd=call["cwd"]
+        )
+        self.wall.append((time.perf_counter() - began) * 1000)
+        self.processor.append((clock() - computed) * 1000)
 
 
-def tool_call(session: str, number: int) -> Payload:
-    return {
-        "hook_event_name": "PostToolUse",
-        "session_id": session,
-        "cwd": str(REPOSITORY),
-        "tool_name": "Bash",
-        "tool_use_id": f"toolu_{number}",
-        "tool_input": {"command": f"pytest tests/test_{number}.py"},
-        "tool_response": {"stdout": "tests/test_cart.py::test_total PASSED\n" * 50, "stderr": ""},
+def tool_calls(path: Path, checkout: Path) -> Iterator[Payload]:
+    """The payloads that the hook got in this session, as if it had been in `checkout`."""
+    started = {}
+    for line in TranscriptFile(path).lines():
+        for block in mappings(mapping(line.get("message")).get("content")):
+            if block.get("type") == "tool_use":
+                started[block["id"]] = block
+            elif (call := started.pop(block.get("tool_use_id"), None)) and line.get("cwd"):
+                payload = {
+                    "hook_event_name": "PostToolUse",
+                    "session_id": path.stem,
+                    "transcript_path": str(path.resolve()),
+                    "cwd": line["cwd"],
+                    "tool_name": call["name"],
+                    "tool_input": call["input"],
+                    "tool_use_id": call["id"],
+                }
+                if block.get("is_error"):
+                    error = text_of(block.get("content"))
+                    payload |= {"hook_event_name": "PostToolUseFailure", "error": error}
+                else:
+                    payload["tool_response"] = line.get("toolUseResult", block.get("content"))
+                moved = json.dumps(payload).replace(json.dumps(line["cwd"])[1:-1], str(checkout))
+                yield json.loads(moved)
+
+
+def cases_in(scratch: Path, server: Server, nowhere: str, node_package: Path) -> list[Case]:
+    programs = Programs.of_this_installation()
+    relay = programs.hook_command(HOST.name, grouped=True)
+    full = shlex.join(programs.hook_words(HOST.name))
+    [entry] = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]["PostToolUse"]
+    plugin = {"CLAUDE_PLUGIN_ROOT": str(PLUGIN), "CLAUDE_PLUGIN_DATA": str(scratch / "plugin")}
+    node = shlex.join(["node", str(node_package / "plugin/scripts/post-tool-use.mjs")])
+    down = {"AGENTMEMORY_HOME": str(scratch / "offline"), "AGENTMEMORY_URL": nowhere}
+    return [
+        Case("Empty `python -IS`", shlex.join([sys.executable, "-IS", "-c", ""]), stores=False),
+        Case("Node's `post-tool-use`", node, {"AGENTMEMORY_URL": server.url}, stores=False),
+        Case("After a call, as setup installs it", relay),
+        Case("Before a call, as setup installs it", relay, asks=True, stores=False),
+        Case("After a call, through the plugin", entry["hooks"][0]["command"], plugin),
+        Case("After a call, `agentmemory-hook`", full),
+        Case("After a call, with the server down", relay, down, stores=False),
+    ]
+
+
+def check_nothing_was_lost(server: Server, cases: Sequence[Case], scratch: Path) -> None:
+    sessions = server.get("/sessions?limit=500")["sessions"]
+    counts = {
+        case.name: sum(s["observationCount"] for s in sessions if s["id"].startswith(case.name))
+        for case in cases
+        if case.stores
     }
+    spooled = len(list((scratch / "offline").rglob("*.event")))
+    # The server ignores a few calls, such as those that read memory.
+    if len(set(counts.values())) != 1 or not 0 < min(counts.values()) <= spooled:
+        raise click.ClickException(f"Events were lost: stored {counts}, spooled {spooled}.")
 
 
 @click.group()
@@ -51,43 +134,68 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--runs", default=50, show_default=True)
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--runs", default=200, show_default=True, help="How many calls to draw.")
 @click.option("--node-package", type=click.Path(exists=True, path_type=Path), default=NODE_PACKAGE)
-def speed(runs: int, node_package: Path) -> None:
-    """Time our hook and Node's, in turns, from process start to exit."""
+def speed(folders: Sequence[Path], runs: int, node_package: Path) -> None:
+    """Time each hook, in turns, from process start to exit."""
     # As pip does when it installs the package.
-    compileall.compile_dir(Path(agentmemory.__file__).parent, quiet=1)
-    node = ("node", str(node_package / "plugin/scripts/post-tool-use.mjs"))
-    with tempfile.TemporaryDirectory() as scratch, socket.socket() as reserved:
-        home, offline = Path(scratch, "data"), Path(scratch, "offline")
+    compileall.compile_dir(PACKAGE, quiet=1)
+    draw = random.Random(0)
+    with tempfile.TemporaryDirectory() as name, socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         nowhere = f"http://127.0.0.1:{reserved.getsockname()[1]}"
-        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
+        scratch = Path(name)
+        subprocess.run(["git", "init", "-q", scratch / "checkout"], check=True)
+        paths = sorted(path for folder in folders for path in folder.rglob("*.jsonl"))
+        calls = [call for path in paths for call in tool_calls(path, scratch / "checkout")]
+        if len(calls) < runs:
+            raise click.ClickException(f"Found {len(calls)} tool calls of Claude Code, not {runs}.")
+        calls = draw.sample(calls, runs)
+        user = {"HOME": name, "AGENTMEMORY_HOME": str(scratch / "data")}
+        user["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        with serve(scratch / "data", AGENTMEMORY_EMBEDDINGS="off", HOME=name) as server:
             server.wait_until_idle()
-            cases = {
-                "Node's post-tool-use": (node, server.url, home),
-                "agentmemory-hook": (HOOK, server.url, home),
-                "agentmemory-hook, server down": (HOOK, nowhere, offline),
-            }
-            times: dict[str, list[float]] = {name: [] for name in cases}
-            for number in range(runs):
-                for name, (command, url, folder) in cases.items():
-                    payload = tool_call(name, number)
-                    times[name].append(milliseconds(run, command, payload, url, folder))
-            stored = [each["observationCount"] for each in server.get("/sessions")["sessions"]]
-        if stored != [runs, runs] or len(list(offline.rglob("*.event"))) != runs:
-            raise click.ClickException(f"Events were lost: {stored} of {runs} each were stored.")
-    baseline, ours, _ = medians = [statistics.median(each) for each in times.values()]
-    print(machine())
+            cases, in_server = (
+                cases_in(scratch, server, nowhere, node_package),
+                server.processor_clock(),
+            )
+
+            def clock() -> float:
+                children = resource.getrusage(resource.RUSAGE_CHILDREN)
+                return in_server() - time.thread_time() + children.ru_utime + children.ru_stime
+
+            for call in calls:
+                # The server's caches favour whichever hook brings a call second.
+                for case in draw.sample(cases, len(cases)):
+                    case.run(call, user, clock)
+            check_nothing_was_lost(server, cases, scratch)
+    sizes = [len(json.dumps(call)) for call in calls]
+    print(f"{machine()}; {runs} calls, of {statistics.median(sizes):.0f} bytes at the median")
+    report(cases)
+
+
+def report(cases: Sequence[Case]) -> None:
+    empty, node, after, before, *_ = medians = [statistics.median(case.wall) for case in cases]
     print_table(
-        ("Hook", "Median ms", "Slowest ms", "Of Node's"),
+        ("Hook", "Median ms", "95th percentile", "CPU ms", "Of empty", "Times faster than Node"),
         (
-            (name, f"{median:.0f}", f"{max(times[name]):.0f}", f"{median / baseline:.2f}")
-            for name, median in zip(times, medians, strict=True)
+            (
+                case.name,
+                f"{median:.1f}",
+                f"{statistics.quantiles(case.wall, n=20)[-1]:.1f}",
+                f"{statistics.median(case.processor):.1f}",
+                f"{median / empty:.2f}",
+                f"{node / median:.1f}",
+            )
+            for case, median in zip(cases, medians, strict=True)
         ),
     )
-    if ours > MOST_OF_NODE * baseline:
-        raise click.ClickException(f"The hook took more than {MOST_OF_NODE} of Node's time.")
+    if max(after, before) > min(MOST_OF_EMPTY * empty, node / LEAST_TIMES_NODE):
+        raise click.ClickException(
+            f"The hook should take at most {MOST_OF_EMPTY} times the empty interpreter's time, "
+            f"and be {LEAST_TIMES_NODE} times faster than Node's."
+        )
 
 
 if __name__ == "__main__":

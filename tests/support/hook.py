@@ -7,6 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 from agentmemory.agents import questions
 from agentmemory.agents.hook import build_event
@@ -15,6 +16,7 @@ from agentmemory.agents.setup.programs import Programs
 from agentmemory.common.clock import to_iso
 
 HOOK = Programs.of_this_installation().hook
+RELAY = Programs.of_this_installation().relay
 
 
 def user_environment(home, url, **variables):
@@ -34,6 +36,29 @@ def run_hook(agent, payload, environment):
     )
     assert result.returncode == 0
     return json.loads(result.stdout) if result.stdout else None
+
+
+def run_relay(agent, payload, environment, command=RELAY):
+    """Return what it printed, and the modules that it imported."""
+    result = subprocess.run(
+        [command[0], "-X", "importtime", *command[1:], agent],
+        input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
+        env=environment,
+        capture_output=True,
+        timeout=120,
+        check=True,
+    )
+    modules = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
+    return Relayed([json.loads(line) for line in result.stdout.splitlines()], modules)
+
+
+class Relayed(NamedTuple):
+    printed: list
+    modules: set
+
+    @property
+    def fell_back(self):
+        return "agentmemory.agents.delivery" in self.modules
 
 
 def claude_event(name, cwd, session="s1", **fields):

@@ -1,45 +1,43 @@
 """`agentmemory-hook AGENT`: records the event on stdin and prints what the agent should know.
 
-It runs on every tool call, so it imports only the standard library, and little of that. It always
-exits 0, because some agents read any other status as an order to block the user's action.
+This is the full hook, which `relay.py` falls back on. It may run on every tool call, so it imports
+only the standard library, and little of that. It always exits 0, because some agents read any other
+status as an order to block the user's action.
 """
 
-import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from agentmemory.agents import questions
 from agentmemory.agents.delivery import deliver
-from agentmemory.agents.hosts.claude_code import hook as claude_code
-from agentmemory.agents.hosts.codex import hook as codex
-from agentmemory.agents.hosts.copilot import hook as copilot
-from agentmemory.agents.hosts.cursor import hook as cursor
-from agentmemory.agents.hosts.gemini import hook as gemini
-from agentmemory.agents.hosts.opencode import hook as opencode
-from agentmemory.agents.payloads import HookEvent, Host, Payload, Reply, text_of
+from agentmemory.agents.payloads import HookEvent, Host, Payload
 from agentmemory.agents.spool import Spool
+from agentmemory.agents.translation import (
+    HOSTS,
+    PROBE_VARIABLE,
+    SERVER_SECONDS,
+    Invocation,
+    read_invocation,
+    runs_git,
+    server_seconds,
+)
 from agentmemory.client.address import ServerAddress
-from agentmemory.common.clock import system_clock, to_iso
-from agentmemory.common.errors import AgentMemoryError, InvalidInputError, SettingsError
-from agentmemory.common.events import REPLY, SESSION_START
+from agentmemory.common.errors import AgentMemoryError, SettingsError
+from agentmemory.common.files import write_atomically
 from agentmemory.common.home import data_home, environment
-from agentmemory.common.project_identity import find_checkout, identify_project
-from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
+from agentmemory.common.project_identity import find_checkout
+from agentmemory.common.tool_calls.exclusions import excluded_paths
 
-HOSTS = {
-    each.HOST.name: each.HOST for each in (claude_code, codex, gemini, cursor, opencode, copilot)
-}
 USAGE = f"Usage: agentmemory-hook {{{'|'.join(HOSTS)}}} [--home FOLDER] < event.json"
-# Set by `agentmemory doctor`: the server answers as usual and stores nothing.
-PROBE_VARIABLE = "AGENTMEMORY_HOOK_PROBE"
+# Set by the Claude Code plugin, to a file in which it wants to be told how to start the relay.
+_PLUGIN_NOTE_VARIABLE = "AGENTMEMORY_PLUGIN_NOTE"
 
-_SERVER_SECONDS = 1.2
 # After the wait for the server, to spool the event.
 _SPARE_SECONDS = 1.0
 # After that, to count the event as lost.
@@ -51,25 +49,32 @@ _GIT_SHARE = 0.4
 class _Progress:
     """What the working thread has for the main one: the best reply so far, and its deadline."""
 
-    def __init__(self) -> None:
-        self.started = time.monotonic()
-        self.deadline = self.started + _SERVER_SECONDS
-        self.reply: Reply = None
+    def __init__(self, started: float) -> None:
+        self.started = started
+        self.deadline = started + SERVER_SECONDS
+        self.output = b""
+
+    def seconds_left(self) -> float:
+        return self.deadline + _SPARE_SECONDS - time.monotonic()
 
 
 def main() -> NoReturn:
+    run(lambda: sys.stdin.buffer.read(), time.monotonic(), time.time_ns() // 1_000_000)
+
+
+def run(read_input: Callable[[], bytes], started: float, millis: int) -> NoReturn:
+    """`started` and `millis` are when the process began, by the monotonic and the wall clock."""
     # The main thread only keeps time, so not even a stdin that never closes can hold the agent.
-    progress = _Progress()
-    worker = threading.Thread(target=_run, args=(sys.argv[1:], progress), daemon=True)
+    progress = _Progress(started)
+    worker = threading.Thread(target=_work, args=(read_input, millis, progress), daemon=True)
     try:
         worker.start()
-        while worker.is_alive() and time.monotonic() < progress.deadline + _SPARE_SECONDS:
-            worker.join(progress.deadline + _SPARE_SECONDS - time.monotonic())
-        if progress.reply is not None:
-            lines = progress.reply if isinstance(progress.reply, list) else [progress.reply]
-            # ASCII escapes survive whatever encoding the agent reads with.
-            sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
-            sys.stdout.flush()
+        # The relay may have used up the usual time, under a setting that allows more.
+        worker.join(max(progress.seconds_left(), _SPARE_SECONDS))
+        while worker.is_alive() and (seconds := progress.seconds_left()) > 0:
+            worker.join(seconds)
+        sys.stdout.buffer.write(progress.output)
+        sys.stdout.buffer.flush()
         if worker.is_alive():
             late = TimeoutError("The hook ran out of time before it could keep an event.")
             witness = threading.Thread(target=_leave_trace, args=(late,), daemon=True)
@@ -79,30 +84,31 @@ def main() -> NoReturn:
         os._exit(0)
 
 
-def _run(arguments: list[str], progress: _Progress) -> None:
+def _work(read_input: Callable[[], bytes], millis: int, progress: _Progress) -> None:
+    arguments = sys.argv[1:]
     if len(arguments) == 3 and arguments[1] == "--home":
         os.environ["AGENTMEMORY_HOME"] = arguments[2]
     try:
         if not arguments or arguments[0] not in HOSTS:
             print(USAGE, file=sys.stderr, flush=True)
             return
-        payload = _read_payload()
-        host = _sender(HOSTS[arguments[0]], payload)
-        name = text_of(payload, "hook_event_name", "hookEventName") or ""
-        progress.reply = host.reply(name, "")
+        invocation = read_invocation(arguments[0], read_input(), millis)
+        progress.output = invocation.output("")
         # A fault in `.env` must not cost the event. A probe is there to report it.
         problems: list[str] = []
         settings = environment(problems=None if PROBE_VARIABLE in os.environ else problems)
         if problems:
             _leave_trace(SettingsError(problems[0]), dropped=0)
-        progress.deadline = progress.started + _timeout(settings)
+        progress.deadline = progress.started + server_seconds(settings)
         with _as_an_extra():
-            for missed in host.catch_up(name, payload):
-                if event := _body(host, "", missed, payload, settings):
-                    deliver(event, settings, progress.deadline)
-        if event := build_event(host, name, payload, settings):
-            send = questions.ask if event["hookType"] in questions.HOOK_TYPES else deliver
-            progress.reply = host.reply(name, send(event, settings, progress.deadline))
+            for missed in invocation.host.catch_up(invocation.name, invocation.payload):
+                if body := _body(invocation._replace(name=""), missed, settings):
+                    deliver(body, settings, progress.deadline)
+        if body := _body(invocation, invocation.event(), settings):
+            send = questions.ask if body["hookType"] in questions.HOOK_TYPES else deliver
+            progress.output = invocation.output(send(body, settings, progress.deadline))
+        with _as_an_extra():
+            _tell_the_plugin()
     except Exception as error:
         _leave_trace(error)
 
@@ -110,104 +116,42 @@ def _run(arguments: list[str], progress: _Progress) -> None:
 def build_event(
     host: Host, name: str, payload: Payload, settings: Mapping[str, str]
 ) -> dict[str, Any] | None:
-    """The body of `POST /hook`, or None for an event that is not recorded."""
-    event = host.readers[name](payload) if name in host.readers else None
-    return _body(host, name, event, payload, settings)
+    """The body of `POST /hook` for an event of this moment, or None if it is not recorded."""
+    invocation = Invocation(host, name, payload, time.time_ns() // 1_000_000)
+    return _body(invocation, invocation.event(), settings)
 
 
 def _body(
-    host: Host, name: str, event: HookEvent | None, payload: Payload, settings: Mapping[str, str]
+    invocation: Invocation, event: HookEvent | None, settings: Mapping[str, str]
 ) -> dict[str, Any] | None:
-    if event is None or settings.get("AGENTMEMORY_SDK_CHILD") == "1":
+    if event is None:
         return None
-    folder = _working_folder(payload)
-    project = identify_project(folder, settings)
-    now = to_iso(system_clock())
-    session = event.session_id or text_of(payload, "conversation_id", "session_id", "sessionId")
-    patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
-    only_asks = event.hook_type in questions.HOOK_TYPES
-    data = event.data if only_asks else withhold_excluded(event.data, patterns)
-    if subagent := event.data.get("agent_id"):
-        data["agent_id"] = subagent  # Withholding keeps only the call.
-    return {
-        "hookType": event.hook_type,
-        "sessionId": session or f"{host.name}-{project.name}-{now[:10]}",
-        "project": project.name,
-        "projectRoot": project.root,
-        "projectRemote": project.remote,
-        "cwd": folder,
-        "timestamp": event.at or now,
-        "data": data,
-        "eventId": event.event_id,
-        "source": host.name,
-        "agentId": settings.get("AGENT_ID"),
-        "contextLimit": host.context_limits.get(name, 0),
-        "probe": PROBE_VARIABLE in settings,
-        "git": _git_facts(event.hook_type, folder, patterns, _timeout(settings) * _GIT_SHARE),
-    }
+    folder = invocation.named_folder(os.environ) or str(Path.cwd())
+    body = invocation.body(event, folder, settings)
+    if body and runs_git(body) and (checkout := find_checkout(folder)):
+        from agentmemory.agents.git.report import git_report
+
+        with _as_an_extra():
+            inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
+            excluded = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))
+            report = git_report(checkout, excluded, server_seconds(settings) * _GIT_SHARE)
+            body["git"] |= {"folder": inside.as_posix()} | report
+    return body
 
 
-def _timeout(settings: Mapping[str, str]) -> float:
-    with suppress(KeyError, ValueError):  # The server refuses a bad value, and says why.
-        if 0 < (seconds := float(settings["AGENTMEMORY_HOOK_TIMEOUT"])) <= 60:
-            return seconds
-    return _SERVER_SECONDS
-
-
-def _git_facts(
-    hook_type: str, folder: str, excluded: Sequence[str], seconds: float
-) -> dict[str, Any] | None:
-    """The worktree and branch, which two small files give. Git itself runs only when a session
-    starts and when a turn ends."""
-    checkout = find_checkout(folder)
-    if checkout is None:
-        return None
-    facts = {"root": str(checkout.root), "branch": checkout.branch}
-    if hook_type not in (SESSION_START, REPLY):
-        return facts
-    from agentmemory.agents.git.report import git_report
-
-    with _as_an_extra():
-        inside = Path(os.path.realpath(folder)).relative_to(checkout.root)
-        facts |= {"folder": inside.as_posix()} | git_report(checkout, excluded, seconds)
-    return facts
+def _tell_the_plugin() -> None:
+    if note := os.environ.get(_PLUGIN_NOTE_VARIABLE):
+        lines = (sys.executable, Path(__file__).with_name("run_relay.py"))
+        write_atomically(Path(note), [os.fsencode(line) + b"\n" for line in lines])
 
 
 @contextmanager
 def _as_an_extra() -> Iterator[None]:
-    """A fault in reading what git or a transcript adds must not cost the event itself."""
+    """A fault in what comes beside the event, as from git or a transcript, must not cost it."""
     try:
         yield
     except Exception as error:
         _leave_trace(error, dropped=0)
-
-
-def _read_payload() -> Payload:
-    data = sys.stdin.buffer.read()
-    try:
-        payload = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
-    except ValueError:
-        payload = None
-    if not isinstance(payload, dict):
-        raise InvalidInputError("The hook's input was not a JSON object.")
-    return payload
-
-
-def _sender(named: Host, payload: Payload) -> Host:
-    """Cursor and VS Code read Claude Code's hook settings too, with their own payloads."""
-    if "cursor_version" in payload:
-        return cursor.HOST
-    if named is claude_code.HOST and claude_code.is_vs_code(payload):
-        return claude_code.VS_CODE
-    return named
-
-
-def _working_folder(payload: Payload) -> str:
-    roots = payload.get("workspace_roots")
-    if isinstance(roots, list) and roots and isinstance(roots[0], str):
-        # Cursor writes a Windows folder as /c:/dev/shop.
-        return roots[0][1:] if roots[0][:1] + roots[0][2:3] == "/:" else roots[0]
-    return text_of(payload, "cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())
 
 
 def _leave_trace(error: Exception, dropped: int = 1) -> None:

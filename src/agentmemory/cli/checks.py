@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from agentmemory.agents import autostart
-from agentmemory.agents.hook import PROBE_VARIABLE
 from agentmemory.agents.setup import entries
 from agentmemory.agents.setup.agent import Agent, HookFile
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.spool import Spool
+from agentmemory.agents.translation import PROBE_VARIABLE
 from agentmemory.cli.connection import Connection
 from agentmemory.client.address import ServerAddress, ServerDownError
 from agentmemory.common.errors import InvalidInputError
@@ -62,11 +62,10 @@ def check_mcp(programs: Programs) -> Finding:
 
 
 def check_hook(programs: Programs) -> Finding:
-    if problem := _probe_hook([*programs.hook, "claude-code"], "UserPromptSubmit"):
-        return Finding(
-            "hook", "fail", problem, "Correct the server finding first, if there is one."
-        )
-    return Finding("hook", "ok", "An event was recorded, read back and undone.")
+    came_back, remark = _probe_hook(programs.relay_words("claude-code"), "UserPromptSubmit")
+    if not came_back:
+        return Finding("hook", "fail", remark, "Correct the server finding first, if there is one.")
+    return Finding("hook", "ok", f"An event was recorded, read back and undone. {remark}".strip())
 
 
 def server_failure(
@@ -147,7 +146,7 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
         if installed.hook_file != agent.hooks.text(programs):
             state = "is not what this installation writes" if installed.hook_file else "is missing"
             return finding("warn", f"{agent.hooks.file} {state}.", set_up)
-        hook = programs.hook_words(host.name)
+        hook = programs.relay_words(host.name)
     elif has_plugin and not installed.hook_commands:
         path = os.pathsep.join([*os.get_exec_path(), str(Path.home() / ".local" / "bin")])
         if not (program := shutil.which("agentmemory-hook", path=path)):
@@ -157,17 +156,16 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
         return finding("warn", f"Our hook is missing from {', '.join(needed)}.", set_up)
     else:
         hook = installed.hook_commands[agent.probe_event]
-    if server and (problem := _probe_hook(hook, agent.probe_event)):
-        return finding("fail", f"Its hook command does not work. {problem}", set_up)
+    came_back, remark = _probe_hook(hook, agent.probe_event) if server else (True, "")
+    if not came_back:
+        return finding("fail", f"Its hook command does not work. {remark}", set_up)
     # Only a warning: it may be meant, or be lifted by a flag that the agent is started with.
     if obstacles:
         return finding("warn", *(" ".join(parts) for parts in zip(*obstacles, strict=True)))
     if installed.has_node_hooks:
         remedy = f"Remove them from {agent.hooks.file}."
         return finding("warn", "The Node hook scripts also run, so events come twice.", remedy)
-    more = ""
-    if missing and installed.hook_commands:
-        more = f" Run `agentmemory setup {agent.name}` again to add {' and '.join(missing)}."
+    more = _gain_from_setup(agent, programs, installed.hook_commands, missing)
     if server is None:
         return finding("ok", f"MCP and hooks are set up.{more}")
     sessions = server.call("GET /sessions", {"source": host.name, "limit": 1})["sessions"]
@@ -178,8 +176,21 @@ def check_agent(agent: Agent, programs: Programs, server: Connection | None) -> 
     return finding("ok", f"MCP is set up and its hook works. Last capture: {last}.{more}")
 
 
-def _probe_hook(command: list[str] | str, event: str) -> str | None:
-    """Return what went wrong, if anything. The server answers a probe with its session's id."""
+def _gain_from_setup(
+    agent: Agent, programs: Programs, commands: dict[str, str], missing: list[str]
+) -> str:
+    """What entries that work, but are from an earlier release or installation, go without."""
+    gains = [f"to add {' and '.join(missing)}"] if commands and missing else []
+    if not all(map(programs.starts_our_relay, commands.values())):
+        gains.append("to make its hook several times quicker")
+    return f" Run `agentmemory setup {agent.name}` again {', and '.join(gains)}." if gains else ""
+
+
+def _probe_hook(command: list[str] | str, event: str) -> tuple[bool, str]:
+    """Whether the event came back, and what the hook said of any trouble.
+
+    The server answers a probe with its session's id.
+    """
     token = f"doctor-{os.urandom(8).hex()}"
     payload = {
         "hook_event_name": event,
@@ -192,8 +203,8 @@ def _probe_hook(command: list[str] | str, event: str) -> str | None:
     for _ in range(_PROBE_ATTEMPTS):
         output, problem = _run(command, json.dumps(payload))
         if token in output:
-            return None
-    return f"The event did not come back. {problem}".strip()
+            return True, problem
+    return False, f"The event did not come back. {problem}".strip()
 
 
 def _run(command: list[str] | str, stdin: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from agentmemory.agents import relay
 from agentmemory.common.errors import BusyError, StorageError
 from agentmemory.common.home import SERVER_ADDRESS_NAME, SERVER_PID_NAME
 
@@ -33,5 +34,5 @@ def data_lock(home: Path, wait_seconds: float = 0) -> Iterator[None]:
 
 
 def _clear_server_notes(home: Path) -> None:
-    for name in (SERVER_ADDRESS_NAME, SERVER_PID_NAME):
+    for name in (SERVER_ADDRESS_NAME, SERVER_PID_NAME, relay.NOTE_NAME):
         (home / name).unlink(missing_ok=True)

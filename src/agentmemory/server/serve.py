@@ -58,6 +58,7 @@ def _started(settings: Settings) -> Iterator[tuple[WSGIApplication, Callable[[],
     # Imported here, so that gunicorn's supervisor stays small and has no thread when it forks.
     from agentmemory.server.tenants import Tenants
     from agentmemory.server.web.app import create_app
+    from agentmemory.server.web.relay_listener import listening_for_relays
     from agentmemory.server.web.routes.stream import end_streams
 
     with closing(Tenants(settings)) as tenants:
@@ -69,9 +70,10 @@ def _started(settings: Settings) -> Iterator[tuple[WSGIApplication, Callable[[],
         sys.setswitchinterval(0.001)
         tenants.start()
         url = _local_url(settings)
-        write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
-        log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
-        yield app, partial(end_streams, app)
+        with listening_for_relays(app, settings.home, url):
+            write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
+            log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
+            yield app, partial(end_streams, app)
 
 
 def run_werkzeug(start: "Start", listener: socket.socket) -> None:

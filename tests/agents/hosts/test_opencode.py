@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from agentmemory.agents.setup.programs import Programs
-from tests.support.hook import HOOK, RecordingServer, user_environment
+from tests.support.hook import HOOK, RELAY, RecordingServer, user_environment
 from tests.support.needs import need
 from tests.support.setup import set_up, write
 
@@ -37,19 +37,20 @@ console.log(JSON.stringify(seen));
 """
 
 
-def run_plugin(hook, home, url):
+def run_plugin(hook, home, url, relay=()):
     need(shutil.which("node"), "Node is not installed")
-    agent = set_up("opencode", Programs(("agentmemory",), tuple(hook)))
+    agent = set_up("opencode", Programs(("agentmemory",), tuple(hook), relay=relay))
     shutil.copy(agent.hooks.file, home / "plugin.mjs")
     (home / "host.mjs").write_text(HOST)
     command = [shutil.which("node"), "host.mjs"]
     return json.loads(subprocess.check_output(command, cwd=home, env=user_environment(home, url)))
 
 
-def test_the_plugin_gives_notes_to_the_model_and_a_line_to_the_user(user_home):
+@pytest.mark.parametrize("relay", [RELAY, (sys.executable, "moved/run_relay.py")])
+def test_the_plugin_gives_notes_to_the_model_and_a_line_to_the_user(user_home, relay):
     with RecordingServer() as server:
         server.body = b'{"context": "A note"}'
-        seen = run_plugin(HOOK, user_home, server.url)
+        seen = run_plugin(HOOK, user_home, server.url, relay)
 
     kinds = ["session_start", "prompt_submit", "post_tool_use", "session_end"]
     assert [event["hookType"] for event in server.events] == kinds

@@ -54,7 +54,7 @@ def test_its_texts_name_only_tools_that_it_lists():
 def test_its_hook_runs_only_while_the_settings_have_none(user_home):
     write(user_home / ".claude/settings.json", {"permissions": {"allow": ["agentmemory-hook"]}})
     with RecordingServer() as server:
-        for number, programs in enumerate((None, PROGRAMS, None)):
+        for number, programs in enumerate((None, Programs.of_this_installation(), None)):
             set_up("claude-code", programs)
             run(
                 "hook.sh",
@@ -63,6 +63,24 @@ def test_its_hook_runs_only_while_the_settings_have_none(user_home):
                 AGENTMEMORY_URL=server.url,
             )
     assert [event["data"]["tool_input"]["command"] for event in server.events] == ["ls 0", "ls 2"]
+
+
+@posix_only
+def test_its_hook_learns_to_start_the_relay_and_notices_when_that_is_gone(user_home, server):
+    data = user_home / "plugin data"
+
+    def call(command):
+        run("hook.sh", bash_event(user_home, command), WITH_US, CLAUDE_PLUGIN_DATA=str(data))
+        [note] = (path for path in data.rglob("*") if path.is_file())
+        return note, note.stat().st_ino
+
+    # Only the full hook replaces the note.
+    note, _ = first = call("make one")
+    assert call("make two") == first
+    written = note.read_text()
+    note.write_text(written.replace("run_relay", "gone"))
+    call("make three")
+    assert (note.read_text(), server.get("/observations")["total"]) == (written, 3)
 
 
 @posix_only

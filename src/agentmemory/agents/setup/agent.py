@@ -25,6 +25,9 @@ class HookSettings:
     flat: bool = False
     # For an agent that denies the user's action when a hook cannot start, as after an uninstall.
     must_succeed: bool = False
+    # For a file that Cursor reads. It appends the event to the line as a here-document, which
+    # reaches only the last command unless they are in braces. Codex may use fish, which has none.
+    grouped: bool = False
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,9 @@ def mcp_entry(
 
 
 def hook_entry(settings: HookSettings, programs: Programs, event: str) -> dict[str, Any]:
-    command = programs.hook_command(settings.host.name, must_succeed=settings.must_succeed)
+    command = programs.hook_command(
+        settings.host.name, must_succeed=settings.must_succeed, grouped=settings.grouped
+    )
     handler = {"command": command, "timeout": settings.timeout}
     group = {**settings.host.matcher_for(event), "hooks": [{"type": "command", **handler}]}
     return handler if settings.flat else group

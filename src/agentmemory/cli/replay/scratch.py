@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from agentmemory.agents.hook import HOSTS
+from agentmemory.agents.translation import HOSTS
 from agentmemory.capture.importing.local_history import send_locally
 from agentmemory.capture.sessions.lifecycle import close_idle_sessions
 from agentmemory.cli.replay.history import Event

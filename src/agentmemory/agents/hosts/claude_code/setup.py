@@ -29,7 +29,7 @@ def agent() -> Agent:
         _folder(),
         folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json",
         mcp_extras={"type": "stdio"},
-        hooks=HookSettings(HOST, settings, timeout=5),
+        hooks=HookSettings(HOST, settings, timeout=5, grouped=True),
         approvals=Approvals(settings, ("permissions", "allow"), f"mcp__{SERVER_NAME}__"),
         obstacles=_obstacles,
         has_plugin=_has_plugin,

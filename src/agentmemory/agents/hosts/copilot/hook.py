@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from agentmemory.agents import payloads, questions
@@ -84,7 +84,7 @@ def _follow(path: str | None) -> tuple[log.SessionLog, list[HookEvent]]:
     return followed, [event for event, has_hook in found if not has_hook]
 
 
-@cache  # One run of the hook asks twice.
+@lru_cache(maxsize=1)  # One run of the hook asks twice.
 def _wait_for_log(path: str | None, moment: str) -> None:
     """Wait for a line from the hook's own moment: Copilot logs that it starts a hook."""
     deadline = time.monotonic() + _LOG_LAG_SECONDS

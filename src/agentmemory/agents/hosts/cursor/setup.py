@@ -15,7 +15,7 @@ def agent() -> Agent:
         folder / "mcp.json",
         # It starts MCP servers in the home folder.
         mcp_arguments=("--folder", "${workspaceFolder}", "--hooks-of", HOST.name),
-        hooks=HookSettings(HOST, folder / "hooks.json", timeout=5, flat=True),
+        hooks=HookSettings(HOST, folder / "hooks.json", timeout=5, flat=True, grouped=True),
         probe_event="postToolUse",
         next_step="Cursor asks before each tool call, unless you allow it in its MCP settings.",
     )

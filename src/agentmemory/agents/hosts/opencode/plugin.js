@@ -3,19 +3,27 @@
 import { execFile } from "node:child_process";
 
 const HOOK = ["agentmemory-hook", "opencode"];
+const RELAY = HOOK;
 // A backstop only: the hook stops itself sooner.
 const TIMEOUT_MS = 15_000;
 // Only these can break a saved rule, so no other tool waits for the hook.
 const CHANGING_TOOLS = ["bash", "edit", "multiedit", "write", "patch", "apply_patch"];
 
-function runHook(payload) {
+function run([program, ...words], payload) {
   return new Promise((resolve, reject) => {
     const options = { timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true };
     const done = (error, stdout) => (error ? reject(error) : resolve(stdout));
-    const hook = execFile(HOOK[0], HOOK.slice(1), options, done);
+    const hook = execFile(program, words, options, done);
     hook.stdin.on("error", reject);
     hook.stdin.end(JSON.stringify(payload));
   });
+}
+
+// The relay fails by itself only if it cannot start, as when the package has moved.
+function runHook(payload) {
+  return run(RELAY, payload).catch((error) =>
+    error.killed ? Promise.reject(error) : run(HOOK, payload),
+  );
 }
 
 // OpenCode calls every export as a plugin, so there is only this one.

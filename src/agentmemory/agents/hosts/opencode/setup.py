@@ -9,6 +9,7 @@ from agentmemory.agents.setup.agent import Agent, HookFile, config_folder
 from agentmemory.agents.setup.programs import Programs
 
 _HOOK_IN_SOURCE = '["agentmemory-hook", "opencode"]'
+_RELAY_IN_SOURCE = "const RELAY = HOOK;"
 
 
 def agent() -> Agent:
@@ -34,4 +35,6 @@ def _mcp_entry(command: list[str], variables: dict[str, str]) -> dict[str, Any]:
 
 def _plugin(programs: Programs) -> str:
     source = resources.files(__package__).joinpath("plugin.js").read_text(encoding="utf-8")
-    return source.replace(_HOOK_IN_SOURCE, json.dumps(programs.hook_words(HOST.name)))
+    relay = f"const RELAY = {json.dumps(programs.relay_words(HOST.name))};"
+    source = source.replace(_HOOK_IN_SOURCE, json.dumps(programs.hook_words(HOST.name)))
+    return source.replace(_RELAY_IN_SOURCE, relay)

@@ -7,8 +7,14 @@ ours='"command"[[:space:]]*:[[:space:]]*"([^"\\]|\\.)*agentmemory(-hook|\.agents
 if grep -Eqs "$ours" "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
   "$project/settings.json" "$project/settings.local.json"; then
   cat >/dev/null
-elif command -v agentmemory-hook >/dev/null; then
-  exec agentmemory-hook claude-code
+elif hook=$(command -v agentmemory-hook); then
+  # The full hook writes down how to start its installation's relay, which is quicker.
+  note="${CLAUDE_PLUGIN_DATA:+$CLAUDE_PLUGIN_DATA/relay-of$hook}"
+  if [ -f "$note" ] && { read -r python && read -r relay; } <"$note" &&
+    [ -x "$python" ] && [ -f "$relay" ]; then
+    exec "$python" -IS "$relay" claude-code
+  fi
+  AGENTMEMORY_PLUGIN_NOTE="$note" exec "$hook" claude-code
 elif grep -Eq '"hook_event_name"[[:space:]]*:[[:space:]]*"SessionStart"'; then
   echo '{"systemMessage": "agentmemory is not on the PATH, so this session will not be remembered. Install it, or run: agentmemory setup"}'
 fi
