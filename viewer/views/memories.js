@@ -86,6 +86,8 @@ async function search({ q, offset, limit, ...filters }) {
     limit: offset + limit + 1,
     format: "compact",
     explain: true,
+    stories: 0,
+    judge: false,
   };
   const { results } = await api.post("/search", fields);
   const ranked = results.map((hit, at) => ({ ...hit, id: hit.obsId, rank: at + 1 }));

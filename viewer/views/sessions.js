@@ -85,7 +85,8 @@ async function listSessions(query) {
 /** The sessions that the best hits come from. */
 async function searchSessions({ q, project, source, status }) {
   const fields = { query: q, project, type: ["observation", "summary"], limit: 100 };
-  const { results } = await api.post("/search", { ...fields, format: "compact", explain: true });
+  const plain = { format: "compact", explain: true, stories: 0, judge: false };
+  const { results } = await api.post("/search", { ...fields, ...plain });
   const hits = results.filter(
     (hit, at) => results.findIndex((each) => each.sessionId === hit.sessionId) === at,
   );

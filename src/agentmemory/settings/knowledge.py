@@ -21,6 +21,11 @@ class KnowledgeSettings(SettingsGroup):
         "GRAPH_EXTRACTION_ENABLED",
         about="Let an LLM find people, services and relations in saved memories.",
     )
+    search_judge: bool = setting(
+        False,
+        "AGENTMEMORY_SEARCH_JUDGE",
+        about="Let an LLM pick the relevant hits of a search, which then waits for it.",
+    )
     llm: Literal["auto", "anthropic", "gemini", "openai"] = setting(
         "auto",
         "AGENTMEMORY_LLM",

@@ -196,7 +196,7 @@ class Outline:
 
     def _requested(self, observation: Observation, prompt: str) -> None:
         request = one_line(request_in(prompt), 240)
-        substantial = len(request.split()) >= _WORDS_IN_A_REQUEST or len(request) > 40
+        substantial = says_what_to_do(request)
         if request and request not in self._asked and (substantial or not self._asked):
             self._asked[self._from(observation, request)] = None
         if substantial:
@@ -247,9 +247,7 @@ class Outline:
 
     def _edited(self, observation: Observation) -> None:
         inside = [f for f in observation.files if not (observation.cwd and _ABSOLUTE.match(f))]
-        paths = inside or [
-            f for f in observation.files if not (is_scratch(f) or _HIDDEN_AT_HOME.match(f))
-        ]
+        paths = inside or project_files(observation.files)
         if paths:
             self._files.update(self._from(observation, path) for path in paths)
             self._since_commit.update(dict.fromkeys(inside))
@@ -284,10 +282,7 @@ class Outline:
         is_test = step.purpose == "test"
         if self._check and self._check.is_test and not is_test:
             return
-        blamed = outcome.failed and outcome.step_is_certain and outcome.step == step
-        verdict = "failed" if blamed else "passed" if step in outcome.passed else None
-        tally = f" ({outcome.tally})" if outcome.tally and outcome.step == step else ""
-        text = f"{as_code(' '.join(step.words), 70)} {verdict}{tally}" if verdict else ""
+        text = check_verdict(step, outcome)
         self._check, self._edited_since_check = _Check(observation.id, text, is_test), False
 
     def _removed(self, targets: frozenset[str]) -> None:
@@ -305,6 +300,23 @@ class Outline:
             self._since_commit.pop(path, None)
             if folder == new_folder and "." in new_name:
                 self._files[self._from(observation, path.removesuffix(name) + new_name)] += edits
+
+
+def says_what_to_do(request: str) -> bool:
+    return len(request.split()) >= _WORDS_IN_A_REQUEST or len(request) > 40
+
+
+def project_files(paths: Iterable[str]) -> list[str]:
+    """Leave out scratch files, and an agent's own plans and notes."""
+    return [path for path in paths if not (is_scratch(path) or _HIDDEN_AT_HOME.match(path))]
+
+
+def check_verdict(step: shell.Step, outcome: Outcome) -> str:
+    """Such as "`pytest` passed (3 passed)". Empty if the outcome does not show how it went."""
+    blamed = outcome.failed and outcome.step_is_certain and outcome.step == step
+    verdict = "failed" if blamed else "passed" if step in outcome.passed else None
+    tally = f" ({outcome.tally})" if outcome.tally and outcome.step == step else ""
+    return f"{as_code(' '.join(step.words), 70)} {verdict}{tally}" if verdict else ""
 
 
 def _words(turn: _Turn | None) -> str:

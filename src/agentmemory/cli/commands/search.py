@@ -13,6 +13,7 @@ from agentmemory.cli.common import (
     tenant_option,
 )
 from agentmemory.cli.connection import connect
+from agentmemory.cli.hit_text import hit_lines
 
 
 @section("Recall")
@@ -26,6 +27,7 @@ from agentmemory.cli.connection import connect
 @click.option("--after", metavar="DATE", help="Only from this date or time on.")
 @click.option("--before", metavar="DATE", help="Only before this date or time.")
 @click.option("--as-of", metavar="DATE", help="Search memory as it stood then.")
+@click.option("--stories", default=3, show_default=True, help="How many hits get their story.")
 @click.option("--explain", is_flag=True, help="Show why each hit ranks where it does.")
 @json_option
 @tenant_option
@@ -42,22 +44,8 @@ def command(query: tuple[str, ...], as_json: bool, tenant: str | None, **filters
     if as_json:
         say_json(reply)
     elif reply["results"]:
-        say("\n\n".join(map(_lines, reply["results"])))
+        say("\n\n".join(map(hit_lines, reply["results"])))
     else:
         say("Nothing matches.")
-
-
-def _lines(hit: dict[str, Any]) -> str:
-    title, passage = " ".join(hit["title"].split()), hit["passage"]
-    lines = [passage] if passage.startswith(title.rstrip("…")) else [title, passage]
-    label = hit["type"] if hit["kind"] == "observation" else hit["kind"]
-    facts = [hit["timestamp"][:10], label, hit["obsId"]]
-    if repeats := hit.get("repeats"):
-        facts.append(f"{repeats} more like it")
-    if stale := hit.get("stale"):
-        facts.append(f"possibly stale since {stale['since'][:10]}")
-    lines.append(", ".join(facts))
-    if explain := hit.get("explain"):
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in explain["signals"].items())
-        lines.append(f"score {hit['score']:.2f}: {shares}")
-    return "\n  ".join(lines)
+    if not as_json and (notice := reply.get("judge", {}).get("notice")):
+        say(notice, err=True)

@@ -1,6 +1,7 @@
 """The search routes and tools."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self, get_args
 
@@ -17,6 +18,8 @@ from agentmemory.knowledge.lessons.api import search_lessons
 from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import note_use
+from agentmemory.recall.search.added import added_hit
+from agentmemory.recall.search.judgment import judged
 from agentmemory.recall.search.replies import (
     Format,
     as_observation,
@@ -25,6 +28,7 @@ from agentmemory.recall.search.replies import (
     session_of,
     within_budget,
 )
+from agentmemory.recall.stories.story import stories
 from agentmemory.search.service import Hit, find
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
@@ -60,6 +64,16 @@ class SearchOptions(ProjectInput):
     before: Timestamp | None = Field(None, description="Only records before this time.")
     as_of: Timestamp | None = Field(None, description="Search memory as it stood at this time.")
     explain: bool = Field(False, description="Give each signal's share of the score.")
+    stories: int = Field(
+        3, ge=0, le=_MOST_EXPANDED, description="How many hits on past work get their story."
+    )
+    judge: bool | None = Field(
+        None, description="Let an LLM pick the hits. Default: AGENTMEMORY_SEARCH_JUDGE."
+    )
+
+    @property
+    def most_hits(self) -> int:
+        return min(self.limit, _MOST_HITS)
 
     @field_validator("limit", "token_budget", mode="before")
     @classmethod
@@ -116,7 +130,7 @@ def search(call: Call, request: SearchInput) -> Body:
     """Search past sessions and saved memories. Use it before redoing work, or when an error, file
     or decision may have come up before. A query may name a time, such as "last week". To read a
     hit in full, pass its id to memory_smart_search as expandIds."""
-    return _listing(call, _hits(call, request.query, request), request)
+    return _answer(call, request.query, request)
 
 
 @operation(
@@ -132,18 +146,27 @@ def smart_search(call: Call, request: SmartSearchInput) -> Body:
     know the exact words, and with expandIds to read earlier hits in full."""
     if request.expand_ids or not request.query:
         return _expanded(call, request.expand_ids or [])
-    listing = _listing(call, _hits(call, request.query, request), request)
+    answer = _answer(call, request.query, request)
     lessons = []
     if request.include_lessons and not request.as_of:
         lessons = search_lessons(call, request.query, _project(call, request), limit=_MOST_LESSONS)
-    return {"mode": "compact", **listing, "lessons": [brief_lesson(*each) for each in lessons]}
+    return {"mode": "compact", **answer, "lessons": [brief_lesson(*each) for each in lessons]}
 
 
 def _project(call: Call, options: SearchOptions) -> str | None:
     return options.project or (options.cwd and project_for(call, None, options.cwd))
 
 
-def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
+def _answer(call: Call, text: str, options: SearchOptions) -> Body:
+    scope, kinds = scope_of(call, options)
+    hits = find(call, text, scope, kinds=kinds, limit=options.most_hits, as_of=options.as_of)
+    if not (options.as_of or any(name in KINDS for name in options.type or ())):
+        hits = _with_linked(call, hits, scope)[: options.most_hits]
+    return listing(call, text, hits, options, scope, kinds)
+
+
+def scope_of(call: Call, options: SearchOptions) -> tuple[Query, list[type[Record]]]:
+    """What to search, and which kinds; no kinds means all."""
     names = options.type or []
     kinds = [KINDS[name] for name in names if name in KINDS]
     types = [name for name in names if name not in KINDS or name in _ALSO_TYPES]
@@ -156,32 +179,20 @@ def _hits(call: Call, text: str, options: SearchOptions) -> list[Hit]:
         after=options.after,
         before=options.before,
     )
-    limit, searched = min(options.limit, _MOST_HITS), kinds
     if kinds and types:  # Either will do, whereas a query's conditions must all hold.
         typed = Query(project=scope.project, types=types, states=ALL_STATES)
         seqs = set(call.records.seqs(Record, typed))
         seqs.update(*(call.records.seqs(kind, replace(typed, types=None)) for kind in kinds))
-        scope, searched = replace(scope, types=None, seqs=sorted(seqs)), []
-    hits = find(call, text, scope, kinds=searched, limit=limit, as_of=options.as_of)
-    if options.as_of:
-        return hits
-    note_use(call, [hit.record for hit in hits[:_LEADING_HITS]])
-    return hits if kinds else _with_linked(call, hits, scope)[:limit]
+        return replace(scope, types=None, seqs=sorted(seqs)), []
+    return scope, kinds
 
 
 def _with_linked(call: Call, hits: list[Hit], scope: Query) -> list[Hit]:
     """Add what the leading hits link to, though it shares no word with the query."""
     listed = {hit.record.id for hit in hits}
     for record in linked(call, [hit.record for hit in hits[:_LEADING_HITS]], scope):
-        if record.id not in listed and (document := record.document()):
-            weight, share = record.weight(call.now), _LINKED_SHARE * hits[0].score
-            hit = replace(hits[0], record=record, document=document, line=keywords_of(record))
-            hit.score, hit.signals, hit.weight, hit.repeats = (
-                share * weight,
-                {"link": share},
-                weight,
-                0,
-            )
+        hit = added_hit(call, record, "link", _LINKED_SHARE * hits[0].score)
+        if hit and record.id not in listed:
             place = next(
                 (at for at, other in enumerate(hits) if other.score < hit.score), len(hits)
             )
@@ -189,7 +200,23 @@ def _with_linked(call: Call, hits: list[Hit], scope: Query) -> list[Hit]:
     return hits
 
 
-def _listing(call: Call, hits: list[Hit], options: SearchOptions) -> Body:
+def listing(
+    call: Call,
+    text: str,
+    hits: list[Hit],
+    options: SearchOptions,
+    scope: Query,
+    kinds: Sequence[type[Record]],
+    reasons: Mapping[str, Body] | None = None,
+) -> Body:
+    """The reply for these hits. `reasons` adds to the explanation of a hit, by its id."""
+    report = None
+    if call.settings.search_judge if options.judge is None else options.judge:
+        hits, report = judged(call, text, hits, None if options.as_of else scope, kinds)
+        hits = hits[: options.most_hits]
+    if not options.as_of:
+        note_use(call, [hit.record for hit in hits[:_LEADING_HITS]])
+    told = stories(call.records, [hit.record for hit in hits], options.stories, options.as_of)
     if options.as_of:
         call = replace(call, records=PastReader(call.records, options.as_of))
     stale = stale_marks(call, [hit.record for hit in hits])
@@ -201,6 +228,14 @@ def _listing(call: Call, hits: list[Hit], options: SearchOptions) -> Body:
     for hit, item in zip(hits, items, strict=True):
         if hit.record.id in unmerged:
             item["unmergedBranch"] = unmerged[hit.record.id]
+        if story := told.get(hit.record.id):
+            item["story"] = story.to_json()
+        own = dict((reasons or {}).get(hit.record.id, {}))
+        # A hit that shares no word with the query must say why it is there.
+        if "reached" in own:
+            item["reached"] = own.pop("reached")
+        if options.explain:
+            item["explain"] |= own
     results, used = within_budget(items, options.token_budget)
     body: Body = {
         "format": options.format,
@@ -210,6 +245,8 @@ def _listing(call: Call, hits: list[Hit], options: SearchOptions) -> Body:
     }
     if options.token_budget:
         body["tokens_budget"] = options.token_budget
+    if report:
+        body["judge"] = report
     if options.format == "narrative":
         entries = enumerate(results, 1)
         body["text"] = "\n\n".join(f"{n}. {hit['title']}\n{hit['narrative']}" for n, hit in entries)
@@ -229,6 +266,8 @@ def _expanded(call: Call, ids: list[str]) -> Body:
         result: Body = {"obsId": record.id, "sessionId": session_of(line), "observation": shown}
         if stale := stale_marks(call, [record]).get(record.id):
             result["stale"] = stale
+        if story := stories(call.records, [record], 1).get(record.id):
+            result["story"] = story.to_json()
         results.append(result)
     truncated = len(ids) > _MOST_EXPANDED
     return {"mode": "expanded", "results": results, "missing": missing, "truncated": truncated}

@@ -83,15 +83,25 @@ def brief_lesson(lesson: Lesson, score: float) -> Body:
 
 
 def within_budget(items: Sequence[Body], budget: int | None) -> tuple[list[Body], int]:
-    """The leading items that fit, and the tokens they take."""
+    """The leading items that fit, and the tokens they take. Stories get what the hits leave."""
+    if budget is None:
+        return list(items), sum(map(_tokens, items))
     kept, used = [], 0
     for item in items:
-        cost = count_tokens(to_json(item, by_alias=True).decode())
-        if budget is not None and used + cost > budget:
+        bare = {name: value for name, value in item.items() if name != "story"}
+        if used + (cost := _tokens(bare)) > budget:
             break
-        kept.append(item)
+        kept.append(bare)
         used += cost
+    for place, bare in enumerate(kept):
+        extra = _tokens(items[place]) - _tokens(bare)
+        if used + extra <= budget:
+            kept[place], used = items[place], used + extra
     return kept, used
+
+
+def _tokens(item: Body) -> int:
+    return count_tokens(to_json(item, by_alias=True).decode())
 
 
 def _type_of(record: Record) -> str:

@@ -22,11 +22,13 @@ _FLAGS = {
     "auto_compress": ("AGENTMEMORY_AUTO_COMPRESS", "LLM compression", ["Timeline", "Sessions"]),
     "consolidation_enabled": ("CONSOLIDATION_ENABLED", "LLM consolidation", ["Context"]),
     "graph_extraction_enabled": ("GRAPH_EXTRACTION_ENABLED", "LLM graph extraction", ["Entities"]),
+    "search_judge": ("AGENTMEMORY_SEARCH_JUDGE", "LLM relevance judgment", ["Search"]),
 }
 _MATERIAL = {
     "auto_compress": "the start of each tool call's input and output",
     "consolidation_enabled": "each session's prompts, commands and file names",
     "graph_extraction_enabled": "saved memories",
+    "search_judge": "each query, excerpts of its hits and the latest saved records",
 }
 _SET_A_KEY = "Set ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL."
 
