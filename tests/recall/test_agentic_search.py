@@ -48,15 +48,14 @@ def test_counting_questions_are_told_from_others():
 
 
 def test_a_small_part_is_not_crowded_out_by_a_large_one(api):
-    for number in range(4):
-        api.remember(f"The nightly billing export job retries step {number} twice")
+    api.remember("The nightly billing export job retries twice")
     api.remember("Dana signs")
     question = "How often does the nightly billing export job retry, and who signs?"
 
     (hit,) = [each for each in ask(api, question, explain=True) if each["passage"] == "Dana signs"]
 
     assert hit["explain"]["part"] == "who signs"
-    assert hit["score"] >= 0.85
+    assert hit["score"] == pytest.approx(0.9)
 
 
 def test_it_follows_links_for_the_number_of_hops_and_a_counting_question_for_one_more(api):

@@ -6,6 +6,7 @@ from tests.support.commands import cli  # noqa: F401
 
 REQUEST = "Drop the price cache, since it serves old totals"
 ACCOUNT = "Removed the cache, because prices change within a minute."
+UNEDITED = "no edit captured"
 
 
 def drop_the_cache(api):
@@ -41,7 +42,7 @@ def test_a_hit_tells_its_own_request_and_not_the_rest_of_the_session(api):
         "commits": ["2222222 Look prices up each time"],
         "check": "`pytest` passed (4 passed)",
         "agentSaid": ACCOUNT,
-        "editedSince": False,
+        "editedSince": UNEDITED,
     }
 
     assert story(api) == expected
@@ -55,13 +56,13 @@ def test_it_names_the_files_edited_since_in_that_project_only(api):
     before = to_iso(api.now())
     Agent(api, "s2", "other").edits("prices.py")
     Agent(api, "s3").uses("Read", file_path="/code/shop/prices.py")
-    assert story(api)["editedSince"] is False
+    assert story(api)["editedSince"] == UNEDITED
 
     api.advance(days=1)
     Agent(api, "s4").edits("prices.py")
 
     assert story(api)["editedSince"] == {"files": ["prices.py"], "last": "2026-03-04"}
-    assert story(api, asOf=before)["editedSince"] is False
+    assert story(api, asOf=before)["editedSince"] == UNEDITED
 
 
 def test_as_of_a_moment_it_tells_nothing_that_came_later(api):
@@ -74,7 +75,7 @@ def test_as_of_a_moment_it_tells_nothing_that_came_later(api):
 
     told = story(api, asOf=moment)
 
-    assert told == {"asked": REQUEST, "edited": ["prices.py"], "editedSince": False}
+    assert told == {"asked": REQUEST, "edited": ["prices.py"], "editedSince": UNEDITED}
 
 
 def test_work_that_was_cut_short_has_no_ending_and_an_old_check_says_so(api):
@@ -89,6 +90,32 @@ def test_work_that_was_cut_short_has_no_ending_and_an_old_check_says_so(api):
 
     assert "agentSaid" not in told
     assert told["check"] == "`pytest` passed (4 passed), before the last edits"
+
+
+def test_a_request_that_only_agrees_comes_with_the_one_before(api):
+    agent = Agent(api)
+    agent.asked(REQUEST)
+    agent.replies("I would look each price up.")
+    agent.asked("ok that sounds great, lets get going")
+    agent.edits("prices.py", "lookup_uncached")
+
+    assert story(api)["askedBefore"] == REQUEST
+
+
+def test_the_agents_words_show_where_some_were_left_out(api):
+    agent = Agent(api)
+    agent.edits("prices.py", "lookup_uncached")
+    reply = "**1. Removed** the cache. It was wrong.\n## Rejected\n- A shorter lifetime\n"
+    agent.replies(reply + '\n::git-stage{cwd="/code/shop"}')
+
+    assert story(api)["agentSaid"] == "1. Removed the cache. It was wrong. […] A shorter lifetime."
+
+
+def test_a_compaction_is_not_told_as_the_work_beside_it(api):
+    drop_the_cache(api)
+    Agent(api).send("compact_summary", summary="Early on, the walrus was renamed.")
+
+    assert story(api, "walrus") is None
 
 
 def test_what_was_forgotten_is_not_told(api):
@@ -152,4 +179,4 @@ def test_the_command_prints_it(cli):  # noqa: F811
     printed = cli("search", "lookup_uncached")
 
     assert f"Asked: “{REQUEST}”\n  Then: “yes”\n  Edited: prices.py\n" in printed
-    assert "Edited since: none seen" in printed
+    assert "Edited since: no edit captured" in printed

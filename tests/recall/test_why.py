@@ -106,7 +106,8 @@ def test_it_adds_the_decisions_and_memories_about_the_file(api):
     two_changes(api)
     api.remember("Totals in prices.py are in cents", project="shop")
     api.remember("Totals in vendor/prices.py are in euros", project="shop")
-    api.post("/decisions", title="Round in src/prices.py only", why="One rule", project="shop")
+    decision = {"title": "Round in src/prices.py only", "rationale": "One rule"}
+    api.post("/decisions", **decision, project="shop")
 
     reply = api.get("/why", path="src/prices.py", project="shop")
 
@@ -141,3 +142,4 @@ def test_the_command_quotes_what_was_said(cli):  # noqa: F811
     assert line.strip().startswith("Asked: “Fix the totals")
     assert (line.count("”"), "</" in line) == (1, False)
     assert "No captured session changed" in cli("why", "other.py")
+    assert "Similar names: prices.py" in cli("why", "price")

@@ -37,14 +37,16 @@ def story_lines(story: dict[str, Any]) -> list[str]:
     if isinstance(since, dict):
         since = f"{_some(since['files'], since.get('moreFiles'))}, last on {since['last']}"
     topics = {
+        "Asked before": _some(said("askedBefore")),
         "Asked": _some(said("asked")),
         "Then": _some(said("then")),
+        "Last asked": _some(said("lastAsked")),
         "Edited": _some(story.get("edited", ()), story.get("moreEdited")),
         "Committed": _some(said("commits"), story.get("moreCommits")),
         "Next commit": _some(said("nextCommit")),
         "Last check": story.get("check"),
         "The agent said": _some(said("agentSaid")),
-        "Edited since": "none seen" if since is False else since,
+        "Edited since": since,
     }
     return [f"{name}: {' '.join(as_data(text).split())}" for name, text in topics.items() if text]
 

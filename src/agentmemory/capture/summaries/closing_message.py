@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from agentmemory.common.text import one_line
 
 _FENCED = re.compile(r"(?ms)^ {0,8}```.*?(?:^ {0,8}```|\Z)")
+# Codex ends a reply with lines for its own app, such as `::git-push{branch="main"}`.
+_DIRECTIVE = re.compile(r"(?m)^ {0,8}::[a-z][\w-]*\{.*")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[ \]\s*)?")
 _HEADING = re.compile(r"#+ .*|\*\*[^*]*[^*.!]\*\*:?|.*[─━═]{4}.*")
 _MARKUP = re.compile(r"\*\*|^#+\s*|[✅❌⚠️✓🎉]\s*")
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,2000}\)")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!^\d\.)\s+(?=[A-Z`])")
 _FILLER = re.compile(
     r"(?i)(?:all )?(?:done|set|fixed|perfect|great|excellent|sure|ok(?:ay)?)\W*"
     r"|everything looks \w+\W*"
@@ -24,7 +26,7 @@ _PASSING_STATE = re.compile(
     r"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:ed|ss)\w*)\b"
     r"|^\W*(?:commit(?:ted)?|(?:force-)?pushed|ready to)\b|nothing to commit"
     r"|\b(?:ahead of|behind|in sync with|up.to.date with) \W?(?:origin|main|master)"
-    r"|\b(?:not (?:yet )?|un)(?:pushed|committed|staged)\b|\b(?:is|are) (?:still |now )?running\b"
+    r"|\b(?:not (?:yet )?|un)(?:pushed|committed|staged)\b|\b(?:is|are) (?:still |now |currently )?running\b"
     r"|\bno (?:outstanding|local|pending) "
 )
 # What introduces code or a table stands alone only if it says what was done.
@@ -40,12 +42,15 @@ def first_sentence(text: str, limit: int) -> str:
     return one_line(_SENTENCE_END.split(line)[0], limit).rstrip(".")
 
 
-def gist(message: str, limit: int) -> str:
+def gist(message: str, limit: int, gap: str = " ") -> str:
     """Whole sentences in order, without headings, tables, code, greetings, claims of how things
-    stood at that moment, or the list of what is left."""
-    kept = ""
+    stood at that moment, or the list of what is left. `gap` stands where some were left out."""
+    kept, joint = "", " "
     for sentence in _sentences(message):
-        longer = f"{kept} {sentence}".lstrip()
+        if sentence is None:
+            joint = gap
+            continue
+        longer, joint = f"{kept}{joint}{sentence}" if kept else sentence, " "
         if len(longer) > limit:
             # A short opening, such as "Fixed the bug.", says too little alone.
             is_enough = len(kept) > limit // 3 and not kept.endswith(":")
@@ -64,26 +69,28 @@ def left_to_do(message: str) -> list[str]:
     return [item for item in items if not re.match(r"(?i)(?:none|nothing)\b", item)]
 
 
-def _sentences(message: str) -> Iterator[str]:
+def _sentences(message: str) -> Iterator[str | None]:
+    """None stands for something left out."""
     lines = [line for line, left in _lines(message) if not left]
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if _HEADING.fullmatch(line):
+            yield None
             continue
         for sentence in _SENTENCE_END.split(_plain(line)[:2000]):
             if not sentence or _FILLER.fullmatch(sentence) or _PASSING_STATE.search(sentence):
-                continue
-            if not sentence.endswith(":"):
+                yield None
+            elif not sentence.endswith(":"):
                 yield sentence if sentence[-1] in ".!?…" else sentence.rstrip(";,") + "."
             elif _BULLET.match(following):
                 yield sentence
-            elif not _UNFINISHED.search(sentence):
-                yield sentence.rstrip(":") + "."
+            else:
+                yield None if _UNFINISHED.search(sentence) else sentence.rstrip(":") + "."
 
 
 def _lines(message: str) -> list[tuple[str, bool]]:
     """Each line of text, and whether it belongs to a list of what is left to do."""
     found, left = [], False
-    for line in _FENCED.sub("---", message[:20_000]).splitlines():
+    for line in _DIRECTIVE.sub("", _FENCED.sub("---", message[:20_000])).splitlines():
         is_text = line.strip(" -=*_") and not line.lstrip().startswith("|")
         if is_text and not _BULLET.match(line):
             left = bool(_LEFT_TO_DO.fullmatch(_plain(line)))

@@ -19,6 +19,10 @@ def command(remote: Remote, **fields: object) -> Output:
         "Mentioned in": [f"{each['text']} [{each['id']}]" for each in reply["backlinks"]],
         "Linked to": [f"{each['name']} ({each['type']})" for each in reply["related"]],
         "Latest edits": [f"{each['timestamp'][:10]} {each['title']}" for each in reply["edits"]],
+        "Filed searches": [
+            f"{each['createdAt'][:10]} {each['query']} [{', '.join(each['foundIds'])}]"
+            for each in reply["searches"]
+        ],
     }
     entity = reply["entity"]
     if not any(parts.values()):

@@ -45,8 +45,10 @@ def command(remote: Remote, path: str, limit: int) -> Output:
         ],
         "Other commits": [quoted(each, _LONGEST) for each in reply["otherCommits"]],
     }
-    if not any(parts.values()):
-        yield Remark(f"No captured session changed {reply['path']}, and nothing saved names it.")
+    if notice := reply.get("notice"):
+        yield Remark(notice)
+        if similar := reply.get("similarPaths"):
+            yield Remark(f"Similar names: {', '.join(similar)}")
         return
     yield reply["path"] + (f" in {reply['project']}" if reply.get("project") else "")
     for title, lines in parts.items():

@@ -9,7 +9,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.entities.graph import Graph, naming_records
-from agentmemory.knowledge.entities.records import StoredEntity
+from agentmemory.knowledge.entities.records import FiledSearch, StoredEntity
 from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.facts.records import DISTINCT, Fact
 from agentmemory.knowledge.lessons.records import Lesson
@@ -21,6 +21,7 @@ from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
 
 _PER_PART = 12
 _LATEST_EDITS = 5
+_OF_A_SEARCH = {"id", "created_at", "query", "context", "found_ids"}
 
 
 class BriefInput(ProjectInput):
@@ -55,6 +56,8 @@ def brief(call: Call, request: BriefInput) -> Body:
         states=SEARCHABLE,
         limit=_LATEST_EDITS,
     )
+    spellings = [entity_tag(entity.name), entity_tag(request.entity)]
+    filed = Query(project=request.project, tags=spellings, limit=_PER_PART)
     return ok(
         entity=entity,
         facts=[fact.public() for fact in facts if fact.holds_at(call.now)],
@@ -65,6 +68,10 @@ def brief(call: Call, request: BriefInput) -> Body:
         edits=[
             {"id": each.id, "title": each.title, "timestamp": each.to_json()["timestamp"]}
             for each in call.records.find(Observation, edited)
+        ],
+        searches=[
+            each.model_dump(mode="json", include=_OF_A_SEARCH, exclude_none=True)
+            for each in call.records.find(FiledSearch, filed)
         ],
     )
 

@@ -5,6 +5,7 @@ is read off the catalog when it is asked for: it is right for a session that sti
 anything in it is forgotten. Its cost does not grow with the work that it spans.
 """
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -19,6 +20,7 @@ from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolKind
 from agentmemory.knowledge.memories.staleness import EDITS
+from agentmemory.search.text import english
 from agentmemory.store.query import SEARCHABLE, Query, source_tag
 from agentmemory.store.reader import Reader
 
@@ -28,6 +30,11 @@ INSTANT = timedelta(milliseconds=1)
 _PROMPT_RANK, _REPLY_RANK, _COMMAND_RANK = 7, 6, 4
 _PAGE, _MOST_TURNS, _LAST_COMMANDS = 4, 24, 8
 _LONGEST_REQUEST = 160
+_BARE_WORDS = 3
+# It agrees, picks from a list, or ends by pointing at something.
+_LEANS_BACK = re.compile(
+    r"(?i)^(?:ok(?:ay)?|yes|yeah|yep|sure|go ahead|option|\d)\b|\b(?:this|that|it|these|them)\W*$"
+)
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,17 @@ class Episode:
     def reply_after(self, moment: datetime) -> list[Observation]:
         """The replies that can tell how the work at this moment turned out, oldest first."""
         return [reply for reply in self.replies if reply.timestamp >= moment]
+
+    def request_before(self) -> str | None:
+        """The session's previous request, if this one cannot be understood without it."""
+        request = request_of(self.prompts[0]) if self.prompts else ""
+        is_bare = len(set(request.lower().split()) - english.STOP_WORDS) <= _BARE_WORDS
+        if not request or not (is_bare or _LEANS_BACK.search(request)):
+            return None
+        talk = Query(session_id=self.session_id, types=[ToolKind.CHAT.value], states=SEARCHABLE)
+        earlier = replace(talk, before=self.start, min_rank=_PROMPT_RANK, limit=_PAGE)
+        requests = map(request_of, self.records.find(Observation, earlier))
+        return next(filter(says_what_to_do, requests), None)
 
     def last_check(self) -> str | None:
         """How the last test, lint or build went, if one is among its last commands and shows it."""

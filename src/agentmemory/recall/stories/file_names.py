@@ -88,6 +88,11 @@ class FileNames:
                 return sorted([each for each in found if not is_path(each)] or found)
         return []
 
+    def like(self, path: str) -> list[str]:
+        """The files whose name holds this one's."""
+        name = posixpath.basename(path).casefold()
+        return [each for each in self.names if name and name in posixpath.basename(each).casefold()]
+
     def under(self, path: str) -> list[str]:
         """The file at this path, or the files in this folder."""
         return [each for each in self.names if each == path or each.startswith(f"{path}/")]

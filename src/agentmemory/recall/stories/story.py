@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from typing import Literal, TypeGuard
 
 from agentmemory.capture.records import Commit, Observation, Summary
 from agentmemory.capture.summaries.closing_message import gist
+from agentmemory.common import events
 from agentmemory.common.text import one_line
 from agentmemory.knowledge.memories.staleness import EDITS
 from agentmemory.recall.stories.episode import INSTANT, Episode, episode_of, request_of
@@ -16,6 +18,10 @@ _MOST_FILES, _MOST_COMMITS, _MOST_STEERING = 4, 2, 3
 _MOST_WATCHED = 30
 _LONGEST_ENDING, _LONGEST_SUBJECT = 280, 80
 
+_LEFT_OUT = " […] "
+
+Unedited = Literal["no edit captured"]
+
 
 class EditedSince(Model):
     files: list[str]
@@ -26,7 +32,11 @@ class EditedSince(Model):
 class Story(Model):
     """A field is absent where nothing shows it."""
 
+    # The request before, where `asked` leans on it, as "ok, do that" does.
+    asked_before: str | None = None
     asked: str | None = None
+    # Of a whole session, whose ending answers this request and not the first.
+    last_asked: str | None = None
     # Short prompts that followed the request.
     then: list[str] | None = None
     edited: list[str] | None = None
@@ -36,8 +46,8 @@ class Story(Model):
     check: str | None = None
     # The agent's own words, which nothing has verified.
     agent_said: str | None = None
-    # False when no later edit of its files was captured. Absent when it has no files.
-    edited_since: EditedSince | bool | None = None
+    # Absent when it has no files. Work that no hook saw may have changed them all the same.
+    edited_since: EditedSince | Unedited | None = None
 
 
 def stories(
@@ -52,7 +62,7 @@ def stories(
             break
         if isinstance(record, Summary) and record.handover:
             story = _of_session(records, record, until)
-        elif isinstance(record, Observation) and not any(_is_in(record, e) for e in episodes):
+        elif _is_work(record) and not any(_is_in(record, e) for e in episodes):
             episodes.append(episode_of(records, record, until))
             story = _of_event(record, episodes[-1], until)
         else:
@@ -71,13 +81,21 @@ def what_was_asked(episode: Episode) -> tuple[str | None, list[str] | None]:
 
 def ending(episode: Episode, moment: datetime) -> str | None:
     """The main sentences of the first reply, from this moment on, that has any."""
-    gists = (gist(r.assistant_response or "", _LONGEST_ENDING) for r in episode.reply_after(moment))
+    replies = (reply.assistant_response or "" for reply in episode.reply_after(moment))
+    gists = (gist(reply, _LONGEST_ENDING, _LEFT_OUT) for reply in replies)
     return next(filter(None, gists), None)
 
 
 def commit_line(commit: Commit) -> str:
     subject = (commit.message or "").strip().partition("\n")[0]
     return f"{commit.short_sha} {one_line(subject, _LONGEST_SUBJECT)}".strip()
+
+
+def _is_work(record: Record) -> TypeGuard[Observation]:
+    """A compaction retells the whole session, so the request beside it is not its own."""
+    if not isinstance(record, Observation):
+        return False
+    return bool(record.tool_name or record.user_prompt or record.hook_type == events.REPLY)
 
 
 def _is_in(event: Observation, episode: Episode) -> bool:
@@ -99,7 +117,7 @@ def _of_event(event: Observation, episode: Episode, until: datetime | None) -> S
     story.edited_since = _edited_since(episode.records, event.project, watched, until)
     is_the_request = episode.prompts[:1] == [event]
     if story.to_json() or not is_the_request:
-        story.asked = asked
+        story.asked, story.asked_before = asked, episode.request_before()
     return story
 
 
@@ -108,8 +126,7 @@ def _of_session(records: Reader, summary: Summary, until: datetime | None) -> St
     assert note
     story = _done(summary.files_modified, note.commits)
     story.asked = one_line(note.task or next(iter(note.asked), ""), 160) or None
-    # The outcome answers the last request, so it must not pass for the answer to the first.
-    story.then = [one_line(note.last_request, 160)] if note.last_request else None
+    story.last_asked = one_line(note.last_request or "", 160) or None
     story.check = note.last_check
     story.agent_said = gist(note.outcome or "", _LONGEST_ENDING) or None
     watched = dict.fromkeys(summary.files_modified, summary.created_at)
@@ -128,7 +145,7 @@ def _done(edited: Sequence[str], commits: Sequence[str]) -> Story:
 
 def _edited_since(
     records: Reader, project: str | None, files: Mapping[str, datetime], until: datetime | None
-) -> EditedSince | bool | None:
+) -> EditedSince | Unedited | None:
     watched = dict(list(files.items())[:_MOST_WATCHED])
     if not watched:
         return None
@@ -144,7 +161,7 @@ def _edited_since(
     last = {group.name: group.latest for group in records.tag_counts(Observation, "file:", later)}
     changed = [path for path, seen in watched.items() if last.get(path, seen) > seen]
     if not changed:
-        return False if len(watched) == len(files) else None
+        return "no edit captured" if len(watched) == len(files) else None
     return EditedSince(
         files=changed[:_MOST_FILES],
         more_files=len(changed[_MOST_FILES:]) or None,

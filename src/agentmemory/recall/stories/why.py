@@ -41,12 +41,12 @@ class WhyInput(ProjectInput):
 def why(call: Call, request: WhyInput) -> Body:
     """Learn why a file is the way it is: the requests that changed it, how each ended, their
     commits, and the decisions and memories about it. Use it before changing code that looks odd."""
-    forms = readings(request.path)
+    forms = readings(request.path) or [request.path]
     projects = [request.project] if request.project else _projects(call)
+    names = {project: _names_in(call, project) for project in projects}
     files = [
         _File(call, project, known, path)
-        for project in projects
-        for known in [_names_in(call, project)]
+        for project, known in names.items()
         for path in known.matches(forms)
     ]
     if len(files) > 1 and not request.project:
@@ -54,10 +54,11 @@ def why(call: Call, request: WhyInput) -> Body:
         files = [file for file in files if file.is_the_projects()] or files[-1:]
     if len(files) == 1:
         return ok(**files[0].account(request.limit))
-    if not files and forms:
+    if not files:
         # A decision or a memory may name it in its text alone.
         unseen = _File(call, request.project, FileNames(call, request.project), forms[-1])
-        return ok(**unseen.account(request.limit))
+        alike = dict.fromkeys(path for known in names.values() for path in known.like(forms[-1]))
+        return ok(**unseen.account(request.limit), similarPaths=list(alike)[:_MOST_CANDIDATES])
     candidates = [{"path": file.path, "project": file.project} for file in files]
     return ok(
         path=request.path,
@@ -103,7 +104,10 @@ class _File:
             if self._is_in(commit) and commit_line(commit) not in told
         ]
         decisions, memories = self._saved()
+        is_unknown = not (changes or others or decisions or memories)
+        nothing = f"No captured session changed {self.path}, and nothing saved names it."
         return {
+            **({"notice": nothing} if is_unknown else {}),
             "path": self.path,
             "project": self.project,
             "sessions": len(sessions),
@@ -200,6 +204,7 @@ class _File:
             "timestamp": to_iso(last.timestamp),
             "sessionId": episode.session_id,
             "obsId": last.id,
+            "askedBefore": episode.request_before(),
             "asked": asked,
             "then": then,
             "agentSaid": ending(episode, last.timestamp),
