@@ -26,7 +26,8 @@ _PASSING_STATE = re.compile(
     r"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:ed|ss)\w*)\b"
     r"|^\W*(?:commit(?:ted)?|(?:force-)?pushed|ready to)\b|nothing to commit"
     r"|\b(?:ahead of|behind|in sync with|up.to.date with) \W?(?:origin|main|master)"
-    r"|\b(?:not (?:yet )?|un)(?:pushed|committed|staged)\b|\b(?:is|are) (?:still |now |currently )?running\b"
+    r"|\b(?:not (?:yet )?|un)(?:pushed|committed|staged)\b"
+    r"|\b(?:is|are) (?:still |now |currently )?running\b"
     r"|\bno (?:outstanding|local|pending) "
 )
 # What introduces code or a table stands alone only if it says what was done.
