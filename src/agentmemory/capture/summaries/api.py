@@ -14,7 +14,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 
 # Raise it when a change to the rules should reach the summaries that are already stored.
-RULES = 2
+RULES = 3
 
 _MOST_IN_NARRATIVE = 12
 
