@@ -131,3 +131,39 @@ def test_a_check_is_told_with_its_folder_but_not_with_its_worktree(api):
     api.observe(data, hook="post_tool_use", session="s1", project="shop", cwd="/code/shop/web")
     agent.ends()
     assert told(api) == ["- Checks in use: `cd api && cargo test`, `cd web && npm test`"]
+
+
+def test_a_slow_check_that_the_agent_keeps_running_is_named(api):
+    agent = Agent(api)
+    for command in ["make test"] * 3 + ["make lint"]:
+        agent.uses("Bash", {"backgroundTaskId": "b1"}, command=command, run_in_background=True)
+    agent.ends()
+    assert told(api) == ["- Checks in use: `make test`"]
+
+
+def test_a_check_is_not_named_in_the_form_that_a_correction_says_fails(api):
+    work(api, "a")
+    agent = Agent(api, "in-web-already")
+    agent.runs("npm run lint")
+    agent.ends()
+    assert told(api)[0] == "- Checks in use: `uv run pytest -q`, `cd web && npm run lint`"
+
+
+def test_one_check_in_many_folders_does_not_crowd_out_the_others(api):
+    agent = Agent(api)
+    for number in range(12):
+        agent.runs(f"cd /code/shop/app{number} && go vet ./...")
+    agent.runs("cd /code/shop/web && npm test")
+    agent.ends()
+    assert "`cd web && npm test`" in told(api)[0]
+
+
+def test_a_formatters_diff_is_told_as_what_it_means(api):
+    agent = Agent(api)
+    agent.fails("cargo fmt --check", "Diff in /code/shop/src/lib.rs:1:\n-fn a()  {}\n+fn a() {}")
+    agent.runs("cargo fmt --all")
+    agent.runs("cargo fmt --check")
+    agent.ends()
+    assert told(api)[1:] == [
+        "- If `cargo fmt --check` finds unformatted files, run `cargo fmt --all` first."
+    ]

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from agentmemory.advice.file_purpose import purpose_of
 from agentmemory.advice.fixes import safety
-from agentmemory.advice.runs import RULES_VERSION, Act, Run, run_of
+from agentmemory.advice.runs import RULES_VERSION, Act, Run, run_of, runs_begun
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.paths import is_path, is_scratch, relative_path
 from agentmemory.common.text import one_line
@@ -46,6 +46,7 @@ class Check(Seen):
     key: str
     narrowed: bool = False
     passed: bool = False
+    times: int = 1
 
 
 class Failing(Seen):
@@ -101,7 +102,7 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
         branch=session.branch,
         created_at=session.last_active,
         rules_version=RULES_VERSION,
-        checks=_checks(runs),
+        checks=_checks([*runs, *runs_begun(observations)]),
         reads=_reads(observations),
         follow_ups=[
             Seen(text=one_line(each.user_prompt or "", _LONGEST_FOLLOW_UP), observation_id=each.id)
@@ -169,6 +170,7 @@ def _checks(runs: list[Run]) -> list[Check]:
                     key=f"{folder.strip('.')} {_SCRIPT_RUNNER.sub('', step.action)} {step.purpose}",
                     narrowed=is_narrowed(step),
                     passed=step in run.outcome.passed or bool(earlier and earlier.passed),
+                    times=earlier.times + 1 if earlier else 1,
                 )
     return sorted(found.values(), key=lambda check: check.narrowed)[:_MOST_OF_EACH]
 

@@ -14,7 +14,7 @@ from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 from agentmemory.common.tool_calls.shell import Step
 
 # Raise it when a rule changes what is learned. Stores then learn again in the background.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _FEW_LINES = 12
 # A second checkout that is kept inside the first.
@@ -24,7 +24,7 @@ FOLDER_KEYS = ("workdir", "cwd", "dirpath", "directory")
 
 @dataclass(frozen=True)
 class Run:
-    """A command line that ran to its end."""
+    """A command line that ran to its end, unless it comes from `runs_begun`."""
 
     observation: Observation
     call: ToolCall
@@ -80,6 +80,13 @@ def run_of(observation: Observation) -> Run | None:
         return None
     outcome = outcome_of(call)
     return Run(observation, call, outcome) if outcome.finished else None
+
+
+def runs_begun(observations: Iterable[Observation]) -> list[Run]:
+    """The commands that were still running when their call returned, as slow checks often are."""
+    calls = ((each, each.call) for each in observations if each.type == ToolKind.COMMAND)
+    begun = ((each, call) for each, call in calls if call and call.running and not call.cancelled)
+    return [Run(each, call, outcome_of(call)) for each, call in begun]
 
 
 def acts_of(observations: Iterable[Observation]) -> list[Act]:

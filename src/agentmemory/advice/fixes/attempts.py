@@ -10,6 +10,7 @@ from itertools import islice, pairwise, takewhile
 from agentmemory.advice.fixes import safety
 from agentmemory.advice.fixes.cure import Cure, change_between, change_in_manner, is_offerable
 from agentmemory.advice.runs import Act, Run
+from agentmemory.capture.outcomes.causes import UNFORMATTED, all_problems
 from agentmemory.capture.outcomes.outcome import Status
 from agentmemory.common.paths import relative_path
 from agentmemory.common.tool_calls import programs, shell
@@ -124,6 +125,8 @@ def _is_cured(failure: Run, retry: Run, step: Step) -> bool | None:
     )
     if not (before.text and whole and retry.call.output.strip()):
         return None
+    if before.text == UNFORMATTED and before.fingerprint in all_problems(retry.call.output):
+        return False
     if before.text.rstrip("…")[:120] in " ".join(retry.call.output.split()):
         return False
     if retry.outcome.status is Status.UNKNOWN:

@@ -53,13 +53,12 @@ def _new(call: Call, attempt: Attempt) -> list[Fix]:
     is_fixer = attempt.step.purpose == "lint" and attempt.cure.is_fixer
     if not (attempt.worked and (clears or (not removes and (cause.text or is_fixer)))):
         return []
-    wrong = [word for word in attempt.step.prefix if word in attempt.cure.drop]
     fix = Fix(
         id=f"fix_{short_hash(failure.id, attempt.cure.key)}",
         project=failure.project,
         agent_id=failure.agent_id,
         action=attempt.step.action,
-        failed_as=" ".join([*wrong, attempt.step.action]) if wrong else None,
+        failed_as=_failed_as(attempt),
         error=cause.text,
         fingerprint=cause.fingerprint,
         cure=attempt.cure,
@@ -78,6 +77,13 @@ def _new(call: Call, attempt: Attempt) -> list[Fix]:
     deleted_as = [make(each) for each in as_it_was for make in (_ban_id, _first_release_id)]
     records = call.workspace.store.records
     return [] if any(records.forgotten_at(Fix, each) for each in deleted_as) else [fix]
+
+
+def _failed_as(attempt: Attempt) -> str | None:
+    step = attempt.step
+    wrong = [word for word in step.prefix if word in attempt.cure.drop]
+    only_checks = sorted(step.flags & shell.CHECK_FLAGS) if step.purpose == "lint" else []
+    return " ".join([*wrong, step.action, *only_checks]) if wrong or only_checks else None
 
 
 def _cleared_folder(attempt: Attempt) -> str | None:

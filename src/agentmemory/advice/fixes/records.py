@@ -36,7 +36,8 @@ class Fix(Record):
 
     project: str | None = None
     action: str
-    # The action with the words that the cure takes away, such as a wrong wrapper.
+    # The action with the words that the cure takes away, such as a wrong wrapper, and with
+    # the flag that makes a formatter only check.
     failed_as: str | None = None
     error: str
     fingerprint: str

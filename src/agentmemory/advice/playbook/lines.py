@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 from agentmemory.advice.fixes.records import Fix
 from agentmemory.advice.playbook.records import Line, Mark, Part
 from agentmemory.advice.practice import Check, Practice, Seen, latest_practice
+from agentmemory.capture.outcomes.causes import UNFORMATTED
 from agentmemory.common.tool_calls import shell
 from agentmemory.core.budget import as_code, quoted
 from agentmemory.core.workspace import Call
@@ -29,6 +30,7 @@ _HALF_LIFE = 15
 _LEAST_WEIGHT = 0.25
 _HABIT_SESSIONS = 3
 _HABIT_SHARE = 0.15
+_TIMES_IN_ONE_SESSION = 3
 _ALIKE = 0.5
 _LONGEST_ONE_OFF = 240
 _CURE_LIFE = timedelta(days=90)
@@ -70,7 +72,7 @@ def playbook_of(call: Call, project: str) -> list[Line]:
     fixes = [fix for fix in call.records.find(Fix, query) if fix.offered]
     marks = {mark.line.id: mark.line for mark in call.records.find(Mark, Query(project=project))}
     found: dict[Part, Iterable[Line]] = {
-        "checks": _checks(practice),
+        "checks": _checks(practice, fixes),
         "corrections": _corrections(fixes, practice),
         "requests": _requests(practice, call),
         "files": _files(practice),
@@ -96,7 +98,29 @@ def _is_habit(evidence: _Evidence[S], practice: Sequence[Practice]) -> bool:
     return len(evidence.sessions) >= _HABIT_SESSIONS and evidence.weight >= _HABIT_SHARE * total
 
 
-def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
+def _checks(practice: Sequence[Practice], fixes: Sequence[Fix]) -> list[Line]:
+    """The checks in use. The same one in a second folder comes after all the different ones."""
+    found = [(line, shell.steps(usual.text)[-1]) for line, usual in _usual_checks(practice)]
+    placed = {(step.action, step.folder) for _, step in found}
+    # A shell that was in the folder already shows no `cd`, and that form fails from the top.
+    needs_folder = {
+        fix.action
+        for fix in fixes
+        if fix.cure and fix.cure.folder and (fix.action, fix.cure.folder) in placed
+    }
+    first: dict[tuple[str, str], Line] = {}
+    again = []
+    for line, step in found:
+        if not step.folder and step.action in needs_folder:
+            continue
+        if (step.action, step.purpose) in first:
+            again.append(line)
+        else:
+            first[step.action, step.purpose] = line
+    return [*first.values(), *again]
+
+
+def _usual_checks(practice: Sequence[Practice]) -> Iterator[tuple[Line, Check]]:
     """Each check in its usual form. A form that was seen to pass is preferred."""
     checks: dict[str, _Evidence[Check]] = defaultdict(_Evidence)
     forms: dict[str, _Evidence[Check]] = defaultdict(_Evidence)
@@ -106,8 +130,9 @@ def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
             forms[check.text].add(age, session, check)
     for key, evidence in _strongest(checks):
         passed = {check.text for check in evidence.seen if check.passed}
-        # A check that prints nothing when it passes is often piped, and so never known to.
-        if passed or len(evidence.sessions) > 1:
+        # A check that is piped or slow may never be seen to pass. Coming back to it vouches for it.
+        times = sum(check.times for check in evidence.seen)
+        if passed or len(evidence.sessions) > 1 or times >= _TIMES_IN_ONE_SESSION:
             usual = max(
                 evidence.seen,
                 key=lambda c: (
@@ -119,7 +144,7 @@ def _checks(practice: Sequence[Practice]) -> Iterator[Line]:
             )
             is_one_off = usual.narrowed and len(forms[usual.text].sessions) < _HABIT_SESSIONS
             text = _without_targets(usual.text) if is_one_off else usual.text
-            yield evidence.line("checks", key, as_code(text, 200), usual)
+            yield evidence.line("checks", key, as_code(text, 200), usual), usual
 
 
 def _without_targets(command: str) -> str:
@@ -146,10 +171,7 @@ def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Lin
     told: set[str] = set()
     for key, alike in sorted(by_cure.items(), key=lambda pair: -weight(pair[1])):
         fix = max(alike, key=lambda each: (bool(each.error), len(each.worked_in)))
-        error = f" with {quoted(fix.error, 110)}" if fix.error else ""
-        if fix.clears:
-            error = f" on files in {as_code(fix.clears, 100)}"
-        text = f"If {as_code(fix.failed_as or fix.action, 80)} fails{error}, {fix.rule}."
+        text = f"If {as_code(fix.failed_as or fix.action, 80)} {_trouble(fix)}, {fix.rule}."
         sessions = len({session for each in alike for session in each.session_ids})
         # What happened once earns a line only if that is short and could happen again.
         is_worth_it = sessions > 1 or (len(text) <= _LONGEST_ONE_OFF and not fix.clears)
@@ -163,6 +185,14 @@ def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Lin
                 last_seen_at=max(each.last_worked_at for each in alike),
                 source_ids=[fix.id],
             )
+
+
+def _trouble(fix: Fix) -> str:
+    if fix.clears:
+        return f"fails on files in {as_code(fix.clears, 100)}"
+    if fix.error == UNFORMATTED:
+        return "finds unformatted files"
+    return f"fails with {quoted(fix.error, 110)}" if fix.error else "fails"
 
 
 def _requests(practice: Sequence[Practice], call: Call) -> Iterator[Line]:

@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from agentmemory.capture.outcomes.runners import RUNNERS, captured, line_pattern, matches_in
+from agentmemory.capture.outcomes.runners import RUNNERS, Runner, captured, line_pattern, matches_in
 from agentmemory.common.text import one_line
 from agentmemory.store.record import short_hash
+
+# The cause of any formatter's failed check. Each formatter has a fingerprint of its own.
+UNFORMATTED = "Files are not formatted"
 
 _MOST_TESTS = 50
 _DECORATION = " \t│┃|✘✖×✗❌>\u2009"
@@ -63,8 +66,11 @@ def find_cause(output: str) -> Cause:
     if "\\n\\n" in output:  # Some commit hooks print their newlines escaped.
         output = output.replace("\\n", "\n")
     tests, message = _failed_tests(output)
-    problem, is_in_code = (message, False) if message else _reported_problem(output)
+    problem, runner = (message, None) if message else _reported_problem(output)
     text = one_line(problem or _telling_line(output), 240)
+    if runner and runner.formats:
+        return Cause(UNFORMATTED, _fingerprint(text), tests, is_in_code=True)
+    is_in_code = runner is not None and runner.purpose != "other"
     file = located[1] if (located := _SOURCE_LINE.match(text)) else ""
     # One failed assertion reads like any other, so its test is part of what it is.
     test = "".join(tests[:1] or _PYTEST_HEADING.findall(output)[:1])
@@ -104,13 +110,13 @@ def _failed_tests(output: str) -> tuple[tuple[str, ...], str]:
     return (), ""
 
 
-def _reported_problem(output: str) -> tuple[str, bool]:
-    """The first fault that a runner reports, and whether that runner judges code."""
+def _reported_problem(output: str) -> tuple[str, Runner | None]:
+    """The first fault that a runner reports, and that runner."""
     found = [(matches[0], each) for each, matches in matches_in(output, "problem").items()]
     if not found:
-        return "", False
+        return "", None
     first, runner = min(found, key=lambda pair: pair[0].end())
-    return captured(first) or first[0].strip(), runner.purpose != "other"
+    return captured(first) or first[0].strip(), runner
 
 
 def _telling_line(output: str) -> str:

@@ -28,6 +28,8 @@ class Runner:
     """A line that names a failed test, in its group."""
     why: str = ""
     """The message of a failed test. Unlike `problem`, a passing run may print it too."""
+    formats: bool = False
+    """Its `problem` only opens a diff or a list of files, and means that they need formatting."""
 
 
 Field = Literal["failed", "passed", "problem", "test"]
@@ -68,6 +70,7 @@ RUNNERS = (
         failed=r"(\d+ files? would be reformatted)",
         passed=r"\d+ files? (?:would be left unchanged|already formatted)\.?$",
         problem=r"((?i:would reformat)):? \S|unformatted: (.+)",
+        formats=True,
     ),
     Runner("pre-commit", "lint", problem=r".*\.\.\.Failed\n- (hook id: .+)"),
     # JavaScript
@@ -121,6 +124,12 @@ RUNNERS = (
         "prettier", "lint",
         passed=r"All matched files use Prettier code style",
         problem=r"\[warn\] (Code style issues found)",
+        formats=True,
+    ),
+    Runner(
+        "biome format", "lint",
+        problem=r"× (Formatter would have printed the following content)",
+        formats=True,
     ),
     Runner(
         "biome", "lint",
@@ -166,7 +175,7 @@ RUNNERS = (
         passed=r"Finished .*target\(s\) in ",
         problem=r"(error(?:\[E\d+\])?: .+)\n *--> ",
     ),
-    Runner("rustfmt", "lint", problem=r"(Diff in) \S+\.rs"),
+    Runner("rustfmt", "lint", problem=r"(Diff in) \S+\.rs", formats=True),
     # Java
     Runner(
         "junit", "test",

@@ -32,6 +32,7 @@ PACKAGE_OPTION = re.compile(r"-[CFp]|--(?:filter|prefix|cwd|dir|package|project|
 # Options that run only some of the tests.
 PICKS_TESTS = frozenset(
     {"-k", "-m", "-run", "-t", "--grep", "--testNamePattern", "--lf", "--lib", "--doc", "-short"}
+    | {"--testPathPattern", "--testPathPatterns"}
 )
 INTERPRETER = re.compile(r"node|tsx|ts-node|python[\d.]*|ruby|php|perl|elixir|(?:ba|z)?sh|pwsh")
 SHELL = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell")

@@ -25,7 +25,7 @@ _SUBCOMMAND = re.compile(r":?[a-z][\w:.-]*")
 _KEYWORDS = ("if", "elif", "else", "then", "while", "until", "do", "!", "{", "}")
 _BLOCK_ENDS = ("fi", "done", "esac")
 _BLOCK_STARTS = ("if", "while", "until", "for", "case")
-_CHECK_FLAGS = frozenset(
+CHECK_FLAGS = frozenset(
     {"--check", "--check-formatted", "--verify-no-changes", "--dry-run", "--diff", "-l", "-d"}
 )
 _FIX_FLAGS = frozenset({"--fix", "--write", "--apply", "--autocorrect"})
@@ -328,7 +328,7 @@ def _purpose(step: Step) -> Purpose:
     if names[0] in ("git", "gh", "glab") or installs:
         return "other"
     words = set(re.split(r"[^a-z0-9]+", step.action.lower()))
-    only_checks = "check" in words or not _CHECK_FLAGS.isdisjoint(step.flags)
+    only_checks = "check" in words or not CHECK_FLAGS.isdisjoint(step.flags)
     if words & programs.FIX_WORDS or any(map(programs.FORMATTER.fullmatch, names)):
         if only_checks and step.flags.isdisjoint({"-w", "--write"}):
             return "lint"
