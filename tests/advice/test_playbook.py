@@ -167,3 +167,25 @@ def test_a_formatters_diff_is_told_as_what_it_means(api):
     assert told(api)[1:] == [
         "- If `cargo fmt --check` finds unformatted files, run `cargo fmt --all` first."
     ]
+
+
+def test_a_check_whose_errors_tail_keeps_hiding_is_warned_of(api):
+    closing = "✖ 1 problem (1 error, 0 warnings)"
+    for name, warned in (("a", False), ("b", True)):
+        agent = Agent(api, name)
+        agent.runs("npm run lint 2>&1 | tail -2", closing)
+        agent.runs("npm run lint 2>&1 | head -30", f"  1:7  error  'tax' is unused\n{closing}")
+        agent.runs("pytest | tail -2", "E   KeyError: 'vat'\n1 failed in 0.1s")
+        agent.runs("pytest | head -30", "E   KeyError: 'vat'\n1 failed in 0.1s")
+        agent.ends()
+        about_tail = [each.split("`")[1] for each in told(api) if "`| tail`" in each]
+        assert about_tail == ["npm run lint"] * warned
+
+
+def test_a_cure_is_told_for_each_command_that_it_mended_while_there_is_room(api):
+    agent = Agent(api)
+    for check, missing in (("pytest", "cart"), ("mypy .", "plugin")):
+        agent.fails(check, f"ModuleNotFoundError: No module named '{missing}'")
+        agent.runs(f"uv run {check}")
+    agent.ends()
+    assert {each.split("`")[1] for each in told(api)[1:]} == {"pytest", "mypy"}

@@ -6,6 +6,7 @@ that neither has to read any session again.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 
 from pydantic import Field
 
@@ -73,11 +74,15 @@ class Practice(Record):
     follow_ups: list[Seen] = Field(default_factory=list)
     # The tests and errors that were still failing when the session last looked.
     failing: list[Failing] = Field(default_factory=list)
+    # The checks that were run again only because `tail` had cut off why they failed.
+    cut_short: list[Seen] = Field(default_factory=list)
     # When each check last passed.
     passed_at: dict[str, Timestamp] = Field(default_factory=dict)
 
     def entry(self) -> Entry:
-        quoted = (*self.checks, *self.reads.values(), *self.follow_ups, *self.failing)
+        quoted = chain(
+            self.checks, self.reads.values(), self.follow_ups, self.failing, self.cut_short
+        )
         return Entry(
             time=self.created_at,
             project=self.project,
@@ -110,6 +115,7 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
             if len(each.user_prompt or "") <= _LONGEST_FOLLOW_UP
         ][-_MOST_OF_EACH:],
         failing=_left_failing(acts),
+        cut_short=_cut_short(acts),
         passed_at=passes_in(runs),
     )
 
@@ -173,6 +179,17 @@ def _checks(runs: list[Run]) -> list[Check]:
                     times=earlier.times + 1 if earlier else 1,
                 )
     return sorted(found.values(), key=lambda check: check.narrowed)[:_MOST_OF_EACH]
+
+
+def _cut_short(acts: Sequence[Act]) -> list[Seen]:
+    found: dict[str, Seen] = {}
+    for cut, again in pairwise(acts):
+        if isinstance(cut, Run) and isinstance(again, Run) and (step := cut.outcome.step):
+            hid_cause = cut.outcome.failed and "tail" in step.filters and not cut.outcome.cause.text
+            is_rerun = [each.words for each in again.steps] == [step.words]
+            if hid_cause and is_rerun and step.is_check and again.outcome.cause.text:
+                found[step.action] = Seen(text=step.action, observation_id=cut.observation.id)
+    return list(found.values())[:_MOST_OF_EACH]
 
 
 def _reads(observations: Sequence[Observation]) -> dict[str, Seen]:

@@ -157,7 +157,8 @@ def _without_targets(command: str) -> str:
 
 
 def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Line]:
-    """One line for each cure, under the error that it has cured most often."""
+    """Each cure under the error that it has cured most often, then the checks that `tail` cuts
+    short. Any room that is left goes to the other commands that those cures have mended."""
     by_cure: dict[str, list[Fix]] = defaultdict(list)
     for fix in fixes:
         if fix.cure and not (practice and practice[0].created_at - fix.last_worked_at > _CURE_LIFE):
@@ -169,22 +170,51 @@ def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Lin
         return sum(0.5 ** (ages.get(session, len(ages)) / _HALF_LIFE) for session in sessions)
 
     told: set[str] = set()
+    further: dict[str, list[Fix]] = defaultdict(list)
     for key, alike in sorted(by_cure.items(), key=lambda pair: -weight(pair[1])):
-        fix = max(alike, key=lambda each: (bool(each.error), len(each.worked_in)))
-        text = f"If {as_code(fix.failed_as or fix.action, 80)} {_trouble(fix)}, {fix.rule}."
-        sessions = len({session for each in alike for session in each.session_ids})
+        line, fix = _correction(key, alike)
         # What happened once earns a line only if that is short and could happen again.
-        is_worth_it = sessions > 1 or (len(text) <= _LONGEST_ONE_OFF and not fix.clears)
+        is_worth_it = line.sessions > 1 or (len(line.text) <= _LONGEST_ONE_OFF and not fix.clears)
         if is_worth_it and weight(alike) >= _LEAST_WEIGHT / 4 and fix.fingerprint not in told:
             told.add(fix.fingerprint)
-            yield Line(
-                id=_line_id("corrections", key),
-                part="corrections",
-                text=text,
-                sessions=sessions,
-                last_seen_at=max(each.last_worked_at for each in alike),
-                source_ids=[fix.id],
+            yield line
+            for other in alike:
+                if other.action != fix.action and other.error and not other.clears:
+                    further[f"{key} {other.action}"].append(other)
+    yield from _cut_short(practice)
+    for key, alike in sorted(further.items(), key=lambda pair: -weight(pair[1])):
+        line, fix = _correction(key, alike)
+        if weight(alike) >= _LEAST_WEIGHT and fix.fingerprint not in told:
+            told.add(fix.fingerprint)
+            yield line
+
+
+def _correction(key: str, alike: Sequence[Fix]) -> tuple[Line, Fix]:
+    """The line for fixes that share a cure, and the one that it quotes."""
+    fix = max(alike, key=lambda each: (bool(each.error), len(each.worked_in)))
+    line = Line(
+        id=_line_id("corrections", key),
+        part="corrections",
+        text=f"If {as_code(fix.failed_as or fix.action, 80)} {_trouble(fix)}, {fix.rule}.",
+        sessions=len({session for each in alike for session in each.session_ids}),
+        last_seen_at=max(each.last_worked_at for each in alike),
+        source_ids=[fix.id],
+    )
+    return line, fix
+
+
+def _cut_short(practice: Sequence[Practice]) -> Iterator[Line]:
+    checks: dict[str, _Evidence[Seen]] = defaultdict(_Evidence)
+    for age, session in enumerate(practice):
+        for seen in session.cut_short:
+            checks[seen.text].add(age, session, seen)
+    for action, evidence in _strongest(checks):
+        if (sessions := len(evidence.sessions)) > 1:
+            text = (
+                f"{as_code(action, 80)} prints its errors above its last lines: with `| tail`,"
+                f" {sessions} sessions had to run it again to see them."
             )
+            yield evidence.line("corrections", f"tail {action}", text, evidence.seen[0])
 
 
 def _trouble(fix: Fix) -> str:
