@@ -72,6 +72,11 @@ class Server(Client):
         clock_id = ~worker.pid << 3 | 2  # What Linux's clock_getcpuclockid gives.
         return lambda: time.clock_gettime(clock_id) + time.thread_time()
 
+    def processor_seconds(self) -> float:
+        """What the server's processes have used so far."""
+        server = psutil.Process(self.process.pid)
+        return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
+
     def wait_until_idle(self) -> Any:
         """Wait for the index to warm and for every due job, embedding among them."""
         while True:
@@ -83,20 +88,25 @@ class Server(Client):
             time.sleep(0.25)
 
 
-@contextmanager
-def serve(home: Path, command: Sequence[str] = SERVE, **settings: str) -> Iterator[Server]:
-    """Run a server on `home` with these settings and none of the user's own."""
+def environment_for(home: Path, **settings: str) -> dict[str, str]:
+    """For a process that works on `home` with these settings and none of the user's own."""
     own = {
         name for each in Settings.model_fields.values() for name in each.validation_alias.choices
     }
     inherited = {name: value for name, value in os.environ.items() if name not in own}
+    return inherited | {"AGENTMEMORY_HOME": str(home), **settings}
+
+
+@contextmanager
+def serve(home: Path, command: Sequence[str] = SERVE, **settings: str) -> Iterator[Server]:
+    """Run a server on `home` with these settings and none of the user's own."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    variables = {"AGENTMEMORY_HOME": str(home), "III_REST_PORT": str(port), **settings}
+    variables = environment_for(home, **{"III_REST_PORT": str(port), **settings})
     home.mkdir(parents=True, exist_ok=True)
     log_path = home / "server.log"
     with log_path.open("ab") as log:
-        process = subprocess.Popen(command, env=inherited | variables, stdout=log, stderr=log)
+        process = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
     server = Server(port, process)
     try:
         deadline = time.monotonic() + _START_SECONDS

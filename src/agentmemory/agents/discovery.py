@@ -1,6 +1,7 @@
 """Finds transcripts, and the reader for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -11,8 +12,8 @@ from agentmemory.agents.hosts.codex import transcripts as codex
 from agentmemory.agents.hosts.copilot import transcripts as copilot
 from agentmemory.agents.hosts.gemini import transcripts as gemini
 from agentmemory.agents.hosts.opencode import transcripts as opencode
-from agentmemory.agents.json_parts import Json
-from agentmemory.agents.transcripts.lines import TranscriptFile
+from agentmemory.agents.json_parts import Json, mapping, string
+from agentmemory.agents.transcripts.lines import TranscriptFile, UnreadableTranscriptError
 from agentmemory.common.events import Event
 
 _SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -71,6 +72,26 @@ def history_of(reader: Reader) -> list[Path]:
             if path.is_file()
         ]
     )
+
+
+def newest_sessions_first(changed_at: Mapping[Path, float]) -> list[list[Path]]:
+    """Each session's files, its main log first. Takes the time at which each file last changed."""
+    sessions: dict[object, list[Path]] = {}
+    for path in _main_logs_first(list(changed_at)):
+        sessions.setdefault(_session_of(path) or path, []).append(path)
+    return sorted(sessions.values(), key=lambda paths: -max(changed_at[each] for each in paths))
+
+
+def _session_of(path: Path) -> str:
+    """For the agents that give a subagent a log of its own."""
+    if path.name.endswith(_SUFFIXES):
+        with suppress(UnreadableTranscriptError):  # The import meets it too, and reports it.
+            for line in islice(TranscriptFile(path).lines(), _LINES_TO_RECOGNISE):
+                if codex.recognises(line):
+                    return codex.session_in(mapping(line["payload"]))
+                if any(reader.recognises(line) for reader in READERS):
+                    return string(line.get("sessionId"))
+    return ""
 
 
 def in_history_folder(path: Path) -> bool:

@@ -15,6 +15,7 @@ from agentmemory.common.home import DEFAULT_TENANT, data_home, environment, runn
 from agentmemory.server.lock import data_lock
 
 if TYPE_CHECKING:
+    from agentmemory.core.workspace import Call
     from agentmemory.server.tenants import Caller
 
 _LOCK_WAIT_SECONDS = 15
@@ -56,6 +57,20 @@ def connect(tenant: str | None = None) -> Iterator[Connection]:
             yield Transport(ServerAddress.from_environment(variables | {"AGENTMEMORY_URL": url}))
         else:
             yield stack.enter_context(_open_store(variables.get("AGENTMEMORY_TENANT")))
+
+
+@contextmanager
+def local_call(connection: Connection, operation: str) -> Iterator["Call | None"]:
+    """A call into the store that this process has open, or None if a server has it."""
+    if isinstance(connection, Transport):
+        yield None
+        return
+    from agentmemory.core.operations import visible_records
+    from agentmemory.core.workspace import Call
+
+    with connection.caller.tenants.lend(connection.caller.tenant) as workspace:
+        records = visible_records(workspace, None, narrow=False)
+        yield Call(workspace, operation, workspace.settings.agent_id, records, workspace.clock())
 
 
 def health_of(connection: Connection) -> dict[str, Any]:

@@ -11,7 +11,7 @@ def bounded(value: Any, limit: int) -> Any:
     """A JSON value of about `limit` characters at most, with its shape kept where possible."""
     if isinstance(value, str):
         return head_and_tail(value, limit)
-    if not isinstance(value, dict | list) or _size(value) <= limit:
+    if not isinstance(value, dict | list) or size_of(value) <= limit:
         return value
     items = list(value.items() if isinstance(value, dict) else enumerate(value))
     room = max(limit // 100, 2)
@@ -20,19 +20,20 @@ def bounded(value: Any, limit: int) -> Any:
         items = [*items[: room // 2], note, *items[-(room // 2) :]]
     # Small parts stay whole, and the large ones share what is left.
     kept = {}
-    for done, (key, part) in enumerate(sorted(items, key=lambda item: _size(item[1]))):
+    for done, (key, part) in enumerate(sorted(items, key=lambda item: size_of(item[1]))):
         kept[key] = bounded(part, max(limit // (len(items) - done), 80))
-        limit -= _size(kept[key])
+        limit -= size_of(kept[key])
     if isinstance(value, dict):
         return {str(key)[:200]: kept[key] for key, _ in items}
     return [kept[key] for key, _ in items]
 
 
-def _size(value: object) -> int:
+def size_of(value: object) -> int:
+    """About how many characters it takes as JSON."""
     if isinstance(value, dict):
-        return sum(len(key) + _size(part) for key, part in value.items()) + 2
+        return sum(len(key) + size_of(part) for key, part in value.items()) + 2
     if isinstance(value, list):
-        return sum(map(_size, value)) + 2
+        return sum(map(size_of, value)) + 2
     return len(value) + 2 if isinstance(value, str) else 8
 
 

@@ -15,6 +15,7 @@ FEATURES = (
     "capture.git_work",
     "capture.importing.api",
     "capture.importing.local_history",
+    "capture.importing.marks",
     "capture.ingest.api",
     "capture.observations",
     "capture.projects.api",

@@ -2,13 +2,14 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import zstandard
+from pydantic_core import from_json
 
 from agentmemory.agents.json_parts import Json, mapping
 from agentmemory.common.json_values import MAX_NESTING
@@ -23,13 +24,18 @@ class UnreadableTranscriptError(Exception):
 
 @dataclass
 class TranscriptFile:
-    """A file being read: reports its progress and counts the lines it had to skip."""
+    """A file being read: knows how far it is, and counts the lines it had to skip."""
 
     path: Path
-    on_progress: Callable[[int], object] = lambda _position: None
     broken_lines: int = 0
     # Runs a query on a SQLite file. Only the store can, so the importer passes this in.
     select: Callable[..., Iterator[tuple[Any, ...]]] | None = None
+    _raw: BinaryIO | None = field(default=None, init=False)
+
+    @property
+    def position(self) -> int:
+        """How many bytes have been read, or 0 while the file is not open."""
+        return self._raw.tell() if self._raw and not self._raw.closed else 0
 
     def rows(self, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
         if self.select is None:
@@ -37,15 +43,16 @@ class TranscriptFile:
         return self.select(self.path, query, *values)
 
     def lines(self) -> Iterator[Json]:
-        for line in self._text():
-            if not line.strip():
+        return (line for _, line in self.numbered_lines())
+
+    def numbered_lines(self, mentioning: Sequence[str] = ("",)) -> Iterator[tuple[int, Json]]:
+        """Only lines that hold one of the words are parsed, which is most of the work."""
+        for number, line in enumerate(self._text()):
+            if line.isspace() or not (line and any(map(line.__contains__, mentioning))):
                 continue
-            try:
-                value = json.loads(line, parse_constant=str)
-            except (ValueError, RecursionError):
-                value = None
-            if isinstance(value, dict) and not _too_deep(value):
-                yield value
+            value = _parsed(line)
+            if isinstance(value, dict) and not (_may_be_deep(line) and _too_deep(value)):
+                yield number, value
             else:
                 self.broken_lines += 1
 
@@ -62,13 +69,10 @@ class TranscriptFile:
     def _text(self) -> Iterator[str]:
         try:
             with self.path.open("rb") as raw:
+                self._raw = raw
                 encoding = json.detect_encoding(raw.peek(4)[:4])
                 packed = self.path.suffix == ".zst"
-                for line in (
-                    _unpacked(raw) if packed else io.TextIOWrapper(raw, encoding, "replace")
-                ):
-                    self.on_progress(raw.tell())
-                    yield line
+                yield from _unpacked(raw) if packed else io.TextIOWrapper(raw, encoding, "replace")
         except (OSError, zstandard.ZstdError) as error:
             raise UnreadableTranscriptError(str(error)) from error
 
@@ -89,6 +93,21 @@ def _unpacked(raw: BinaryIO) -> Iterator[str]:
     if frame is None or not frame.eof:
         raise UnreadableTranscriptError("the compressed file is cut short; copy it again")
     yield rest.decode("utf-8-sig", "replace")
+
+
+def _parsed(line: str) -> object:
+    try:
+        return from_json(line, allow_inf_nan=False)
+    except ValueError:
+        pass  # The slower parser also takes NaN, and the half characters that Node may leave.
+    try:
+        return json.loads(line, parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _may_be_deep(line: str) -> bool:
+    return line.count("{") + line.count("[") > MAX_NESTING
 
 
 def _too_deep(line: Json) -> bool:

@@ -1,105 +1,144 @@
-"""Reads transcript files and hands their events over in batches, to a server or to the store."""
+"""Reads one transcript into batches of redacted events. It needs no store, so any process can."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from agentmemory.agents.discovery import reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile, UnreadableTranscriptError
-from agentmemory.capture.importing.api import OUTCOMES
-from agentmemory.capture.ingest.prepare import KEPT_CHARACTERS, KEPT_OF_PROMPT
-from agentmemory.common.errors import ConflictError, InvalidInputError
+from agentmemory.capture.ingest.prepare import (
+    KEPT_CHARACTERS,
+    KEPT_OF_PROMPT,
+    PastEvent,
+    Prepared,
+    prepare,
+)
+from agentmemory.common.clock import system_clock
+from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.events import PROMPT, Event
-from agentmemory.common.json_values import bounded, well_formed
-from agentmemory.common.project_identity import identify_project
+from agentmemory.common.json_values import bounded, size_of, well_formed
 from agentmemory.common.redaction import redact_json
+from agentmemory.common.tool_calls.exclusions import withhold_excluded
+from agentmemory.core.inputs import parse
+from agentmemory.search.text.analyzer import shared_analyzer
+from agentmemory.settings.search import Language
 from agentmemory.store.peer_databases import select
+from agentmemory.store.record import short_hash
 
 # Each batch is one transaction, which live hooks have to wait for.
 _BATCH_EVENTS = 100
-_BATCH_BYTES = 500_000
-# Cut here only to bound the request; the server makes the cut that is kept.
+_BATCH_CHARACTERS = 500_000
+# Cut here only to bound the request; `prepare` makes the cut that is kept.
 _SENT_CHARACTERS = 4 * KEPT_CHARACTERS
+# An event lies this deep in a request.
+_DEPTH = 3
 
-Send = Callable[[str, Mapping[str, object]], Mapping[str, Any]]
+
+@dataclass(frozen=True)
+class Reading:
+    """What to read, and how."""
+
+    path: Path
+    excluded: Sequence[str] = ()
+    # The digests of the batches that are stored already.
+    stored: Collection[str] = ()
+    # Given for a store in the importing process, which takes its events prepared.
+    language: Language | None = None
 
 
 @dataclass
-class TranscriptImport:
-    """One run over any number of files. `send` calls a route, such as "POST /summarize"."""
+class Batch:
+    """Some events of one session. A file that grows keeps its earlier batches, but for the last."""
 
-    send: Send
-    project: str | None = None
-    # For transcripts that do not say where they ran.
-    default_folder: str = ""
-    files: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
-    # The project of each session that gained observations.
-    sessions: dict[str, str | None] = field(default_factory=dict)
-    not_transcripts: list[Path] = field(default_factory=list)
-    failures: dict[Path, str] = field(default_factory=dict)
-    _projects: dict[tuple[str, str | None], str] = field(default_factory=dict)
+    digest: str
+    # How many of the file's bytes have been read.
+    position: int
+    # The folder that it ran in, and the project's name if the transcript has one.
+    place: tuple[str, str | None] = ("", None)
+    # One of these two is filled, unless the batch is stored already.
+    events: list[Event] = field(default_factory=list)
+    prepared: list[Prepared[PastEvent]] = field(default_factory=list)
+    invalid: int = 0
 
-    def add(self, path: Path, on_progress: Callable[[int], object] = lambda _at: None) -> None:
-        """A file that cannot be read is noted, and does not stop the run."""
-        file = TranscriptFile(path, on_progress, select=select)
-        try:
-            reader = reader_for(path)
-            if reader is None:
-                self.not_transcripts.append(path)
-                return
-            for batch in self._batches(self._readable(path, reader.read(file))):
-                fields = {"project": self.project or self._project_of(batch[0]), "events": batch}
-                reply = self.send("POST /replay/import-events", fields)
-                self.counts.update({outcome: reply[outcome] for outcome in OUTCOMES})
-                self.sessions.update(reply["sessions"])
-        except (UnreadableTranscriptError, ConflictError, InvalidInputError) as error:
-            self.failures[path] = str(error)
-        self.files += path not in self.failures
-        self.counts["invalid"] += file.broken_lines
 
-    def summarize(self) -> None:
-        """Write the summaries now, so that the very next context has them."""
-        for session_id in self.sessions:
-            self.send("POST /summarize", {"sessionId": session_id})
+@dataclass(frozen=True)
+class Ending:
+    is_transcript: bool = True
+    broken_lines: int = 0
+    # Why the file could not be read to its end.
+    failure: str | None = None
 
-    def _readable(self, path: Path, events: Iterable[Event]) -> Iterator[Event]:
-        """The events up to where a file is damaged, so that these are still stored."""
-        try:
-            yield from events
-        except UnreadableTranscriptError as error:
-            self.failures[path] = str(error)
 
-    def _batches(self, events: Iterable[Event]) -> Iterator[list[Event]]:
-        batch: list[Event] = []
-        size = 0
-        for event in events:
-            try:
-                # Redacted before it is cut: half a secret is no longer recognised as one.
-                data = redact_json(well_formed(event["data"], depth=4))
-            except InvalidInputError:
-                self.counts["invalid"] += 1
-                continue
-            limit = 2 * KEPT_OF_PROMPT if event["hookType"] == PROMPT else _SENT_CHARACTERS
-            event["data"] = {key: bounded(value, limit) for key, value in data.items()}
-            full = len(batch) == _BATCH_EVENTS or size > _BATCH_BYTES
-            if batch and (full or event["sessionId"] != batch[0]["sessionId"]):
-                yield batch
-                batch, size = [], 0
-            batch.append(event)
-            size += len(json.dumps(event))
-        if batch:
+def read_batches(reading: Reading) -> Iterator[Batch | Ending]:
+    """The batches up to the file's end, or to where it is damaged, and then one `Ending`."""
+    file, failure = TranscriptFile(reading.path, select=select), None
+    try:
+        reader = reader_for(reading.path)
+        if reader is None:
+            yield Ending(is_transcript=False)
+            return
+        for events in _groups(reader.read(file)):
+            batch = Batch(_digest(events), file.position)
+            if batch.digest not in reading.stored:
+                _fill(batch, events, reading)
             yield batch
+    except (UnreadableTranscriptError, InvalidInputError) as error:
+        failure = str(error)
+    yield Ending(broken_lines=file.broken_lines, failure=failure)
 
-    def _project_of(self, event: Event) -> str:
-        place = event["cwd"] or self.default_folder, event.get("project")
-        if place not in self._projects:
-            identity = identify_project(place[0])
-            if place[1] and not identity.remote:
-                identity = identify_project(place[1])
-            resolved = self.send("POST /projects/resolve", identity._asdict())
-            self._projects[place] = resolved["project"]
-        return self._projects[place]
+
+def _groups(events: Iterable[Event]) -> Iterator[list[Event]]:
+    group: list[Event] = []
+    size = 0
+    try:
+        for event in events:
+            full = len(group) == _BATCH_EVENTS or size > _BATCH_CHARACTERS
+            if group and (full or event["sessionId"] != group[0]["sessionId"]):
+                yield group
+                group, size = [], 0
+            group.append(event)
+            size += size_of(event["data"])
+    except UnreadableTranscriptError:
+        if group:
+            yield group
+        raise
+    if group:
+        yield group
+
+
+def _digest(events: list[Event]) -> str:
+    """Covers what tells one stored event from another: its id, or else its time and data."""
+    names = [
+        (each["hookType"], each.get("eventId") or (each["timestamp"], each["data"]))
+        for each in events
+    ]
+    return short_hash(json.dumps([events[0]["sessionId"], names]))
+
+
+def _fill(batch: Batch, events: list[Event], reading: Reading) -> None:
+    batch.place = events[0]["cwd"], events[0].get("project")
+    analyze = reading.language and shared_analyzer(reading.language).index_terms
+    now = system_clock()
+    for given in events:
+        try:
+            event = _safe(given, reading.excluded)
+            if analyze:
+                prepared = prepare(parse(PastEvent, event), (), analyze, now)
+                batch.prepared.append(replace(prepared, exclusions=[tuple(reading.excluded)]))
+            else:
+                batch.events.append(event)
+        except InvalidInputError:
+            batch.invalid += 1
+
+
+def _safe(given: Event, excluded: Sequence[str]) -> Event:
+    """Redacted before it is cut: half a secret is no longer recognised as one."""
+    event = cast(Event, well_formed(given, _DEPTH))
+    if excluded:
+        event["data"] = withhold_excluded(event["data"], excluded)
+    event = cast(Event, redact_json(event))
+    limit = 2 * KEPT_OF_PROMPT if event["hookType"] == PROMPT else _SENT_CHARACTERS
+    event["data"] = {key: bounded(value, limit) for key, value in event["data"].items()}
+    return event

@@ -1,7 +1,9 @@
 """Imports the transcripts on the server's own disk. Nothing outside their folders is read."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -9,7 +11,8 @@ from pydantic import Field
 
 from agentmemory.agents.discovery import files_under, in_history_folder
 from agentmemory.agents.hosts.claude_code import transcripts as claude_code
-from agentmemory.capture.importing.batches import TranscriptImport
+from agentmemory.capture.importing.api import import_events
+from agentmemory.capture.importing.run import TranscriptImport
 from agentmemory.common.errors import ForbiddenError, InvalidInputError, NotFoundError
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.operations import OPERATIONS, Body, ok, operation
@@ -67,14 +70,15 @@ def modified_at(path: Path) -> float:
 
 
 def import_files(
-    call: Call, paths: Iterable[Path], project: str | None = None, default_folder: str = ""
+    call: Call, paths: Sequence[Path], project: str | None = None, default_folder: str = ""
 ) -> TranscriptImport:
     run = TranscriptImport(
-        lambda route, fields: send_locally(call, route, fields), project, default_folder
+        partial(send_locally, call),
+        project,
+        local=replace(call, operation=import_events.__name__),
+        default_folder=default_folder,
     )
-    for path in paths:
-        run.add(path)
-    run.summarize()
+    run.run(paths)
     return run
 
 

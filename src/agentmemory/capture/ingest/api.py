@@ -18,6 +18,7 @@ from agentmemory.core.inputs import Name, ProjectInput, StringList, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.record import new_id
+from agentmemory.store.row import terms_of
 
 # The type that an agent gives its own note: the observation's type, and its importance.
 _NOTE_TYPES = {
@@ -75,6 +76,6 @@ def agent_observe(call: Call, request: NoteInput) -> Body:
             cwd=request.cwd or None,
             hook_type=events.TOOL_USE,
         )
-        session = session_to_join(call, session, observation, request.agent_id)
-        observation = observation.changed(session_id=session.id)
-        return ok(observationId=add_live(call, session, observation, request.agent_id).id)
+        agent, terms = request.agent_id, terms_of(observation, call.workspace.store.analyze)
+        session = session_to_join(call, session, request.session_id, project, call.now, agent)
+        return ok(observationId=add_live(call, session, observation, terms, agent).id)

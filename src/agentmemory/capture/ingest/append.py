@@ -1,13 +1,14 @@
 """Stores an event's observation once, and updates its session."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
 from agentmemory.agents.json_parts import mapping, string
 from agentmemory.capture.ingest.duplicates import DuplicateFinder
-from agentmemory.capture.ingest.prepare import ObserveInput, observation_from
-from agentmemory.capture.projects.names import capturable, project_for
+from agentmemory.capture.ingest.prepare import ObserveInput, Prepared, prepare
+from agentmemory.capture.projects.names import exclusions_of, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
 from agentmemory.capture.sessions.lifecycle import new_session, own_session, plausible, save_session
@@ -19,7 +20,8 @@ from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
 from agentmemory.core.extension_points import after_agent_note, after_observation
 from agentmemory.core.workspace import Call
-from agentmemory.store.query import ALL_STATES, Query
+from agentmemory.store.query import Query
+from agentmemory.store.results import Presence
 
 _SUMMARY_EVERY = 200
 # By one event, which holds the write lock meanwhile. Later events move the rest.
@@ -28,36 +30,58 @@ _MOST_ARCHIVED = 50
 Skipped = Literal["deduplicated", "ignored"]
 
 
+class _Placed(NamedTuple):
+    """An event as it fits into what is stored."""
+
+    session: Session | None
+    project: str
+    subfolder: str | None
+    # None when capture is off.
+    prepared: Prepared[ObserveInput] | None
+
+
 def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     """Store an event, unless it was stored before or is not to be captured."""
+    prepared = _place(call, event).prepared
     with call.write(durable=False):
-        session = session_named(call, event.session_id, event.agent_id)
-        project = project_of_event(call, event.project, session, event.cwd)
-        family = with_parts(call, session) if session else []
-        top = next((each.cwd for each in family if each.project in (None, project)), "")
-        subfolder = None
-        if top and relative_path(event.cwd, top) != event.cwd:
-            # Hooks follow the shell into subfolders, but a file keeps one name all session.
-            subfolder = relative_path(event.cwd, top)
-            event = event.model_copy(update={"cwd": top})
-        data = capturable(call, project, event.data)
-        observation = None if data is None else observation_from(event, data, call.now)
-        if data is None or observation is None or repeats_forgotten_prompt(call, observation):
+        # Prepared again only if another write has just changed the session's folder or project.
+        session, project, subfolder, prepared = _place(call, event, prepared)
+        observation = prepared.observation if prepared else None
+        if not (prepared and observation) or repeats_forgotten_prompt(call, observation):
             return "ignored"
-        if is_known(call, observation) or (session and _was_imported(call, session, observation)):
+        taken = presence_of(call, [observation])
+        if is_known(taken, observation) or observation.id in taken.stored:
+            return "deduplicated"
+        if session and _was_imported(call, session, observation):
             return "deduplicated"
         session = session_to_join(
-            call, session, observation.changed(project=project), event.agent_id
+            call, session, event.session_id, project, observation.timestamp, event.agent_id
         )
         branch = event.data.get("branch")
         if isinstance(branch, str) and branch and not session.worktree:
             session = session.changed(branch=branch[:200])
-        observation = observation.changed(
-            project=project, session_id=session.id, subfolder=subfolder
-        )
-        observation = add_live(call, session, observation, event.agent_id)
-        pass_on_note(call, observation, data)
+        observation = observation.changed(project=project, subfolder=subfolder)
+        observation = add_live(call, session, observation, prepared.terms, event.agent_id)
+        pass_on_note(call, observation, prepared.data)
         return observation
+
+
+def _place(
+    call: Call, event: ObserveInput, earlier: Prepared[ObserveInput] | None = None
+) -> _Placed:
+    session = session_named(call, event.session_id, event.agent_id)
+    project = project_of_event(call, event.project, session, event.cwd)
+    family = with_parts(call, session) if session else []
+    top = next((each.cwd for each in family if each.project in (None, project)), "")
+    subfolder = None
+    if top and relative_path(event.cwd, top) != event.cwd:
+        # Hooks follow the shell into subfolders, but a file keeps one name all session.
+        subfolder = relative_path(event.cwd, top)
+        event = event.model_copy(update={"cwd": top})
+    patterns, prepared = exclusions_of(call, project), None
+    if patterns is not None:
+        prepared = prepare(event, [patterns], call.workspace.store.analyze, call.now, earlier)
+    return _Placed(session, project, subfolder, prepared)
 
 
 def session_named(call: Call, session_id: str, named_agent: str | None) -> Session | None:
@@ -71,13 +95,17 @@ def session_named(call: Call, session_id: str, named_agent: str | None) -> Sessi
 
 
 def session_to_join(
-    call: Call, stored: Session | None, observation: Observation, named_agent: str | None
+    call: Call,
+    stored: Session | None,
+    session_id: str,
+    project: str,
+    at: datetime,
+    named_agent: str | None,
 ) -> Session:
-    """The stored session, its part in the observation's project, or a new session."""
-    project, at = observation.project or "", observation.timestamp
+    """The stored session, its part in this project, or a new session."""
     if stored:
         return part_for(call, stored, project, at, _owner(call, stored, named_agent))
-    return new_session(call, observation.session_id, project, at)
+    return new_session(call, session_id, project, at)
 
 
 def _owner(call: Call, session: Session, named_agent: str | None) -> str | None:
@@ -96,57 +124,76 @@ def project_of_event(call: Call, named: str | None, session: Session | None, cwd
     return named or (session.project if session else None) or project_for(call, None, cwd)
 
 
-def is_known(call: Call, observation: Observation) -> bool:
+def presence_of(call: Call, observations: Sequence[Observation]) -> Presence:
+    ids = [each.id for each in observations]
+    tags = [f"event:{each.event_keys[0]}" for each in observations if each.event_keys]
+    return call.workspace.store.records.presence(Observation, ids, tags)
+
+
+def is_known(taken: Presence, observation: Observation) -> bool:
     """Whether this very event is stored, or was stored and then forgotten."""
-    records = call.workspace.store.records
-    if observation.event_keys:
-        query = Query(tags=[f"event:{observation.event_keys[0]}"], states=ALL_STATES)
-        stored = records.count(Observation, query) > 0
-    else:
-        stored = records.get(Observation, observation.id) is not None
-    return stored or records.forgotten_at(Observation, observation.id) is not None
+    keys = observation.event_keys
+    stored = f"event:{keys[0]}" in taken.tags if keys else observation.id in taken.stored
+    return stored or observation.id in taken.forgotten
 
 
-def add_observation(call: Call, session: Session, observation: Observation) -> Session:
-    """Store it, and return the session as it now stands, for the caller to save."""
-    moment = plausible(call, observation.timestamp)
-    count = session.observation_count + 1
+def append_many(
+    call: Call, session: Session, new: Sequence[tuple[Observation, str | None]]
+) -> Session:
+    """Store observations whose ids are free, each with its terms.
+
+    Returns the session as it now stands, for the caller to save.
+    """
+    cap, stored = call.settings.max_obs_per_session, 0
     with call.write(durable=False) as transaction:
-        transaction.put(observation, redacted=True)
-        session = session.changed(
-            project=session.project or observation.project,
-            cwd=session.cwd or observation.cwd or "",
-            source=session.source or observation.source,
-            started_at=min(session.started_at, moment),
-            updated_at=max(session.last_active, moment),
-            observation_count=count,
-            captured_count=(session.captured_count or session.observation_count) + 1,
-        )
-        same_place = (observation.project, observation.agent_id) == (
-            session.project,
-            session.agent_id,
-        )
-        if observation.user_prompt and same_place and not session.first_prompt:
-            prompt = one_line(request_in(observation.user_prompt), 200)
-            session = session.changed(first_prompt=prompt, first_prompt_id=observation.id)
-        if observation.title.startswith("Committed "):
-            session = link_commits_made(call, session, observation)
-        if count - (session.archived_count or 0) > call.settings.max_obs_per_session:
-            session = _archive_excess(call, session, observation)
+        for number, (observation, _) in enumerate(new, 1):
+            session = _counting(call, session, observation)
+            has_commits = observation.title.startswith("Committed ")
+            is_over = session.observation_count - (session.archived_count or 0) > cap
+            if has_commits or is_over or number == len(new):
+                transaction.append(new[stored:number])
+                stored = number
+            if has_commits:
+                session = link_commits_made(call, session, observation)
+            if is_over:
+                session = _archive_excess(call, session, observation)
+    return session
+
+
+def _counting(call: Call, session: Session, observation: Observation) -> Session:
+    moment = plausible(call, observation.timestamp)
+    session = session.changed(
+        project=session.project or observation.project,
+        cwd=session.cwd or observation.cwd or "",
+        source=session.source or observation.source,
+        started_at=min(session.started_at, moment),
+        updated_at=max(session.last_active, moment),
+        observation_count=session.observation_count + 1,
+        captured_count=(session.captured_count or session.observation_count) + 1,
+    )
+    same_place = (observation.project, observation.agent_id) == (session.project, session.agent_id)
+    if observation.user_prompt and same_place and not session.first_prompt:
+        prompt = one_line(request_in(observation.user_prompt), 200)
+        session = session.changed(first_prompt=prompt, first_prompt_id=observation.id)
     return session
 
 
 def add_live(
-    call: Call, session: Session, observation: Observation, named_agent: str | None
+    call: Call,
+    session: Session,
+    observation: Observation,
+    terms: str | None,
+    named_agent: str | None,
 ) -> Observation:
     channel = "user" if observation.user_prompt else "tool" if observation.tool_name else "agent"
     observation = observation.changed(
+        session_id=session.id,
         agent_id=_owner(call, session, named_agent),
         source=observation.source or session.source,
         origin=Origin(channel=channel, captured_at=call.now),
     )
     with call.write(durable=False) as transaction:
-        updated = add_observation(call, session, observation)
+        updated = append_many(call, session, [(observation, terms)])
         for follow_up in after_observation:
             follow_up(call, observation)
         if updated.observation_count % _SUMMARY_EVERY == 0:
@@ -155,7 +202,8 @@ def add_live(
             transaction.enqueue("compress_session", session.id)
         news = session.status != "active" or not session.observation_count
         reopened = updated.changed(status="active", ended_at=None, live_until=updated.last_active)
-        save_session(call, reopened, announce=news)
+        # Only a prompt gives it text that was not redacted in this form.
+        save_session(call, reopened, announce=news, redacted=not observation.user_prompt)
     return observation
 
 
@@ -176,5 +224,5 @@ def _archive_excess(call: Call, session: Session, newest: Observation) -> Sessio
     lowest = records.find(Observation, replace(query, limit=moving + 1))
     with call.write(durable=False) as transaction:
         for observation in [each for each in lowest if each.id != newest.id][:moving]:
-            transaction.put(observation.changed(archived=True), minor=True)
+            transaction.put(observation.changed(archived=True), minor=True, redacted=True)
     return session.changed(archived_count=session.observation_count - (cap + excess - moving))

@@ -45,6 +45,8 @@ class DuplicateFinder:
         """`known_keys` are those of events that were already found by their ids."""
         self._call = call
         self._waiting: dict[_Gist, list[_Candidate]] = defaultdict(list)
+        # Whether all that the sessions hold came from our own imports.
+        self.all_imported = True
         records = call.workspace.store.records
         queries = (
             Query(session_id=each.id, states=ALL_STATES, order="oldest") for each in sessions
@@ -52,6 +54,7 @@ class DuplicateFinder:
         for stored in (found for query in queries for found in records.stream(Observation, query)):
             # What another server imported has no keys, and is matched like a hook's event.
             ours = bool(stored.event_keys and stored.origin and stored.origin.channel == "import")
+            self.all_imported &= ours
             taken = any(key in known_keys for key in stored.event_keys or ())
             if ours == imported and not taken and (not stored.matched or _has_markup(stored)):
                 for gist, details in _likenesses(stored):

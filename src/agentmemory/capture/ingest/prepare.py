@@ -1,10 +1,12 @@
-"""Turns an event into an observation. Our own tools' calls and injected text give none."""
+"""Turns an event into an observation and its terms. Our own tools' calls and injected text give
+none. It reads no store, so it runs outside the write lock, or in another process."""
 
 import json
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -21,8 +23,10 @@ from agentmemory.common.prompts import compaction_text, request_in, typed_text
 from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import read_tool_call
+from agentmemory.common.tool_calls.exclusions import withhold_excluded
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.store.record import Timestamp, new_id, short_hash
+from agentmemory.store.row import Analyze, terms_of
 
 KEPT_CHARACTERS = 16_384
 KEPT_OF_PROMPT = 200_000
@@ -65,10 +69,52 @@ class ObserveInput(ProjectInput):
         )
 
 
-def observation_from(
-    event: ObserveInput, data: dict[str, Any], now: datetime
+class PastEvent(ObserveInput):
+    visited_root: str | None = Field(None, max_length=4096)
+
+
+E = TypeVar("E", bound=ObserveInput)
+# Patterns of excluded paths. Two lists cannot be joined, since `!` in one would undo the other.
+Exclusions = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared(Generic[E]):
+    event: E
+    # The event's data, less what these exclusions withhold.
+    data: dict[str, Any]
+    exclusions: Sequence[Exclusions]
+    key: str
+    observation: Observation | None
+    terms: str | None
+
+
+def prepare(
+    event: E,
+    exclusions: Sequence[Exclusions],
+    analyze: Analyze,
+    now: datetime,
+    earlier: Prepared[E] | None = None,
+) -> Prepared[E]:
+    """Takes a redacted event. What was prepared of it `earlier` is reused if it still holds."""
+    if earlier and earlier.event is not event and earlier.event != event:
+        earlier = None
+    if earlier and all(each in earlier.exclusions for each in exclusions):
+        return earlier
+    data = event.data
+    for patterns in exclusions:
+        data = withhold_excluded(data, patterns)
+    if earlier and data == earlier.data:
+        return replace(earlier, exclusions=exclusions)
+    key = event.event_key()
+    observation = _observation(event, data, key, now)
+    terms = terms_of(observation, analyze) if observation else None
+    return Prepared(event, data, exclusions, key, observation, terms)
+
+
+def _observation(
+    event: ObserveInput, data: dict[str, Any], key: str, now: datetime
 ) -> Observation | None:
-    """`data` is the event's, less anything that the project withholds."""
     tool_name = as_text(data.get("tool_name") or data.get("toolName"))[:200]
     if events.is_own_tool(tool_name):
         return None
@@ -79,7 +125,7 @@ def observation_from(
     description, kept = told
     moment = event.timestamp or now
     # With neither a time nor an id, nothing shows that two events are one.
-    suffix = event.event_key()[:12] if event.timestamp or event.event_id else None
+    suffix = key[:12] if event.timestamp or event.event_id else None
     return Observation(
         id=new_id("obs", moment, suffix),
         session_id=event.session_id,
@@ -87,7 +133,7 @@ def observation_from(
         hook_type=event.hook_type,
         source=event.source,
         cwd=event.cwd or None,
-        event_keys=[event.event_key()] if event.event_id else None,
+        event_keys=[key] if event.event_id else None,
         modality="image" if data.get("image_data") else None,
         **{**vars(description), "bookkeeping": description.bookkeeping or None, **kept},
     )

@@ -93,13 +93,18 @@ def resolve_project(call: Call, identity: ProjectIdentity, *, register: bool = T
     return project.name
 
 
-def capturable(call: Call, project: str, data: Mapping[str, Any]) -> dict[str, Any] | None:
-    """An event's data with excluded paths withheld, or None when capture is off."""
+def exclusions_of(call: Call, project: str) -> tuple[str, ...] | None:
+    """The patterns of the paths that the project withholds, or None when its capture is off."""
     known = find_project(call, project)
     if known and not known.capture:
         return None
-    own = known.excluded_paths if known else []
-    return withhold_excluded(data, [*excluded_paths(call.settings.exclude_paths), *own])
+    return (*excluded_paths(call.settings.exclude_paths), *(known.excluded_paths if known else ()))
+
+
+def capturable(call: Call, project: str, data: Mapping[str, Any]) -> dict[str, Any] | None:
+    """An event's data with excluded paths withheld, or None when capture is off."""
+    patterns = exclusions_of(call, project)
+    return None if patterns is None else withhold_excluded(data, patterns)
 
 
 def found_at(call: Call, place: str) -> list[Project]:

@@ -31,10 +31,12 @@ def new_session(call: Call, session_id: str, project: str | None, at: datetime) 
     )
 
 
-def save_session(call: Call, session: Session, *, announce: bool = True) -> Session:
+def save_session(
+    call: Call, session: Session, *, announce: bool = True, redacted: bool = False
+) -> Session:
     """Store a session without its earlier versions, since it changes at every turn."""
     with call.write(durable=False) as transaction:
-        session = transaction.put(session, minor=not announce)
+        session = transaction.put(session, minor=not announce, redacted=redacted)
         if announce:
             transaction.drop_versions(session)
     return session

@@ -90,13 +90,13 @@ def _replay(
     ):
         history = History(waiting, memory.send, excluded_paths(settings.exclude_paths), is_wanted)
         for file in progress.track(files, description="Reading"):
-            history.reading.add(file)
+            history.add(file)
         for moment, event, is_last in progress.track(
             history.in_order(), len(history), description="Replaying"
         ):
             memory.play(moment, event, is_last=is_last)
-        problems = [f"{path}: {why}" for path, why in history.reading.failures.items()]
-        left_out = history.reading.counts["invalid"] + memory.refused
+        problems = [f"{path}: {why}" for path, why in history.failures.items()]
+        left_out = history.unreadable + memory.refused
         report = {"events": len(history), "unreadableEvents": left_out, "problems": problems}
         if left_out:
             say(f"Left out {counted(left_out, 'unreadable event')}.", err=True)

@@ -1,16 +1,15 @@
 """Coding agents' transcripts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from agentmemory.agents.discovery import READERS, files_under, history_of, reader_for
 from agentmemory.agents.transcripts.lines import UnreadableTranscriptError
 from agentmemory.cli.common import counted
-from agentmemory.cli.connection import Connection
+from agentmemory.cli.connection import Connection, local_call
 from agentmemory.cli.importing import ImportFormat, ImportReport
 from agentmemory.common.home import environment
-from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
+from agentmemory.common.tool_calls.exclusions import excluded_paths
 
 _LEFT_OUT = {
     "known": "already stored",
@@ -29,32 +28,23 @@ def import_transcripts(
     connection: Connection, paths: Sequence[Path], project: str | None
 ) -> ImportReport:
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import DownloadColumn, Progress
 
-    from agentmemory.capture.importing.batches import TranscriptImport
+    from agentmemory.capture.importing.pool import usable_cores
+    from agentmemory.capture.importing.run import TranscriptImport
 
+    # As the hook does: a server elsewhere does not know this machine's patterns.
     patterns = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
-
-    def send(route: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
-        # As the hook does: a server elsewhere does not know this machine's patterns.
-        for event in fields.get("events", ()):
-            event["data"] = withhold_excluded(event["data"], patterns)
-        return connection.call(route, fields)
-
-    run = TranscriptImport(send, project)
-    sizes = {path: path.stat().st_size for path in paths}
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task, done = progress.add_task("Importing", total=sum(sizes.values())), 0
-
-        def advance(position: int) -> None:
-            progress.update(task, completed=done + position)
-
-        for path, size in sizes.items():
-            run.add(path, advance)
-            done += size
-        progress.update(task, description="Summarising")
-        run.summarize()
+    columns = (*Progress.get_default_columns(), DownloadColumn())
+    with (
+        local_call(connection, "import_events") as local,
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+    ):
+        task = bar.add_task("Importing", total=None)
+        run = TranscriptImport(connection.call, project, patterns, local, usable_cores())
+        run.on_progress = lambda done, total: bar.update(task, completed=done, total=total)
+        run.run(paths)
     projects = sorted(set(filter(None, run.sessions.values())))
     added, read = counted(run.counts["added"], "observation"), counted(run.files, "transcript")
     lines = [f"Added {added} from {read}."]

@@ -2,13 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
 from typing import IO, Any
 
-from agentmemory.capture.importing.api import OUTCOMES
-from agentmemory.capture.importing.batches import Send, TranscriptImport
-from agentmemory.common.tool_calls.exclusions import withhold_excluded
+from agentmemory.capture.importing.batches import Ending, Reading, read_batches
+from agentmemory.capture.importing.run import Send, project_at
+from agentmemory.common.errors import InvalidInputError
 
 Event = dict[str, Any]
 
@@ -23,8 +25,9 @@ class History:
         excluded: Sequence[str],
         is_wanted: Callable[[Event], bool],
     ) -> None:
-        self.reading = TranscriptImport(self._intercept)
-        self._scratch, self._send = scratch, send
+        self.failures: dict[Path, str] = {}
+        self.unreadable = 0
+        self._scratch, self._project_at = scratch, cache(partial(project_at, send))
         self._excluded, self._is_wanted = excluded, is_wanted
         self._places: list[tuple[datetime, int]] = []
         self._left: Counter[str] = Counter()
@@ -40,16 +43,25 @@ class History:
             self._left[event["sessionId"]] -= 1
             yield moment, event, not self._left[event["sessionId"]]
 
-    def _intercept(self, route: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
-        if "events" not in fields:
-            return self._send(route, fields)
-        for read in fields["events"]:
-            event = read | {"project": fields["project"]}
-            if self._is_wanted(event):
-                event["data"] = withhold_excluded(event["data"], self._excluded)
-                self._places.append(
-                    (datetime.fromisoformat(event["timestamp"]), self._scratch.tell())
-                )
-                self._left[event["sessionId"]] += 1
-                self._scratch.write(json.dumps(event).encode() + b"\n")
-        return {**dict.fromkeys(OUTCOMES, 0), "sessions": {}}
+    def add(self, path: Path) -> None:
+        for part in read_batches(Reading(path, self._excluded)):
+            if isinstance(part, Ending):
+                self.unreadable += part.broken_lines
+                if part.failure:
+                    self.failures[path] = part.failure
+                continue
+            self.unreadable += part.invalid
+            try:
+                project = self._project_at(*part.place)
+            except InvalidInputError as error:
+                self.failures[path] = str(error)
+                return
+            for event in filter(
+                self._is_wanted, [{**read, "project": project} for read in part.events]
+            ):
+                self._keep(event)
+
+    def _keep(self, event: Event) -> None:
+        self._places.append((datetime.fromisoformat(event["timestamp"]), self._scratch.tell()))
+        self._left[event["sessionId"]] += 1
+        self._scratch.write(json.dumps(event).encode() + b"\n")

@@ -23,6 +23,7 @@ PATTERNS = ("**/rollout-*.jsonl", "**/rollout-*.jsonl.zst")
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
+_SURVEYED = ("session_meta", "task_started", "user_message", "UserMessage", "CommandExecution")
 _PATCH_VERBS = {"add": "Add", "delete": "Delete"}
 
 
@@ -39,9 +40,16 @@ def read(file: TranscriptFile) -> Iterator[Event]:
     rollout = _Rollout(file)
     if rollout.is_helper:
         return
-    for place, line in enumerate(file.lines()):
+    for place, line in file.numbered_lines():
         yield from rollout.events_of(place, line)
     yield from rollout.talk.end()
+
+
+def session_in(meta: Json) -> str:
+    """From a log's header. Hooks give a subagent at any depth the id of the session at the top."""
+    thread, parent = string(meta.get("id")), string(meta.get("parent_thread_id"))
+    top = parent and (string(meta.get("session_id")) or parent)
+    return (parent if top == thread else top) or thread
 
 
 class _Rollout:
@@ -87,7 +95,7 @@ class _Rollout:
 
     def _survey(self, file: TranscriptFile) -> None:
         introduced, turn_start = False, 0
-        for place, line in enumerate(file.lines()):
+        for place, line in file.numbered_lines(_SURVEYED):
             kind, step = _step(line)
             if kind == "session_meta" and not introduced:
                 introduced = True  # A fork repeats its parent's header further down.
@@ -102,9 +110,7 @@ class _Rollout:
     def _introduce(self, meta: Json) -> None:
         talk = self.talk
         thread, parent = string(meta.get("id")), string(meta.get("parent_thread_id"))
-        # Hooks give a subagent at any depth the id of the session at the top.
-        top = parent and (string(meta.get("session_id")) or parent)
-        talk.session_id = (parent if top == thread else top) or thread or talk.session_id
+        talk.session_id = session_in(meta) or talk.session_id
         talk.subagent = thread if parent else ""
         talk.cwd = string(meta.get("cwd"))
         talk.branch = string(mapping(meta.get("git")).get("branch"))
