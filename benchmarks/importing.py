@@ -53,7 +53,9 @@ def main() -> None:
         }
         rows = [
             *_time_rows("First import", runs["first"], runs["release"]),
-            *_time_rows("The same again, against that first import", runs["again"], runs["release"]),
+            *_time_rows(
+                "The same again, against that first import", runs["again"], runs["release"]
+            ),
             *_time_rows("Through a running server", runs["served"], runs["release served"]),
         ]
         if arguments.copies > 1:
