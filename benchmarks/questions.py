@@ -47,8 +47,10 @@ def main() -> None:
     parser.add_argument("--part", choices=PARTS, help="ask only this part")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the store between runs")
     parser.add_argument("--embeddings", default="local", help="as AGENTMEMORY_EMBEDDINGS")
+    parser.add_argument("--project", action="append", help="ask only about these projects")
     options = parser.parse_args()
     questions = [each for each in read_questions() if options.part in (None, each.part)]
+    questions = [each for each in questions if each.project in (options.project or [each.project])]
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         transcripts = {name: _unpacked(name, folder) for name in {q.project for q in questions}}
@@ -60,6 +62,7 @@ def main() -> None:
             methods: dict[str, Search] = {
                 "rank_bm25 over each session's prompts and replies": _baseline(transcripts),
                 "agentmemory": partial(_sessions_found, server, "/search"),
+                "agentmemory, agentic": partial(_sessions_found, server, "/agentic-search"),
             }
             rows = [
                 [name, part, *_figures(search, asked)]
@@ -91,7 +94,8 @@ def _import(server: Server, project: str, paths: Sequence[Path]) -> None:
 
 def _sessions_found(server: Server, route: str, asked: Question) -> list[str]:
     fields = {"query": asked.question, "project": asked.project, "format": "compact"}
-    return [hit["sessionId"] for hit in server.post(route, **fields, limit=_HITS)["results"]]
+    hits = server.post(route, **fields, limit=_HITS, stories=0)["results"]
+    return [hit["sessionId"] for hit in hits]
 
 
 def _baseline(transcripts: dict[str, list[Path]]) -> Search:
