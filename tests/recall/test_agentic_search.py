@@ -2,6 +2,7 @@ import pytest
 
 from agentmemory.common.clock import to_iso
 from agentmemory.recall.agentic.parts import is_counting, parts_of
+from agentmemory.recall.agentic.topic import topic_of
 from agentmemory.search.text.analyzer import shared_analyzer
 from tests.support.commands import cli  # noqa: F401
 
@@ -129,6 +130,24 @@ def test_a_memory_ranks_by_whether_it_applies(api):
     assert first("on staging, not production") == "fast"
     ruled_out = ask(api, "deploy script", context="production", explain=True)[1]
     assert ruled_out["explain"]["factors"] == {"ruled out": 0.4}
+
+
+def test_only_a_name_that_many_hits_hold_is_left_out_of_the_topic():
+    hits = ["Billing uses Kafka", "Billing is slow", "Billing moved", "A queue"]
+
+    assert topic_of("Are Billing's queues on Kafka?", hits) == "Are queues on Kafka?"
+    assert topic_of("What is in Billing.java?", hits) == "What is in Billing.java?"
+
+
+def test_one_session_does_not_fill_the_list(api):
+    for number in range(4):
+        api.run_command(f"migrate --step {number}", session="busy")
+    api.run_command("migrate --step 9 --again", session="quiet")
+
+    sessions = [hit["sessionId"] for hit in ask(api, "migrate", limit=3)]
+
+    assert "quiet" in sessions
+    assert "quiet" not in [hit["sessionId"] for hit in api.search("migrate", limit=3)]
 
 
 def test_a_verified_memory_outranks_a_guess(api):

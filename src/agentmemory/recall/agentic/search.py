@@ -1,6 +1,6 @@
 """Searches for each part of a question, follows the best hits, and ranks all for the goal."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,13 +13,14 @@ from agentmemory.knowledge.mentions import Entity
 from agentmemory.recall.agentic.goal import fit
 from agentmemory.recall.agentic.leads import Lead, Leads
 from agentmemory.recall.agentic.parts import is_counting, parts_of
+from agentmemory.recall.agentic.topic import closeness
 from agentmemory.recall.search.added import added_hit
 from agentmemory.search.service import Hit, find
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import Query
 from agentmemory.store.record import Record
 
-_DEPTH = 60
+_DEPTH = 100
 # The best hit of a part scores this share of the whole question's best.
 _PART = 0.9
 _FOLLOWED = 5
@@ -27,6 +28,10 @@ _FOLLOWED = 5
 _LEAST_FOLLOWED = 0.3
 # What a hit that is the best match for the goal gains.
 _GOAL = 0.5
+# What the hit that is closest to the question's topic gains, where the best hit has 1.
+_TOPIC = 0.5
+# An answer in several parts is seldom all in one session, so each further hit in one counts less.
+_SAME_SESSION = 0.9
 
 
 @dataclass
@@ -52,7 +57,7 @@ class AgenticSearch:
     def run(self, question: str, context: str | None, max_hops: int, limit: int) -> Findings:
         parts = parts_of(question, shared_analyzer(self.call.settings.language))
         depth = max(_DEPTH, limit)
-        self._hits = {hit.record.id: hit for hit in self._find(question, depth)}
+        self._hits = {hit.record.id: hit for hit in self._answers(question, depth)}
         for part in parts:
             self._add_part(part, depth)
         leads = Leads(self.call.records, self.scope)
@@ -62,16 +67,30 @@ class AgenticSearch:
         if context:
             self._weigh_for_goal(context)
         self._weigh_conditions(question, context)
+        self._spread_over_sessions()
         return Findings(self._ranked(), parts, hops, entities, self._reasons)
 
     def _find(self, text: str, depth: int, scope: Query | None = None) -> list[Hit]:
         scope = scope or self.scope
         hits = find(self.call, text, scope, kinds=self.kinds, limit=depth, as_of=self.as_of)
-        best = max((_own(hit) for hit in hits), default=1)
-        return [_scaled(hit, 1 / best) for hit in hits]
+        return _as_shares(hits)
+
+    def _answers(self, question: str, depth: int) -> list[Hit]:
+        hits = self._find(question, depth)
+        # What holds the very words of the query must stay first.
+        is_quoted = any("exact" in hit.signals for hit in hits)
+        close = {} if is_quoted else closeness(self.call, question, hits)
+        if not close:
+            return hits
+        return _as_shares(
+            [
+                _with_signal(hit, "topic", _TOPIC * close.get(hit.record.id, _own(hit)))
+                for hit in hits
+            ]
+        )
 
     def _add_part(self, part: str, depth: int) -> None:
-        for found in self._find(part, depth):
+        for found in self._answers(part, depth):
             hit, known = _scaled(found, _PART), self._hits.get(found.record.id)
             if known is None or known.score < hit.score:
                 self._hits[hit.record.id] = hit
@@ -122,11 +141,21 @@ class AgenticSearch:
     def _weigh_conditions(self, question: str, context: str | None) -> None:
         for hit in self._hits.values():
             if isinstance(hit.record, Memory):
-                factors = fit(hit.record, question, context, hit.analyzer)
-                hit.weight *= prod(factors.values())
-                hit.score *= prod(factors.values())
-                if factors:
-                    self._reasons[hit.record.id]["factors"] = factors
+                self._weigh(hit, fit(hit.record, question, context, hit.analyzer))
+
+    def _spread_over_sessions(self) -> None:
+        seen: Counter[str] = Counter()
+        for hit in self._ranked():
+            if session := hit.line.session:
+                if seen[session]:
+                    self._weigh(hit, {"same session": round(_SAME_SESSION ** seen[session], 3)})
+                seen[session] += 1
+
+    def _weigh(self, hit: Hit, factors: dict[str, float]) -> None:
+        if factors:
+            hit.weight *= prod(factors.values())
+            hit.score *= prod(factors.values())
+            self._reasons[hit.record.id]["factors"] = factors
 
     def _ranked(self, ids: Iterable[str] | None = None) -> list[Hit]:
         wanted = set(self._hits if ids is None else ids)
@@ -137,6 +166,11 @@ class AgenticSearch:
 def _own(hit: Hit) -> float:
     """Its score before its record's weight."""
     return sum(hit.signals.values())
+
+
+def _as_shares(hits: list[Hit]) -> list[Hit]:
+    best = max(map(_own, hits), default=1)
+    return [_scaled(hit, 1 / best) for hit in hits]
 
 
 def _scaled(hit: Hit, factor: float) -> Hit:
