@@ -67,18 +67,24 @@ def test_a_name_that_fits_several_files_is_not_guessed(api):
     assert {project for project, _ in candidates(path="src/prices.py")} == {"shop", "bank"}
 
 
-def test_a_commit_whose_files_are_unknown_is_only_called_the_next_one(api):
-    agent = Agent(api)
-    agent.asked(FIRST)
-    agent.edits("prices.py")
-    agent.runs("git commit -m x", "[main 1111111] Something staged earlier")
+def test_a_commit_is_said_to_hold_the_file_only_if_its_line_shows_that(api):
+    expected = {
+        "git add web/src && git commit -m x": "commits",
+        "git commit -m x": "nextCommit",
+        "git add . && git commit -m x": "nextCommit",
+        "git add src && git commit -m x": "nextCommit",
+        "git add NEWS.md && git commit -am x": "nextCommit",
+        "git add NEWS.md && git commit -m x": None,
+    }
+    told = {}
+    for number, line in enumerate(expected):
+        agent = Agent(api, f"s{number}")
+        agent.edits(f"web/src/part{number}.py")
+        agent.runs(line, f"[main 111111{number}] Add a part")
+        (change,) = api.get("/why", path=f"part{number}.py")["changes"]
+        told[line] = next((name for name in ("commits", "nextCommit") if name in change), None)
 
-    (change,) = api.get("/why", path="prices.py")["changes"]
-
-    assert (change.get("commits"), change["nextCommit"]) == (
-        None,
-        "1111111 Something staged earlier",
-    )
+    assert told == expected
 
 
 def test_an_edit_that_failed_changed_nothing(api):

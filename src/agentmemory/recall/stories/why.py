@@ -1,5 +1,6 @@
 """Why a file is the way it is: the sessions, requests, commits and decisions behind it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -27,6 +28,7 @@ from agentmemory.work.decisions.records import Decision
 _MOST_SAVED, _MOST_CANDIDATES, _MOST_FILES = 8, 20, 900
 # Commits and git's reports have no index by file, so the latest are read.
 _LATEST_FROM_GIT = 2000
+_ALL_TRACKED = re.compile(r"--all|-[a-z]*a[a-z]*")
 
 
 class WhyInput(ProjectInput):
@@ -238,14 +240,21 @@ class _File:
         """Whether the line that made a commit staged it. None if the line does not show."""
         if command is None or (call := command.call) is None:
             return None
-        adds = [step for step in shell.steps(call.command) if step.action == "git add"]
-        targets = [target.rstrip("/") for step in adds for target in step.targets]
-        for target in targets:
-            path = self.known.path_of(target, command.session_id)
-            if self._is(path) or f"/{path}/" in f"/{self.path}/":
-                return True
+        steps = shell.steps(call.command)
+        adds = [step for step in steps if step.action == "git add"]
+        targets = [target for step in adds for target in step.targets]
+        paths = [self.known.path_of(target, command.session_id) for target in targets]
+        if any(self._is(path) or self.path.startswith(f"{path}/") for path in paths):
+            return True
+        # A path may be a pattern, or be given from a folder that the shell had moved to.
+        is_open = any(
+            set("*?${") & set(path) or path in (".", "..") or f"/{path}/" in f"/{self.path}/"
+            for path in paths
+        )
+        flags = [word for step in steps if step.action == "git commit" for word in step.words]
+        takes_all = any(map(_ALL_TRACKED.fullmatch, flags))
         is_listed = adds and all(step.targets for step in adds)
-        return False if is_listed and not any(set("*?${") & set(t) for t in targets) else None
+        return False if is_listed and not (is_open or takes_all) else None
 
     def _saved(self) -> tuple[list[Body], list[Body]]:
         reader, name = self.call.records, self.path.rpartition("/")[2]
