@@ -12,7 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 from agentmemory.agents.discovery import files_under, reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
@@ -70,8 +72,9 @@ def main() -> None:
                 for part in PARTS
                 if (asked := [each for each in questions if each.part == part])
             ]
+            cost = _story_cost(server, questions)
     print_table(["Method", "Part", "First", "In the first five", "Unanswerable, with a hit"], rows)
-    print(f"\n{machine()}")
+    print(f"\n{cost}\n{machine()}")
 
 
 def _unpacked(project: str, folder: Path) -> list[Path]:
@@ -96,6 +99,17 @@ def _sessions_found(server: Server, route: str, asked: Question) -> list[str]:
     fields = {"query": asked.question, "project": asked.project, "format": "compact"}
     hits = server.post(route, **fields, limit=_HITS, stories=0)["results"]
     return [hit["sessionId"] for hit in hits]
+
+
+def _story_cost(server: Server, questions: Sequence[Question]) -> str:
+    clock, times = server.processor_clock(), defaultdict(list)
+    for asked, stories in product(questions, (0, 3)):
+        start = clock()
+        fields = {"query": asked.question, "project": asked.project, "format": "compact"}
+        server.post("/search", **fields, limit=10, stories=stories)
+        times[stories].append(1000 * (clock() - start))
+    bare, told = map(median, times.values())
+    return f"Median processor time of a search: {bare:.0f} ms, and {told:.0f} ms with three stories"
 
 
 def _baseline(transcripts: dict[str, list[Path]]) -> Search:

@@ -31,7 +31,7 @@ _GOAL = 0.5
 # What the hit that is closest to the question's topic gains, where the best hit has 1.
 _TOPIC = 0.5
 # An answer in several parts is seldom all in one session, so each further hit in one counts less.
-_SAME_SESSION = 0.9
+_SAME_SESSION = 0.95
 
 
 @dataclass
