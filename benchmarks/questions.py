@@ -18,7 +18,7 @@ from statistics import median
 
 from agentmemory.agents.discovery import files_under, reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
-from agentmemory.capture.importing.batches import TranscriptImport
+from agentmemory.capture.importing.run import TranscriptImport
 from agentmemory.common.events import PROMPT, REPLY
 from benchmarks.baselines import Bm25
 from benchmarks.datasets import data_folder
@@ -90,9 +90,7 @@ def _import(server: Server, project: str, paths: Sequence[Path]) -> None:
         return
     progress(f"Importing {project}")
     run = TranscriptImport(lambda route, fields: server.post(route.split()[1], **fields), project)
-    for path in paths:
-        run.add(path)
-    run.summarize()
+    run.run(paths)
 
 
 def _sessions_found(server: Server, route: str, asked: Question) -> list[str]:
