@@ -41,26 +41,35 @@ LEAST_TIMES_NODE = 10
 Payload = dict[str, Any]
 
 
+def before_the_call(call: Payload) -> Payload | None:
+    if call["tool_name"] not in HOST.matchers["PreToolUse"].split("|"):
+        return None
+    asked = {key: value for key, value in call.items() if key not in ("tool_response", "error")}
+    return asked | {"hook_event_name": "PreToolUse"}
+
+
+def end_of_turn(call: Payload) -> Payload:
+    place = {key: call[key] for key in ("session_id", "cwd", "transcript_path")}
+    return place | {"hook_event_name": "Stop", "last_assistant_message": "Done."}
+
+
 @dataclass
 class Case:
     name: str
     line: str
     variables: dict[str, str] = field(default_factory=dict)
-    # The check before the call, and not the record of it.
-    asks: bool = False
+    # Makes this case's payload from that of a finished call.
+    event: Callable[[Payload], Payload | None] = dict
+    # Whether it should store the very calls that the full hook does.
     stores: bool = True
     wall: list[float] = field(default_factory=list)
     processor: list[float] = field(default_factory=list)
 
     def run(self, call: Payload, variables: dict[str, str], clock: Callable[[], float]) -> None:
         """Through a shell, as agents run it. The server's processor time counts too."""
-        payload = call | {"session_id": f"{self.name}-{call['session_id']}"}
-        if self.asks:
-            if call["tool_name"] not in HOST.matchers["PreToolUse"].split("|"):
-                return
-            results = ("tool_response", "error")
-            payload = {key: value for key, value in payload.items() if key not in results}
-            payload["hook_event_name"] = "PreToolUse"
+        payload = self.event(call | {"session_id": f"{self.name}-{call['session_id']}"})
+        if payload is None:
+            return
         data = json.dumps(payload).encode()
         began, computed = time.perf_counter(), clock()
         subprocess.check_output(
@@ -108,10 +117,11 @@ def cases_in(scratch: Path, server: Server, nowhere: str, node_package: Path) ->
         Case("Empty `python -IS`", shlex.join([sys.executable, "-IS", "-c", ""]), stores=False),
         Case("Node's `post-tool-use`", node, {"AGENTMEMORY_URL": server.url}, stores=False),
         Case("After a call, as setup installs it", relay),
-        Case("Before a call, as setup installs it", relay, asks=True, stores=False),
+        Case("Before a call, as setup installs it", relay, event=before_the_call, stores=False),
         Case("After a call, through the plugin", entry["hooks"][0]["command"], plugin),
         Case("After a call, `agentmemory-hook`", full),
         Case("After a call, with the server down", relay, down, stores=False),
+        Case("At a turn's end, which asks git", relay, event=end_of_turn, stores=False),
     ]
 
 

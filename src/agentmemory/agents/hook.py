@@ -127,8 +127,9 @@ def _body(
     if event is None:
         return None
     folder = invocation.named_folder(os.environ) or str(Path.cwd())
-    body = invocation.body(event, folder, settings)
-    if body and runs_git(body) and (checkout := find_checkout(folder)):
+    checkout = find_checkout(folder)
+    body = invocation.body(event, folder, checkout, settings)
+    if body and checkout and runs_git(body):
         from agentmemory.agents.git.report import git_report
 
         with _as_an_extra():

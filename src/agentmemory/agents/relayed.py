@@ -47,9 +47,12 @@ def answer(relayed: RelayedEvent, home: Path, own: ServerAddress, post: Post) ->
     invocation = read_invocation(relayed.agent, relayed.payload, relayed.millis)
     folder = invocation.named_folder(relayed.variables) or relayed.folder
     _require_same_files(relayed, invocation, folder)
+    checkout = find_checkout(folder)
+    is_open = checkout is None or _can_list(checkout.shared_folder)
+    _require(is_open, "The server cannot open the repository.")
     spools = Spool.of(home, address), Spool.unaddressed(home, invocation.host.name)
     _require(not any(spool.last_added() for spool in spools), "Earlier events are waiting.")
-    body = invocation.body(invocation.event(), folder, settings)
+    body = invocation.body(invocation.event(), folder, checkout, settings)
     # Git takes its settings, and which git it is, from the whole of the agent's environment.
     _require(not (body and runs_git(body)), "Git has to be asked.")
     missed = list(invocation.host.catch_up(invocation.name, invocation.payload))
@@ -84,9 +87,6 @@ def _require_same_files(relayed: RelayedEvent, invocation: Invocation, folder: s
             is_open = _can_list(next(filter(os.path.lexists, path.parents), path))
             _require(path.is_absolute() and is_open, "The server cannot open the transcript.")
     _require(_can_list(folder), "The server cannot open the working folder.")
-    checkout = find_checkout(folder)
-    is_open = checkout is None or _can_list(checkout.shared_folder)
-    _require(is_open, "The server cannot open the repository.")
 
 
 def _can_list(folder: str | Path) -> bool:

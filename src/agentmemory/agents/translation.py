@@ -20,7 +20,7 @@ from agentmemory.agents.payloads import HookEvent, Host, Payload, Reply, text_of
 from agentmemory.common.clock import from_millis, to_iso
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.events import REPLY, SESSION_START
-from agentmemory.common.project_identity import find_checkout, identify_project
+from agentmemory.common.project_identity import Checkout, identify_project
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
 
 HOSTS = {
@@ -59,12 +59,16 @@ class Invocation(NamedTuple):
         return text_of(self.payload, "cwd") or variables.get("CLAUDE_PROJECT_DIR")
 
     def body(
-        self, event: HookEvent | None, folder: str, settings: Mapping[str, str]
+        self,
+        event: HookEvent | None,
+        folder: str,
+        checkout: Checkout | None,
+        settings: Mapping[str, str],
     ) -> dict[str, Any] | None:
         """None for an event that is not recorded. Of git, it has what two small files give."""
         if event is None or settings.get("AGENTMEMORY_SDK_CHILD") == "1":
             return None
-        project, checkout = identify_project(folder, settings), find_checkout(folder)
+        project = identify_project(folder, settings, checkout)
         now = to_iso(from_millis(self.millis))
         named = text_of(self.payload, "conversation_id", "session_id", "sessionId")
         patterns = excluded_paths(settings.get("AGENTMEMORY_EXCLUDE_PATHS", ""))

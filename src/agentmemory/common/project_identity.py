@@ -41,13 +41,18 @@ class Checkout(NamedTuple):
     branch: str | None
 
 
-def identify_project(folder: str, environment: Mapping[str, str] | None = None) -> ProjectIdentity:
-    """The override in `environment`, else the folder's main repository, else the folder."""
+def identify_project(
+    folder: str, environment: Mapping[str, str] | None = None, checkout: Checkout | None = None
+) -> ProjectIdentity:
+    """The override in `environment`, else the folder's main repository, else the folder.
+
+    A caller that has already found the folder's `checkout` spares the search for it.
+    """
     if override := (environment or {}).get(OVERRIDE_VARIABLE, "").strip():
         return ProjectIdentity(override)
     path = Path(folder)
     if path.is_absolute() and "\0" not in folder:
-        if checkout := find_checkout(folder):
+        if checkout := checkout or find_checkout(folder):
             return _identify_repository(checkout)
         path = Path(os.path.realpath(path))
         # Of a folder that is gone, as in an old transcript, only the name is known.
