@@ -63,8 +63,9 @@ and `agentmemory config set NAME VALUE` edits the file. The server reads its set
 `.env` holds one `NAME=value` on each line, as UTF-8 or UTF-16. `#` starts a comment, quotes are
 removed, and nothing is expanded. A blank value counts as unset.
 
-Two variables are markers and not settings. The hook ignores events while `AGENTMEMORY_SDK_CHILD` is
+Some variables are markers, not settings. The hook ignores events while `AGENTMEMORY_SDK_CHILD` is
 `1`, as Node's hooks do, and `agentmemory doctor` sets `AGENTMEMORY_HOOK_PROBE` for its trial event.
+The Claude Code plugin sets `AGENTMEMORY_PLUGIN_NOTE` to learn how to start the relay.
 """
 
 

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from agentmemory import __version__
-from agentmemory.agents.relay import END, NOTE_NAME
+from agentmemory.agents.relay import EDITION, END, NOTE_NAME
 from agentmemory.agents.spool import Spool
 from agentmemory.common.files import write_atomically
 from tests.support.hook import (
@@ -29,7 +28,7 @@ SECRET = "fake0123456789abcdef"
 def in_the_servers_place(data_home, behave):
     """Point the note at a port on which `behave` gets the one connection. Gives its result."""
     note = data_home / NOTE_NAME
-    words = note.read_text().split() if note.exists() else [__version__, 0, "a", "b", 1.2]
+    words = note.read_text().split() if note.exists() else [EDITION, 0, "a", "b", 1.2]
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         listener.settimeout(60)
         words[1] = listener.getsockname()[1]
@@ -122,7 +121,7 @@ def test_a_server_killed_in_mid_request_has_the_event_once(
 def test_a_server_that_hangs_is_given_up_on_and_then_left_alone(user_home, data_home):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1]
-        write_atomically(data_home / NOTE_NAME, f"{__version__} {port} a b 0.3")
+        write_atomically(data_home / NOTE_NAME, f"{EDITION} {port} a b 0.3")
         user = user_environment(user_home, f"http://127.0.0.1:{port}")
         del user["AGENTMEMORY_HOOK_TIMEOUT"]
         call = bash_event(user_home, "ls")

@@ -22,6 +22,8 @@ else:
 _HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
 
 NOTE_NAME = "server.relay"
+# The note's first word. Any other server, such as one in a container, might read events otherwise.
+EDITION = f"{__version__}-{sys.platform}"
 # Parsing more would hold up the server's other requests.
 MOST_BYTES = 4 * 1024 * 1024
 # A reply opens with one of the first two, and is whole only with the third.
@@ -110,11 +112,11 @@ def _relay(
     home = _data_folder(arguments, variables)
     try:
         with open(f"{home}/{NOTE_NAME}", "rb", buffering=0) as note:  # noqa: PTH123
-            version, port, greeting, proof, usual_seconds = note.read().split()
+            edition, port, greeting, proof, usual_seconds = note.read().split()
     except FileNotFoundError:
         raise ConnectionError("No server of this release holds the data folder.") from None
-    if version.decode() != __version__:
-        raise ConnectionError("The server is of another version.")
+    if edition.decode() != EDITION:
+        raise ConnectionError("The server is of another version or system.")
     if _events_wait(home):
         raise ConnectionError("Earlier events are waiting.")
     seconds = float(variables.get("AGENTMEMORY_HOOK_TIMEOUT") or usual_seconds)

@@ -20,8 +20,7 @@ from typing import Any
 
 from flask import Flask
 
-from agentmemory import __version__
-from agentmemory.agents.relay import ANSWERED, DECLINED, END, MOST_BYTES, NOTE_NAME
+from agentmemory.agents.relay import ANSWERED, DECLINED, EDITION, END, MOST_BYTES, NOTE_NAME
 from agentmemory.agents.relayed import RelayedEvent, answer
 from agentmemory.agents.translation import server_seconds
 from agentmemory.client.address import Reply, ServerAddress
@@ -68,7 +67,7 @@ class _Relays:
 
     def write_note(self, port: int) -> None:
         seconds = server_seconds(read_env_file(self._home / ".env", []))
-        words = (__version__, port, self._greeting, self._proof, seconds)
+        words = (EDITION, port, self._greeting, self._proof, seconds)
         write_atomically(self._home / NOTE_NAME, " ".join(map(str, words)))
 
     def accept(self, listener: socket.socket, pool: ThreadPoolExecutor) -> None:
