@@ -144,6 +144,40 @@ def test_a_named_file_brings_its_path_its_test_and_what_changes_with_it(api, ses
     assert "api/schema.ts" not in whole
 
 
+def in_order(api, prompt, *files):
+    told = AgentSession(api, SHOP, "asking").prompt(prompt)
+    return sorted(files, key=lambda file: told.index(f"`{file}`"))
+
+
+def test_a_vague_request_goes_on_with_the_file_that_was_edited_just_now(api):
+    for name in "ab":
+        earlier = AgentSession(api, SHOP, name)
+        edits(earlier, "morning.py")
+        api.advance(minutes=20)
+        edits(earlier, "noon.py")
+        earlier.end()
+    assert in_order(api, "address the review", "morning.py", "noon.py")[0] == "noon.py"
+
+
+def test_a_file_that_the_last_commands_named_comes_first(api):
+    for name in "ab":
+        earlier = AgentSession(api, SHOP, name)
+        for path in ("web/one.js", "web/two.js"):
+            uses(earlier, "Read", file_path=f"{SHOP}/{path}")
+        earlier.run("cd web && git add two.js")
+        earlier.end()
+    assert in_order(api, "address the review", "web/one.js", "web/two.js")[0] == "web/two.js"
+
+
+def test_a_file_whose_text_has_the_requests_words_comes_first(api):
+    for name in "ab":
+        earlier = AgentSession(api, SHOP, name)
+        for path, text in (("one.py", "send(receipt)"), ("two.py", "refund = voucher.balance")):
+            uses(earlier, "Read", text, file_path=f"{SHOP}/{path}")
+        earlier.end()
+    assert in_order(api, "Refunds lose the voucher", "one.py", "two.py")[0] == "two.py"
+
+
 def test_a_plan_that_lists_its_files_is_given_no_guesses(session):
     work(AgentSession(session.api, SHOP, "again"), "Retry on timeouts", "src/mailer.py")
     told = session.prompt("Gift cards: edit src/vouchers.py, src/pay.py and src/tax.py")

@@ -89,7 +89,8 @@ def choose(
         for file, name in zip(ranking.named, names, strict=True)
         if names.count(name) == 1 and not any(path.endswith(file) for path in request.paths)
     ][:_MOST_LOCATED]
-    most = _MOST_FOR_A_PLAN if is_plan else _MOST_FILES
+    # The request's own files take no place from those that it has not thought of.
+    most = len(choice.located) + (_MOST_FOR_A_PLAN if is_plan else _MOST_FILES)
     for file, share in ranking.shares.items():
         if share < _LEAST_SHARE or len(choice.files) >= most:
             break

@@ -21,6 +21,9 @@ _READ_OF_TEXT = 3000
 _WORDS_OF_FILE = 30
 _MOST_FILES = 40
 _MOST_DEFINITIONS = 400
+_READ_FOR_VOCABULARY, _VOCABULARY = 16_000, 40
+_WORD = re.compile(r"[^\W\d]\w{3,63}")
+_FILE_NAME = re.compile(r"[\w./\\:@+-]{1,200}\.[A-Za-z]\w{0,9}")
 
 # A line that opens a function or a type, in most languages, after any line number.
 _DEFINITION = re.compile(
@@ -51,6 +54,10 @@ class TaskOutline:
         self._written: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._defined: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._gone: dict[str, None] = {}
+        self._edited_at: dict[str, int] = {}
+        self._vocabulary: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        # The latest comes last.
+        self._handled: dict[str, None] = {}
         self.observation_ids: list[str] = []
 
     def add(self, observation: Observation) -> None:
@@ -61,8 +68,10 @@ class TaskOutline:
                 self._asked |= dict.fromkeys(request.terms)
         elif observation.hook_type == events.REPLY:
             self._replied |= dict.fromkeys(self._terms(observation.assistant_response or ""))
-        elif not self._add_call(observation):
-            return
+        else:
+            names_files = self._add_command(observation)
+            if not (self._add_call(observation) or names_files):
+                return
         self.observation_ids.append(observation.id)
 
     def add_change(self, path: str, observation_id: str) -> None:
@@ -97,11 +106,29 @@ class TaskOutline:
                 file: " ".join(word for word, _ in self._written[file].most_common(_WORDS_OF_FILE))
                 for file in edited
             },
+            edited_at={file: self._edited_at[file] for file in edited if file in self._edited_at},
             read=read,
+            vocabulary={file: self._commonest_terms(file) for file in (*edited, *read)},
+            handled=list(self._handled)[-2 * _MOST_FILES :],
             defined=defined,
             gone=list(self._gone)[-2 * _MOST_FILES :],
             source_ids=[session.id, summary_id(session.id), *dict.fromkeys(self.observation_ids)],
         )
+
+    def _commonest_terms(self, file: str) -> str:
+        words = (word for word, _ in self._vocabulary[file].most_common(_VOCABULARY))
+        return " ".join(self._terms(" ".join(words)))
+
+    def _add_command(self, observation: Observation) -> bool:
+        """Return whether it named anything that may be a file."""
+        call, files = observation.call, []
+        for step in shell.steps(call.command) if call and call.command else ():
+            names = filter(_FILE_NAME.fullmatch, (word.strip("'\"") for word in step.words[1:]))
+            files += self._inside(posixpath.join(step.folder, name) for name in names)
+        for file in files:
+            self._handled.pop(file, None)
+            self._handled[file] = None
+        return bool(files)
 
     def _add_call(self, observation: Observation) -> bool:
         """Return whether the call showed anything about the project's files."""
@@ -109,6 +136,7 @@ class TaskOutline:
         gone = self._inside(_gone_after(observation, call)) if call else []
         if observation.type in (ToolKind.EDIT, ToolKind.WRITE):
             self._edits.update(files)
+            self._edited_at |= dict.fromkeys(files, int(observation.timestamp.timestamp()))
             text = "\n".join(call.added_lines) if call else ""
             if len(files) == 1:
                 self._written[files[0]].update(self._terms(text))
@@ -124,6 +152,7 @@ class TaskOutline:
         if len(files) == 1:
             names = filter(is_compound, _DEFINITION.findall(text))
             self._defined[files[0]] |= dict.fromkeys(names)
+            self._vocabulary[files[0]].update(_WORD.findall(text[:_READ_FOR_VOCABULARY]))
         for file in files:
             self._gone.pop(file, None)
         for counts in (self._edits, self._reads) if gone else ():

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 
 from agentmemory.advice.task.likeness import Likeness
@@ -24,6 +25,10 @@ _LASTING = 0.3
 _READ, _UNUSED = 0.5, 0.02
 # Fitted to real sessions, and rounded.
 _NAME, _CONTENT, _TWIN = 12, 5, 30
+_PAST_USE, _VOCABULARY, _HANDLED, _CONTINUED = 0.85, 3.4, 1.0, 1.3
+# So many of the latest tasks show the files in hand, and so many readings show a file's words.
+_IN_HAND, _READINGS = 3, 3
+_HOUR = 3600
 _TEST_WORDS = ("test", "tests", "spec")
 
 
@@ -42,6 +47,12 @@ class Evidence:
     # How much of its name is in the request, and how much of what was written in it.
     name: float = 0
     content: float = 0
+    # How much of the request is in its text, as far as any task has seen that.
+    vocabulary: float = 0
+    # How lately a command named it.
+    handled: float = 0
+    # How lately it was edited, by the clock. The more a request says, the less that counts.
+    continued: float = 0
     # The names in the request that it defines.
     defines: list[str] = field(default_factory=list)
     # It is the test of a file that the request names, or that file is its test.
@@ -65,6 +76,7 @@ def rank_files(
     tasks: Sequence[PastTask],
     analyzer: Analyzer,
     *,
+    asked_at: datetime,
     here: Collection[str] = (),
     close_in_meaning: Collection[str] = (),
 ) -> Ranking:
@@ -103,6 +115,8 @@ def rank_files(
     candidates = {file: evidence[file] for file in last_seen if file not in named}
     _weigh_names(candidates, named, whole.rarity, analyzer)
     _weigh_content(candidates, request, tasks)
+    _weigh_vocabulary(candidates, request, tasks)
+    _weigh_work_in_hand(candidates, request, tasks, asked_at)
     scores = {file: _score(each) for file, each in candidates.items()}
     ranked, total_score = sorted(scores, key=lambda file: -scores[file]), sum(scores.values())
     shares = {file: scores[file] / total_score for file in ranked}
@@ -113,7 +127,9 @@ def _score(file: Evidence) -> float:
     """Past use says which files are in play, and the request's own words pick among them."""
     past = file.in_like_tasks + file.in_any_task + file.with_named + bool(file.defines) + _UNUSED
     pointed_at = _NAME * file.name + _CONTENT * file.content + _TWIN * file.is_twin
-    return past * (1 + file.here + pointed_at)
+    in_hand = _HANDLED * file.handled + _CONTINUED * file.continued
+    likely = math.pow(past * (1 + file.here + pointed_at), _PAST_USE)
+    return likely * math.exp(_VOCABULARY * math.sqrt(file.vocabulary) + in_hand)
 
 
 def _existing_files(tasks: Iterable[PastTask]) -> dict[str, PastTask]:
@@ -180,6 +196,32 @@ def _weigh_content(
     for name, (file, *_) in sorted(defined.items()):
         if file in files:
             files[file].defines.append(name)
+
+
+def _weigh_vocabulary(
+    files: Mapping[str, Evidence], request: Request, tasks: Iterable[PastTask]
+) -> None:
+    readings: defaultdict[str, list[str]] = defaultdict(list)
+    for task in tasks:
+        for file, words in task.vocabulary.items():
+            readings[file].append(words)
+    texts = [" ".join(set(" ".join(readings[file][:_READINGS]).split())) for file in files]
+    for evidence, score in zip(files.values(), Likeness(request.terms, texts).scores, strict=True):
+        evidence.vocabulary = score
+
+
+def _weigh_work_in_hand(
+    files: Mapping[str, Evidence], request: Request, tasks: Sequence[PastTask], asked_at: datetime
+) -> None:
+    """A request such as "address the review" names no subject, since it goes on with the last."""
+    vagueness, now = 1 / math.sqrt(1 + len(request.subject)), asked_at.timestamp()
+    for task in tasks:
+        for file in files.keys() & task.edited_at.keys():
+            hours = max(now - task.edited_at[file], 0) / _HOUR
+            files[file].continued = max(files[file].continued, vagueness / (1 + hours))
+    for age, task in enumerate(tasks[:_IN_HAND]):
+        for file in files.keys() & task.handled:
+            files[file].handled = max(files[file].handled, 0.5**age)
 
 
 @lru_cache(4096)

@@ -5,7 +5,7 @@ from pydantic import Field
 from agentmemory.store.record import Entry, Record, State, Timestamp
 
 # Raise it when `outline.py` changes what it gathers. Every record is then made again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 def past_task_id(session_id: str) -> str:
@@ -42,8 +42,14 @@ class PastTask(Record):
     words: str = ""
     # Each file that it changed, with the commonest words of the lines that it wrote there.
     edited: dict[str, str] = Field(default_factory=dict)
+    # When it last edited each, in seconds since 1970.
+    edited_at: dict[str, int] = Field(default_factory=dict)
     # The files that it only read.
     read: list[str] = Field(default_factory=list)
+    # The commonest words of each file, as far as it read or wrote that.
+    vocabulary: dict[str, str] = Field(default_factory=dict)
+    # What its last commands named that may be a file, as in `git add` or a run of one test.
+    handled: list[str] = Field(default_factory=list)
     # The functions and types that it saw defined in each file.
     defined: dict[str, str] = Field(default_factory=dict)
     # Files and folders that it deleted, moved away or found to be missing.

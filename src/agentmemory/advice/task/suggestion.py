@@ -72,7 +72,9 @@ def _compare(call: Call, session: Session, request: Request) -> _Comparison:
 
     top = checkout_of(call, session).top
     here = {task.session_id for task in tasks if _is_same_place(task, top, session.branch)}
-    ranking = rank_files(request, tasks, analyzer, here=here, close_in_meaning=close)
+    ranking = rank_files(
+        request, tasks, analyzer, asked_at=session.last_active, here=here, close_in_meaning=close
+    )
     return _Comparison(ranking, like_tasks(request, tasks, ranking, close))
 
 
