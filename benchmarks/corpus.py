@@ -17,6 +17,7 @@ from agentmemory.search.index.vectors import pack
 from agentmemory.server.runtime import close_workspace, open_workspace
 from agentmemory.settings import load_settings
 from agentmemory.store.record import Record
+from agentmemory.store.sqlite.packing import VALUE_AND_REST, packed_terms, plain_terms, whole
 
 PROJECT = "shop"
 _SESSION_LENGTH = 100
@@ -32,13 +33,17 @@ _COPIES = (
         scope || iif(kind = 'observation', :mark, ''), key || :mark, project, agent_id,
         session_id || :mark, type, status, rank, state, time - :n * :span, expires_at
         FROM catalog WHERE seq <= :last AND kind IN ('observation', 'memory')""",
-    """INSERT INTO kv_store SELECT copy.scope, copy.key, json_replace(
-        kv.value, '$.id', copy.id, '$.sessionId', copy.session_id, '$.timestamp',
+    f"""INSERT INTO kv_store SELECT copy.scope, copy.key, json_replace(
+        whole({VALUE_AND_REST}), '$.id', copy.id, '$.sessionId', copy.session_id, '$.timestamp',
         strftime('%Y-%m-%dT%H:%M:%fZ', copy.time / 1000.0, 'unixepoch'))
         FROM catalog c CROSS JOIN catalog copy ON copy.seq = c.seq + :n * :last
         CROSS JOIN kv_store kv ON kv.scope = c.scope AND kv.key = c.key WHERE c.seq <= :last""",
-    """INSERT INTO keywords (rowid, terms) SELECT c.seq, k.terms || ' copy' || :n FROM catalog c
-        CROSS JOIN keywords k ON k.rowid = c.seq - :n * :last WHERE c.seq > :n * :last""",
+    """INSERT INTO terms SELECT c.seq, packed(plain(t.terms) || ' copy' || :n) FROM catalog c
+        CROSS JOIN terms t ON t.seq = c.seq - :n * :last WHERE c.seq > :n * :last""",
+    """INSERT INTO term_index (rowid, terms) SELECT seq, plain(terms) FROM terms
+        WHERE seq > :n * :last""",
+    """INSERT INTO tags SELECT tag, c.seq FROM catalog c
+        CROSS JOIN tags t ON t.seq = c.seq - :n * :last WHERE c.seq > :n * :last""",
     """INSERT INTO vectors SELECT c.seq, model, vector FROM catalog c
         CROSS JOIN vectors v ON v.seq = c.seq - :n * :last WHERE c.seq > :n * :last""",
 )
@@ -48,6 +53,8 @@ def multiply(home: Path, times: int) -> None:
     """Give a store older copies of its records. In SQL, since writing them takes ten minutes."""
     with closing(sqlite3.connect(home / "agentmemory.db")) as database:
         database.execute("PRAGMA cache_size = -300000")
+        for name, function in (("whole", whole), ("plain", plain_terms), ("packed", packed_terms)):
+            database.create_function(name, -1, function)
         last, span = database.execute(
             "SELECT max(seq), max(time) - min(time) FROM catalog"
         ).fetchone()

@@ -140,8 +140,9 @@ def test_reindex_rebuilds_lists_and_search_from_the_records_alone(api):
     api.run_command("make jose")
     before = api.get("/memories"), api.get("/observations"), api.search("jose")
     with closing(sqlite3.connect(api.home / "agentmemory.db")) as connection, connection:
-        for table in ("catalog", "tags", "keywords"):
+        for table in ("catalog", "tags", "terms"):
             connection.execute(f"DELETE FROM {table}")
+        connection.execute("INSERT INTO term_index (term_index) VALUES ('delete-all')")
         connection.execute("INSERT INTO kv_store VALUES ('mem:memories', 'junk', '[]')")
     assert api.get("/memories")["total"] == 0
     assert api.post("/reindex")["skippedKeys"] == ["mem:memories/junk"]

@@ -1,14 +1,18 @@
 """Clearing deleted words out of the keyword index."""
 
 from contextlib import closing, contextmanager
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
 from agentmemory.store.record import short_hash
 from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.indexes import keywords
 from agentmemory.store.sqlite.migrations import migrate
 from agentmemory.store.sqlite.scrub import merge_keywords
+
+SEQS = count(1)
 
 
 @pytest.fixture
@@ -24,16 +28,17 @@ def words(count):
 
 def add(database, terms):
     with database.writing() as connection:
-        return connection.execute("INSERT INTO keywords (terms) VALUES (?)", [terms]).lastrowid
+        keywords.add(connection, seq := next(SEQS), terms)
+        return seq
 
 
 def remove(database, rowid):
     with database.writing() as connection:
-        connection.execute("DELETE FROM keywords WHERE rowid = ?", [rowid])
+        keywords.remove(connection, rowid)
 
 
 def holds(database, text):
-    return any(text in block for (block,) in database.rows("SELECT block FROM keywords_data"))
+    return any(text in block for (block,) in database.rows("SELECT block FROM term_index_data"))
 
 
 @pytest.mark.parametrize("writes_between_steps", [0, 1, 2, 3])
@@ -42,7 +47,7 @@ def test_other_writes_do_not_end_a_merge_early(database, writes_between_steps):
     with database.writing() as connection:
         add(database, words(60_000))
         doomed = add(database, "zzwombat")
-        connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        connection.execute("INSERT INTO term_index (term_index) VALUES ('optimize')")
     remove(database, doomed)
     assert holds(database, b"wombat")
 
@@ -63,5 +68,5 @@ def test_the_index_outlasts_a_thousand_forgets(database):
     for _ in range(1100):
         remove(database, add(database, "wombat"))
         merge_keywords(database)
-    assert database.rows("SELECT rowid FROM keywords WHERE keywords MATCH 'quokka'") == [(kept,)]
+    assert database.rows("SELECT rowid FROM term_index('quokka')") == [(kept,)]
     assert not holds(database, b"wombat")

@@ -4,13 +4,19 @@ import json
 
 from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.schemas import input_schema
+from tests.support.on_disk import files_holding
+
+# Tests that write everywhere go on to look everywhere.
+__all__ = ["files_holding", "guesses_for", "routes_showing", "write_everywhere"]
 
 
 def write_everywhere(api, marker, session, **place):
     """Store the marker in each common kind of record. Return their ids."""
     text = f"note about {marker}"
     prompt = api.observe({"prompt": text}, "prompt_submit", session=session, **place)
-    api.run_command(f"make {marker}", f"built {marker}", session=session, **place)
+    # Long enough to be stored compressed.
+    output = f"built {marker}\n" + "step done\n" * 100 + marker
+    api.run_command(f"make {marker}", output, session=session, **place)
     api.observe(
         {"tool_name": "Edit", "tool_input": {"file_path": f"{marker}.py"}}, session=session, **place
     )
@@ -68,8 +74,3 @@ def guesses_for(ids, session, **fixed):
         for each in ids.values()
     ]
     return [common, {**common, "sessionId": session}, *by_id]
-
-
-def files_holding(folder, marker):
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return [path.name for path in paths if marker.encode() in path.read_bytes()]

@@ -79,7 +79,7 @@ def test_damage_met_late_in_an_export_is_named_and_the_rest_is_salvaged(
     assert len(list(path.parent.glob("*.before-salvage-*"))) == 1
 
 
-@pytest.mark.parametrize("name", ["catalog", "catalog_by_time", "keywords_data", "meta"])
+@pytest.mark.parametrize("name", ["catalog", "catalog_by_time", "terms", "term_index_data", "meta"])
 def test_damage_outside_the_records_loses_none(path, make_api, name):
     wreck_root_of(path, name)
     assert "No record is lost" in run_cli("salvage").stdout

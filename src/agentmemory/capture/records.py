@@ -114,6 +114,7 @@ class Origin(Model):
 class Observation(Record):
     kind = "observation"
     namespace = "mem:obs"
+    bulk_starts_at = "facts"
 
     session_id: str
     project: str | None = None
@@ -263,6 +264,7 @@ def rules_tag(version: int) -> str:
 class Summary(Record):
     kind = "summary"
     namespace = "mem:summaries"
+    bulk_starts_at = "narrative"
 
     session_id: str
     project: str | None = None

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _UNNOTICED_BYTES = 8 * 2**20
 _AT_ONCE_BYTES = 64 * 2**20
 _ATTEMPTS_AT_ONCE = 3
-_QUIET = timedelta(seconds=20)
+QUIET = timedelta(seconds=20)
 _LONGEST_WAIT_FOR_QUIET = timedelta(days=1)
 
 # Notes in the store. The first three name an erasure: the latest, and how far each is cleared.
@@ -35,7 +35,7 @@ def request_scrub(call: Call) -> None:
             store.set_meta(_WAITING_SINCE, call.now.isoformat())
         # Also tells the backup that its history now holds forgotten text.
         store.set_meta(_ERASED, os.urandom(8).hex())
-        transaction.enqueue(scrub_database.__name__, run_at=call.now + _QUIET)
+        transaction.enqueue(scrub_database.__name__, run_at=call.now + QUIET)
 
 
 def scrub_if_quick(call: Call) -> None:
@@ -59,17 +59,20 @@ def is_scrubbed(store: Store) -> bool:
     return store.meta(_ERASED) == store.meta(_SCRUBBED)
 
 
+def is_quiet(call: Call) -> bool:
+    last_write = call.workspace.store.audit.last_write()
+    return last_write is None or abs(call.now - last_write) >= QUIET
+
+
 @job(attempts=100)
 def scrub_database(call: Call, key: str) -> timedelta | None:
-    """A large file is rewritten at a quiet moment, since the end of that cannot give way."""
+    """A large file is rewritten at a quiet moment, since any write undoes the attempt."""
     store = call.workspace.store
     if store.hidden.waiting(1):
-        return _QUIET
-    last_write = store.audit.last_write()
-    is_quiet = last_write is None or abs(call.now - last_write) >= _QUIET
+        return QUIET
     since = store.meta(_WAITING_SINCE)
     overdue = bool(since and call.now - datetime.fromisoformat(since) >= _LONGEST_WAIT_FOR_QUIET)
-    return None if _scrub(call, may_rewrite=is_quiet, overdue=overdue) else _QUIET
+    return None if _scrub(call, may_rewrite=is_quiet(call), overdue=overdue) else QUIET
 
 
 def _scrub(call: Call, *, may_rewrite: bool, overdue: bool = False) -> bool:

@@ -81,6 +81,7 @@ FEATURES = (
     "upkeep.llm.compression",
     "upkeep.llm.extraction",
     "upkeep.llm.status",
+    "upkeep.packing",
     "upkeep.recheck",
     "upkeep.retention",
     "upkeep.review",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentmemory.common.errors import InvalidInputError
+from agentmemory.store.sqlite.packing import VALUE_AND_REST, whole
 
 
 def read_triples(path: Path) -> list[tuple[str, str, str, str, str | None]]:
@@ -29,11 +30,14 @@ def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
     address = f"{path.absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
-            sql = "SELECT scope, key, value FROM kv_store"
+            has_packed = connection.execute("PRAGMA table_info(packed)").fetchall()
+            sql = f"SELECT scope, key, {VALUE_AND_REST if has_packed else 'value, NULL'}"
+            sql += " FROM kv_store kv"
             if connection.execute("PRAGMA table_info(erasures)").fetchall():
                 hidden = "SELECT scope, key FROM erasures CROSS JOIN catalog USING (seq)"
                 sql += f" WHERE (scope, key) NOT IN ({hidden})"
-            yield from connection.execute(f"{sql} ORDER BY scope")
+            for scope, key, value, rest in connection.execute(f"{sql} ORDER BY scope"):
+                yield scope, key, whole(value, rest)
     except sqlite3.DatabaseError as error:
         raise InvalidInputError(
             f"Cannot read {path} as an agentmemory database: {error}."

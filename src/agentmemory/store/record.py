@@ -101,6 +101,9 @@ class Record(Model):
     shared: ClassVar[bool] = False
     # False for what belongs to this installation, not to the user's memory, such as tokens.
     portable: ClassVar[bool] = True
+    # The JSON field from which on a database may compress a long value. Those before it must be
+    # strings or numbers.
+    bulk_starts_at: ClassVar[str | None] = None
 
     id: str
     agent_id: str | None = None

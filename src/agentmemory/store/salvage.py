@@ -11,13 +11,24 @@ from typing import Any
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.migrations import MIGRATIONS, migrate
+from agentmemory.store.sqlite.indexes import keywords
+from agentmemory.store.sqlite.migrations import MIGRATIONS, QUEUE_PACKING, migrate
+from agentmemory.store.sqlite.packing import (
+    HAS_REST,
+    REST_NUMBER,
+    VALUE_AND_REST,
+    DamagedTextError,
+    whole,
+)
 
 _BATCH = 200
 # Where a table's end cannot be read, this many unreadable rows in a row are taken for it.
 _MOST_MISSES = 20_000
-# The catalog and keywords can be made again, but copying them keeps each record's vector.
-_TABLES = ("kv_store", "history", "audit_log", "jobs", "catalog", "erasures", "keywords", "vectors")
+# The catalog and terms can be made again, but copying them keeps each record's vector.
+_TABLES = (
+    *("kv_store", "packed", "history", "audit_log", "jobs", "erasures"),
+    *("catalog", "keywords", "terms", "vectors"),
+)
 _KEYED_TABLES = {"tombstones": "id", "meta": "key"}
 
 
@@ -40,8 +51,15 @@ def copy_readable(source: Path, copy: Path) -> Salvaged:
         with new.writing(durable=True) as connection:
             for table in tables.intersection([*_TABLES, *_KEYED_TABLES]):
                 _copy_table(old, connection, table, result)
+            _drop_broken_halves(connection, result)
+            copied = _count(connection, "terms")
+            keywords.index_anew(connection, "term_index")
+            if _count(connection, "terms") < copied:
+                result.damaged.add("terms")
+            for statement in QUEUE_PACKING:  # The old file may not have got that far.
+                connection.execute(statement)
             connection.execute("UPDATE jobs SET last_error = NULL")  # It was the damage.
-            result.records = connection.execute("SELECT count(*) FROM kv_store").fetchone()[0]
+            result.records = _count(connection, "kv_store")
             missing = connection.execute(
                 "SELECT kind FROM catalog WHERE seq NOT IN (SELECT seq FROM erasures) AND NOT"
                 " EXISTS (SELECT 1 FROM kv_store WHERE scope = catalog.scope AND key = catalog.key)"
@@ -51,9 +69,29 @@ def copy_readable(source: Path, copy: Path) -> Salvaged:
             unknown = "SELECT 1 FROM erasures WHERE seq NOT IN (SELECT seq FROM catalog) LIMIT 1"
             if connection.execute(unknown).fetchall():
                 result.damaged.add("erasures")
-        if not result.damaged and not _passes_check(old):
+        if not result.damaged and not _passes_check(old, tables):
             result.damaged.add("an index")
     return result
+
+
+def _count(connection: sqlite3.Connection, table: str) -> int:
+    return int(connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+
+
+def _drop_broken_halves(new: sqlite3.Connection, result: Salvaged) -> None:
+    """A long record is in two rows, and neither is of use without the other."""
+    broken = []
+    for rowid, value, rest in new.execute(f"SELECT rowid, {VALUE_AND_REST} FROM kv_store kv"):
+        try:
+            whole(value, rest)
+        except DamagedTextError:
+            broken.append((rowid,))
+            result.damaged.add("packed")
+    new.executemany("DELETE FROM kv_store WHERE rowid = ?", broken)
+    new.execute(
+        f"DELETE FROM packed WHERE number NOT IN (SELECT {REST_NUMBER} FROM kv_store kv"
+        f" WHERE {HAS_REST})"
+    )
 
 
 def _tables(old: sqlite3.Connection, source: Path) -> set[str]:
@@ -134,9 +172,10 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _passes_check(old: sqlite3.Connection) -> bool:
+def _passes_check(old: sqlite3.Connection, tables: set[str]) -> bool:
     try:
-        old.execute("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
+        for index in tables.intersection(keywords.INDEXES):
+            old.execute(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
         return bool(old.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
     except sqlite3.DatabaseError:
         return False

@@ -9,6 +9,7 @@ from typing import Any
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.record import Model
+from agentmemory.store.sqlite.indexes.keywords import INDEXES
 
 _BUSY_SECONDS = 30
 
@@ -64,10 +65,11 @@ def take_snapshot(source: Path, copy: Path) -> None:
         connection.execute("VACUUM INTO ?", (str(copy),))
     with _opened(copy) as connection:
         # The keyword index keeps the words of deleted records until it is merged.
-        if _has_table(connection, "keywords"):
-            connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        for index in INDEXES:
+            if _has_table(connection, index):
+                connection.execute("PRAGMA journal_mode = OFF")
+                connection.execute("PRAGMA secure_delete = ON")
+                connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
 
 
 def verify(path: Path) -> None:

@@ -121,6 +121,10 @@ class Store:
         """
         return self._backend.rewrite(give_way=give_way)
 
+    def pack_older_rows(self) -> bool:
+        """Compress a few rows that an earlier release stored. False once none is left."""
+        return self._backend.pack_older_rows()
+
     def copies(self) -> list[Path]:
         """The copies of the file that were set aside before an upgrade, a restore or a salvage."""
         return self._backend.copies()

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentmemory.store.backend import Publish
 from agentmemory.store.results import Rebuilt
 from agentmemory.store.row import Analyze
-from agentmemory.store.sqlite import scrub
+from agentmemory.store.sqlite import older_rows, scrub
 from agentmemory.store.sqlite.audit import AuditLog
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexes import rebuild
@@ -23,6 +23,7 @@ class SqliteBackend:
         self.database = database = Database(path)
         try:
             migrate(database)
+            scrub.remove_draft(database)
         except BaseException:
             database.close()
             raise
@@ -66,6 +67,9 @@ class SqliteBackend:
     def rewrite(self, *, give_way: bool) -> bool:
         database = self.database
         return scrub.rewrite_file(database, give_way=give_way) and scrub.empty_log(database)
+
+    def pack_older_rows(self) -> bool:
+        return older_rows.pack_some(self.database)
 
     def copies(self) -> list[Path]:
         path = self.database.path

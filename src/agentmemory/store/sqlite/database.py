@@ -37,6 +37,8 @@ class Database:
         self.failure: str | None = None
         self.damaged = False
         self.write_lock = WriteLock()
+        # Held while the file is rewritten, which takes the write lock for only part of the time.
+        self.rewriting = threading.Lock()
         self._writing_thread: int | None = None
         self._durable = False
         self._readers: list[sqlite3.Connection] = []
@@ -128,9 +130,7 @@ class Database:
             return
         writer = self._writer
         with self.write_lock, self.translated_errors():
-            if durable != self._durable:
-                writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                self._durable = durable
+            self.set_durable(durable)
             changes_before = writer.total_changes
             writer.execute("BEGIN IMMEDIATE")
             self._writing_thread = threading.get_ident()
@@ -143,6 +143,12 @@ class Database:
                     writer.execute("ROLLBACK")
             if writer.total_changes != changes_before and not self.damaged:
                 self.failure = None
+
+    def set_durable(self, durable: bool) -> None:
+        """Whether the next commit waits for fsync. The caller holds the write lock."""
+        if durable != self._durable:
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
 
     def checkpoint(self) -> None:
         """Move what the log holds into the file, without making writers wait."""

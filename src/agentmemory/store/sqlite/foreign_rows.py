@@ -5,6 +5,7 @@ from collections.abc import Callable
 from agentmemory.store.results import AuditEntry
 from agentmemory.store.sqlite import audit
 from agentmemory.store.sqlite.database import Database
+from agentmemory.store.sqlite.packing import VALUE_AND_REST, whole
 
 Row = tuple[str, str, str]  # scope, key, value
 
@@ -27,10 +28,10 @@ class ForeignRows:
         return [number for (number,) in rows]
 
     def row_at(self, number: int) -> Row:
-        row: Row = self._database.rows(
-            "SELECT scope, key, value FROM kv_store WHERE rowid = ?", (number,)
-        )[0]
-        return row
+        sql = f"SELECT scope, key, {VALUE_AND_REST} FROM kv_store kv WHERE rowid = ?"
+        ((scope, key, value, rest),) = self._database.rows(sql, (number,))
+        with self._database.translated_errors():
+            return scope, key, whole(value, rest)
 
     def remove_row(self, number: int) -> None:
         with self._database.writing() as connection:

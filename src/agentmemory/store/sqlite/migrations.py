@@ -57,13 +57,36 @@ _FIRST_SCHEMA = (
 # Records that are forgotten, and hidden from every reader, but whose rows are not yet deleted.
 _ERASURES = ("CREATE TABLE erasures (seq INTEGER PRIMARY KEY, forgotten_at INTEGER NOT NULL)",)
 
+# A value that begins `{"$rest":7,` owns row 7 of `packed`.
+_REST_OF = """CASE WHEN substr(ROW.value, 1, 9) = '{"$rest":'
+    THEN CAST(substr(ROW.value, 10, 20) AS INTEGER) END"""
+_OLD_REST, _NEW_REST = _REST_OF.replace("ROW", "old"), _REST_OF.replace("ROW", "new")
+_DROP_REST = f"BEGIN DELETE FROM packed WHERE number = {_OLD_REST}; END"
+# Has a job compress the rows that are there already.
+QUEUE_PACKING = (
+    "INSERT OR REPLACE INTO meta SELECT 'packed_until', '0' FROM catalog LIMIT 1",
+    """INSERT OR IGNORE INTO jobs (name, key, run_at)
+        SELECT 'pack_older_records', '', 0 FROM catalog LIMIT 1""",
+)
+_PACKING = (
+    "CREATE TABLE packed (number INTEGER PRIMARY KEY, rest BLOB NOT NULL)",
+    f"CREATE TRIGGER value_delete AFTER DELETE ON kv_store {_DROP_REST}",
+    f"""CREATE TRIGGER value_update AFTER UPDATE OF value ON kv_store
+        WHEN {_NEW_REST} IS NOT {_OLD_REST} {_DROP_REST}""",
+    "CREATE TABLE terms (seq INTEGER PRIMARY KEY, terms BLOB NOT NULL)",
+    f"""CREATE VIRTUAL TABLE term_index USING fts5(
+        terms, content = '', tokenize = "ascii tokenchars '{_TOKEN_CHARACTERS}'")""",
+    *QUEUE_PACKING,
+)
+
 MIGRATIONS: dict[str, tuple[str, ...]] = {
     "0001_first_schema": _FIRST_SCHEMA,
     "0002_erasures": _ERASURES,
     "0003_tallies": tally_schema.STATEMENTS,
+    "0004_packing": _PACKING,
 }
 # These change nothing that is stored, and a copy would only keep text that is forgotten later.
-_NEED_NO_COPY = {"0002_erasures", "0003_tallies"}
+_NEED_NO_COPY = {"0002_erasures", "0003_tallies", "0004_packing"}
 
 
 def migrate(database: Database) -> None:

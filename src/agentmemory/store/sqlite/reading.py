@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.query import Grouping, Selection
 from agentmemory.store.results import Key, Keywords, Presence
 from agentmemory.store.sqlite.database import Database
 from agentmemory.store.sqlite.indexes import keywords, search_candidates, tallies
+from agentmemory.store.sqlite.packing import VALUE_AND_REST, whole
 from agentmemory.store.sqlite.selection import HIDDEN, ORDERINGS, VISIBLE, selection
 
 _TOMBSTONE_BATCH = 500
@@ -49,8 +51,8 @@ class Reading:
         self._database = database
 
     def by_id(self, record_id: str, hidden: bool) -> list[tuple[str, str, str]]:
-        return self._database.rows(
-            "SELECT c.kind, c.agent_id, kv.value FROM catalog c CROSS JOIN kv_store kv"
+        return self._with_values(
+            f"SELECT c.kind, c.agent_id, {VALUE_AND_REST} FROM catalog c CROSS JOIN kv_store kv"
             f" USING (scope, key) WHERE c.id = ? AND {HIDDEN if hidden else VISIBLE}",
             (record_id,),
         )
@@ -59,13 +61,18 @@ class Reading:
         source, parameters = _sql(selection)
         order = ORDERINGS[selection.query.order]
         # Paging comes before the join, so that skipped records are never read.
-        return self._database.rows(
-            "SELECT c.seq, line.kind, kv.value FROM"
+        return self._with_values(
+            f"SELECT c.seq, line.kind, {VALUE_AND_REST} FROM"
             f" (SELECT c.seq, c.time, c.rank FROM {source} ORDER BY {order} LIMIT ? OFFSET ?) c"
             " CROSS JOIN catalog line ON line.seq = c.seq"
             f" CROSS JOIN kv_store kv USING (scope, key) ORDER BY {order}",
             (*parameters, _limit(selection), selection.query.offset),
         )
+
+    def _with_values(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, str, str]]:
+        rows = self._database.rows(sql, parameters)
+        with self._database.translated_errors():
+            return [(first, second, whole(value, rest)) for first, second, value, rest in rows]
 
     def seqs(self, selection: Selection) -> list[int]:
         source, parameters = _sql(selection)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from agentmemory.store.row import Line, Located, Row
-from agentmemory.store.sqlite import audit, jobs
+from agentmemory.store.sqlite import audit, jobs, packing
 from agentmemory.store.sqlite.indexes import indexing
 
 
@@ -18,10 +18,8 @@ class Writing:
         return indexing.locate(self._connection, kind, record_id)
 
     def value(self, located: Located) -> str:
-        (value,) = self._connection.execute(
-            "SELECT value FROM kv_store WHERE scope = ? AND key = ?", located.line[:2]
-        ).fetchone()
-        return str(value)
+        sql = f"SELECT {packing.VALUE_AND_REST} FROM kv_store kv WHERE scope = ? AND key = ?"
+        return packing.whole(*self._connection.execute(sql, located.line[:2]).fetchone())
 
     def insert(self, row: Row) -> int:
         self._connection.execute(
@@ -76,7 +74,7 @@ class Writing:
         self._connection.execute(
             "INSERT INTO kv_store (scope, key, value) VALUES (?, ?, ?)"
             " ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value",
-            (*row.line[:2], row.value),
+            (*row.line[:2], packing.packed_value(self._connection, row.kind, row.value)),
         )
 
     def _remove_value(self, line: Line) -> None:

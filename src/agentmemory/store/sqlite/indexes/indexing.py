@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from agentmemory.store.row import Change, Line, Located, Row, change_of
+from agentmemory.store.sqlite.indexes import keywords
 
 _COLUMNS = ", ".join(Line._fields)
 _MARKS = ", ".join("?" * len(Line._fields))
@@ -26,7 +27,7 @@ def add(connection: sqlite3.Connection, rows: Sequence[Row]) -> list[int]:
     connection.executemany("INSERT INTO tags VALUES (?, ?)", tags)
     # Last, since each statement with a trigger makes FTS5 write out a segment of what it holds.
     for seq, row in zip(seqs, rows, strict=True):
-        _add_keywords(connection, seq, row.terms)
+        keywords.add(connection, seq, row.terms)
     return seqs
 
 
@@ -49,7 +50,8 @@ def reindex(connection: sqlite3.Connection, row: Row) -> Change:
         return change_of(seq, row, row.line, created=True, minor=True, new_terms=bool(row.terms))
     rewritten = update(connection, located, row)
     if not rewritten:
-        connection.execute("UPDATE keywords SET terms = terms WHERE rowid = ?", (located.seq,))
+        keywords.remove(connection, located.seq)
+        keywords.add(connection, located.seq, row.terms)
     new_terms = rewritten and bool(row.terms)
     return change_of(located.seq, row, row.line, minor=True, new_terms=new_terms)
 
@@ -57,7 +59,7 @@ def reindex(connection: sqlite3.Connection, row: Row) -> Change:
 def unindex(connection: sqlite3.Connection, seq: int) -> None:
     for table in ("catalog", "tags", "vectors", "erasures"):
         connection.execute(f"DELETE FROM {table} WHERE seq = ?", (seq,))
-    connection.execute("DELETE FROM keywords WHERE rowid = ?", (seq,))
+    keywords.remove(connection, seq)
 
 
 def _update_tags(connection: sqlite3.Connection, seq: int, tags: frozenset[str]) -> None:
@@ -69,15 +71,9 @@ def _update_tags(connection: sqlite3.Connection, seq: int, tags: frozenset[str])
 
 
 def _update_keywords(connection: sqlite3.Connection, seq: int, terms: str) -> bool:
-    old = connection.execute("SELECT terms FROM keywords WHERE rowid = ?", (seq,)).fetchone()
-    if (old[0] if old else "") == terms:
+    if keywords.terms_of(connection, seq) == terms:
         return False
-    connection.execute("DELETE FROM keywords WHERE rowid = ?", (seq,))
+    keywords.remove(connection, seq)
     connection.execute("DELETE FROM vectors WHERE seq = ?", (seq,))
-    _add_keywords(connection, seq, terms)
+    keywords.add(connection, seq, terms)
     return True
-
-
-def _add_keywords(connection: sqlite3.Connection, seq: int, terms: str | None) -> None:
-    if terms:
-        connection.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (seq, terms))

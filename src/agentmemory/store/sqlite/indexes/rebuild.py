@@ -11,7 +11,8 @@ from agentmemory.store.results import Rebuilt
 from agentmemory.store.row import Analyze, Change, row_of
 from agentmemory.store.slices import slices
 from agentmemory.store.sqlite.database import Database
-from agentmemory.store.sqlite.indexes import indexing, tallies
+from agentmemory.store.sqlite.indexes import indexing, keywords, tallies
+from agentmemory.store.sqlite.packing import VALUE_AND_REST, DamagedTextError, whole
 
 _NOT_IN_CATALOG = "NOT IN (SELECT seq FROM catalog)"
 # The table, the column that holds a seq, and what makes a row an orphan.
@@ -37,7 +38,8 @@ def rebuild_indexes(database: Database, analyze: Analyze, publish: Publish) -> R
                 raise
     # A damaged keyword index cannot be mended row by row. Writers have to wait for this.
     with database.writing() as connection:
-        connection.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+        for index in keywords.INDEXES:
+            keywords.index_anew(connection, index)
     return _rebuild(database, analyze, publish)
 
 
@@ -49,11 +51,12 @@ def _rebuild(database: Database, analyze: Analyze, publish: Publish) -> Rebuilt:
         changes: list[Change] = []
         with database.exclusive():
             with database.writing() as connection:
-                for scope, key, value in connection.execute(
-                    "SELECT scope, key, value FROM kv_store WHERE rowid BETWEEN ? AND ?",
+                for scope, key, value, rest in connection.execute(
+                    f"SELECT scope, key, {VALUE_AND_REST} FROM kv_store kv"
+                    " WHERE rowid BETWEEN ? AND ?",
                     (rowids[0], rowids[-1]),
                 ).fetchall():
-                    if record := parse_row(scope, key, value):
+                    if record := _parse_row(scope, key, value, rest):
                         changes.append(indexing.reindex(connection, row_of(record, value, analyze)))
                     else:
                         result.unreadable.append(f"{scope}/{key}")
@@ -72,14 +75,14 @@ def _rowids(database: Database) -> Iterator[int]:
         (position,) = rows[-1]
 
 
-def parse_row(scope: str, key: str, value: str) -> Record | None:
+def _parse_row(scope: str, key: str, value: str, rest: bytes | None) -> Record | None:
     """The record in a row of kv_store, or None if it is none of ours."""
     kind = kind_of_scope(scope)
     if kind is None:
         return None
     try:
-        record = kind.model_validate_json(value)
-    except ValidationError:
+        record = kind.model_validate_json(whole(value, rest))
+    except (ValidationError, DamagedTextError):
         return None
     return record if record.address() == (scope, key) else None
 
@@ -91,3 +94,7 @@ def _drop_orphans(database: Database) -> None:
             with database.writing() as connection:
                 sql = f"DELETE FROM {table} WHERE {column} = ? AND {is_orphan}"
                 connection.executemany(sql, seqs)
+    for seqs in slices(database.rows(f"SELECT seq FROM terms WHERE seq {_NOT_IN_CATALOG}")):
+        with database.writing() as connection:
+            for (seq,) in seqs:
+                keywords.remove(connection, seq)

@@ -1,0 +1,48 @@
+"""Looking for text in files, also where the store has compressed it."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+import zstandard
+
+from agentmemory.store.sqlite.packing import DamagedTextError, decompress
+
+_LONGEST_PAGE = 65536
+
+
+def files_holding(folder, marker):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in paths if holds(path, marker)]
+
+
+def holds(path, marker):
+    """Plainly, in a compressed row, or in a frame that lies anywhere in the file's bytes."""
+    content = path.read_bytes()
+    if marker.encode() in content:
+        return True
+    starts = [found.start() for found in re.finditer(re.escape(zstandard.FRAME_HEADER), content)]
+    frames = [content[start : start + _LONGEST_PAGE] for start in starts]
+    if content.startswith(b"SQLite format 3"):
+        frames += frames_in(path)  # A long one is spread over several pages.
+    for frame in frames:
+        with suppress(DamagedTextError):
+            if marker in decompress(frame):
+                return True
+    return False
+
+
+def frames_in(path):
+    """Every compressed value of a database, read from a copy so as to change nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copy(path, Path(folder) / "copy")
+        with suppress(FileNotFoundError):
+            shutil.copy(f"{path}-wal", f"{copy}-wal")
+        with closing(sqlite3.connect(copy)) as connection:
+            if not connection.execute("PRAGMA table_info(packed)").fetchall():
+                return []
+            rows = connection.execute("SELECT rest FROM packed UNION ALL SELECT terms FROM terms")
+            return [frame for (frame,) in rows if isinstance(frame, bytes)]
