@@ -7,6 +7,7 @@ import pytest
 
 from tests.live.model import SUMMARY, Script
 from tests.live.wire import Move
+from tests.support.on_disk import files_holding
 
 TESTS = "python3 -B -m unittest"
 PUBLISH = "sh publish.sh"
@@ -133,10 +134,9 @@ def test_nothing_from_an_excluded_file_is_stored(developer):
     def holds_nothing_of_it(server):
         exported = json.dumps(server.get("/export"))
         assert "cat .env" in exported
-        on_disk = b"".join(path.read_bytes() for path in server.home.rglob("*") if path.is_file())
         for word in ("marmalade", "periwinkle"):
             assert word not in exported
-            assert word.encode() not in on_disk
+            assert files_holding(server.home, word) == []
 
     assert 0 < script.seen[1].count(old) < script.seen[2].count(old)
     assert new in (developer.project / "site.tfstate").read_text()

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.foreign import TIME, memory, node_export, observation, session
+from tests.support.on_disk import holds
 from tests.support.server import run_cli
 
 
@@ -169,7 +170,7 @@ def test_imported_secrets_are_masked(api):
     api.post("/import", exportData=leaky)
 
     assert contents(api)[0].startswith("export API_TOKEN=")
-    assert not any(secret.encode() in path.read_bytes() for path in api.home.glob("*.db*"))
+    assert not any(holds(path, secret) for path in api.home.glob("*.db*"))
 
 
 def test_an_isolated_agent_cannot_overwrite_or_replace_anothers_records(make_api):

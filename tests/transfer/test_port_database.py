@@ -11,6 +11,7 @@ from agentmemory.transfer.backup.restore import restore
 from agentmemory.transfer.backup.save import back_up
 from tests.support.foreign import TIME, memory, observation, session, write_port_database
 from tests.support.needs import eventually
+from tests.support.on_disk import holds
 from tests.support.server import AGENTMEMORY, run_cli
 
 SECRET = "fake0123456789abcdef"
@@ -57,7 +58,7 @@ def test_found_in_place_it_is_upgraded_after_a_copy(data_home, make_api):
     assert_converted(api)
     assert api.get("/audit", operation="evolve")["entries"][0]["targetIds"] == ["mem_1"]
     api.close()
-    assert SECRET.encode() not in path.read_bytes()
+    assert not holds(path, SECRET)
     assert b"half a ro" in path.read_bytes()
     (copy,) = data_home.glob("agentmemory.db.before-*")
     assert b"obs_1:raw" in copy.read_bytes()
