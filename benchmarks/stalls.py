@@ -243,16 +243,6 @@ def measure(name: str, server: Server, disturb: Callable[[], object]) -> Sequenc
     return row
 
 
-def last_part_of_a_rewrite(home: Path) -> float:
-    """Milliseconds from when a rewrite last looks for a waiting writer until it lets one in."""
-    looks = []
-    with closing(sqlite3.connect(home / "agentmemory.db", isolation_level=None)) as connection:
-        connection.execute("PRAGMA wal_autocheckpoint = 0")
-        connection.set_progress_handler(lambda: looks.append(time.perf_counter()), 2000)
-        connection.execute("VACUUM")
-        return (time.perf_counter() - looks[-1]) * 1000
-
-
 def run(size: int, names: Sequence[str] = NAMES) -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
@@ -264,13 +254,9 @@ def run(size: int, names: Sequence[str] = NAMES) -> None:
             server.post("/observe", hookType="prompt_submit", sessionId="warm", project="steady")
             disturbances = Disturbances(server, home)
             rows = [measure(name, server, getattr(disturbances, name)) for name in names]
-            # Capture has stopped, so the rewrite gets its quiet moment.
-            disturbances.wait_for(lambda health: health["forgetting"]["bytesCleared"])
-        last_part = last_part_of_a_rewrite(home)
     print(f"\nA session of {size:,} events, in a file of {megabytes:.0f} MB.")
     headings = ("While", "Took", "Captures", "Median", "99th", "Longest wait", "Memory")
     print_table(headings, rows)
-    print(f"\nThe part of a rewrite that cannot give way took {last_part:.0f} ms.")
 
 
 def main() -> None:
