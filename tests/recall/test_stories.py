@@ -102,6 +102,17 @@ def test_a_request_that_only_agrees_comes_with_the_one_before(api):
     assert story(api)["askedBefore"] == REQUEST
 
 
+def test_a_proposal_does_not_pass_for_the_ending(api):
+    agent = Agent(api)
+    agent.asked("Can we clean up the walrus deployments?")
+    agent.replies("We could delete them through the API.")
+    agent.asked("yes")
+    agent.runs("gh api -X DELETE deployments/1")
+    agent.replies("Deleted the stale deployment.")
+
+    assert story(api, "walrus")["agentSaid"] == "Deleted the stale deployment."
+
+
 def test_the_agents_words_show_where_some_were_left_out(api):
     agent = Agent(api)
     agent.edits("prices.py", "lookup_uncached")

@@ -80,9 +80,14 @@ def what_was_asked(episode: Episode) -> tuple[str | None, list[str] | None]:
 
 
 def ending(episode: Episode, moment: datetime) -> str | None:
-    """The main sentences of the first reply, from this moment on, that has any."""
-    replies = (reply.assistant_response or "" for reply in episode.reply_after(moment))
-    gists = (gist(reply, _LONGEST_ENDING, _LEFT_OUT) for reply in replies)
+    """The main sentences of the reply that tells how the work at this moment turned out.
+
+    After edits that is the next one, since a later one only answers "commit". With no edits it is
+    the last, since an earlier one may only propose what "yes" then had done.
+    """
+    replies = episode.reply_after(moment)
+    ordered = replies if episode.edits else reversed(replies)
+    gists = (gist(reply.assistant_response or "", _LONGEST_ENDING, _LEFT_OUT) for reply in ordered)
     return next(filter(None, gists), None)
 
 
