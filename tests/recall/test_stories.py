@@ -30,7 +30,7 @@ def drop_the_cache(api):
 
 
 def story(api, query="lookup_uncached", **fields):
-    return api.post("/search", query=query, **fields)["results"][0].get("story")
+    return api.post("/search", query=query, stories=1, **fields)["results"][0].get("story")
 
 
 def test_a_hit_tells_its_own_request_and_not_the_rest_of_the_session(api):
@@ -144,19 +144,19 @@ def test_each_piece_of_work_is_told_once_up_to_the_number_asked_for(api):
         agent.edits(f"feeder{number}.py", "walrus")
 
     def told(**fields):
-        hits = api.post("/search", query="walrus", **fields)["results"]
+        hits = api.post("/search", query="walrus", **{"format": "compact", **fields})["results"]
         return [hit["sessionId"] for hit in hits if "story" in hit]
 
     assert len(set(told())) == len(told()) == 3
     assert len(set(told(stories=9))) == len(told(stories=9)) == 5
-    assert told(stories=0) == []
+    assert told(stories=0) == told(format="full") == []
 
 
 def test_a_memory_or_a_lone_prompt_has_no_story(api):
     api.remember("The walrus is fed at noon")
     Agent(api).asked("When is the walrus fed each day?")
 
-    hits = api.post("/search", query="walrus")["results"]
+    hits = api.post("/search", query="walrus", stories=3)["results"]
 
     assert [hit.get("story") for hit in hits] == [None, None]
 

@@ -39,6 +39,7 @@ _MOST_HITS = 100
 _MOST_EXPANDED = 20
 _MOST_LESSONS = 5
 _LEADING_HITS = 3
+_STORIES = 3
 _LINKED_SHARE = 0.5
 # Kinds that share their name with a type of memory or observation.
 _ALSO_TYPES = ("fact", "decision")
@@ -64,8 +65,12 @@ class SearchOptions(ProjectInput):
     before: Timestamp | None = Field(None, description="Only records before this time.")
     as_of: Timestamp | None = Field(None, description="Search memory as it stood at this time.")
     explain: bool = Field(False, description="Give each signal's share of the score.")
-    stories: int = Field(
-        3, ge=0, le=_MOST_EXPANDED, description="How many hits on past work get their story."
+    stories: int | None = Field(
+        None,
+        ge=0,
+        le=_MOST_EXPANDED,
+        description=f"How many hits on past work get their story. Default: {_STORIES}, "
+        "or none in the `full` format.",
     )
     judge: bool | None = Field(
         None, description="Let an LLM pick the hits. Default: AGENTMEMORY_SEARCH_JUDGE."
@@ -74,6 +79,12 @@ class SearchOptions(ProjectInput):
     @property
     def most_hits(self) -> int:
         return min(self.limit, _MOST_HITS)
+
+    @property
+    def most_stories(self) -> int:
+        # Programs read the full format, and should not wait for what they did not ask for.
+        usual = 0 if self.format == "full" else _STORIES
+        return usual if self.stories is None else self.stories
 
     @field_validator("limit", "token_budget", mode="before")
     @classmethod
@@ -216,7 +227,7 @@ def listing(
         hits = hits[: options.most_hits]
     if not options.as_of:
         note_use(call, [hit.record for hit in hits[:_LEADING_HITS]])
-    told = stories(call.records, [hit.record for hit in hits], options.stories, options.as_of)
+    told = stories(call.records, [hit.record for hit in hits], options.most_stories, options.as_of)
     if options.as_of:
         call = replace(call, records=PastReader(call.records, options.as_of))
     stale = stale_marks(call, [hit.record for hit in hits])
