@@ -1,6 +1,7 @@
 """The baseline for `/observe`: one Flask route with one insert.
 
 It runs on agentmemory's own HTTP server, or with `--flask-run` on the one that comes with Flask.
+With `--prepare` it first does the work on an event's text, which no way of storing it can save.
 """
 
 import json
@@ -15,6 +16,13 @@ from pathlib import Path
 
 from flask import Flask, request
 
+from agentmemory.capture.ingest.prepare import ObserveInput, prepare
+from agentmemory.common.clock import system_clock
+from agentmemory.common.json_values import well_formed
+from agentmemory.common.redaction import redact_json
+from agentmemory.common.tool_calls.exclusions import DEFAULT_EXCLUDED_PATHS
+from agentmemory.core.inputs import parse
+from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.server.serve import run_werkzeug
 
 
@@ -26,6 +34,8 @@ def create_app() -> Flask:
     database.execute("PRAGMA synchronous = NORMAL")
     database.execute("CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, value TEXT)")
 
+    prepares, analyze = "--prepare" in sys.argv, shared_analyzer("english").index_terms
+
     @app.get("/agentmemory/livez")
     def livez() -> dict[str, str]:
         return {"status": "ok"}
@@ -33,6 +43,9 @@ def create_app() -> Flask:
     @app.post("/agentmemory/observe")
     def observe() -> tuple[dict[str, object], int]:
         value = json.dumps(request.get_json())
+        if prepares:
+            event = parse(ObserveInput, redact_json(well_formed(request.get_json())))
+            prepare(event, [DEFAULT_EXCLUDED_PATHS], analyze, system_clock())
         with lock:
             row = database.execute("INSERT INTO events (value) VALUES (?)", (value,)).lastrowid
         return {"observationId": row}, 201
