@@ -1,5 +1,6 @@
 import pytest
 
+from agentmemory.capture.projects.records import new_project
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.clock import to_iso
 
@@ -161,3 +162,32 @@ def test_an_observation_belongs_to_its_sessions_agent(make_api):
     assert titles(api) == api.get("/sessions")["sessions"] == []
     assert "marker-a" not in api.post("/context", project="shop")["context"]
     assert "marker-a" not in str(api.post("/session/start", sessionId="s1", expect=409))
+
+
+def test_an_event_is_analysed_once_and_outside_the_write_lock(api, monkeypatch):
+    store, locked = api.workspace.store, []
+    analyze = store.analyze
+    api.run_command("make", cwd="/code/shop")
+    monkeypatch.setattr(
+        store, "analyze", lambda text: locked.append(store.in_transaction) or analyze(text)
+    )
+    api.run_command("make test", cwd="/code/shop/src")
+    assert locked == [False]
+
+
+def test_settings_that_change_while_an_event_is_prepared_still_apply(api, monkeypatch):
+    store = api.workspace.store
+    analyze = store.analyze
+
+    def exclude_meanwhile(text):
+        monkeypatch.setattr(store, "analyze", analyze)
+        call = api.workspace.system_call("test")
+        with call.write() as transaction:
+            transaction.put(new_project(call, "shop").changed(excluded_paths=["salaries.csv"]))
+        return analyze(text)
+
+    monkeypatch.setattr(store, "analyze", exclude_meanwhile)
+    api.run_command("cat salaries.csv", "ada,90000")
+    (stored,) = api.get("/observations")["observations"]
+    assert "90000" not in str(stored)
+    assert not api.search("90000")

@@ -27,6 +27,8 @@ OUTCOMES = ("added", "known", "ignored", "forgotten", "invalid")
 
 # A transcript's line can be stamped a moment after its hook fired.
 _LAG = timedelta(seconds=5)
+# A summary waits this long for the session's other batches, or it would be made after each.
+_NEXT_BATCH = timedelta(seconds=5)
 _REMEMBERED_SESSIONS = 64
 
 # An event, and what has been prepared of it so far.
@@ -48,7 +50,7 @@ def import_events(call: Call, request: PastEventsInput) -> Body:
     for fields in request.events:
         with suppress(InvalidInputError):
             events.append((parse(PastEvent, fields), None))
-    reply = store_past(call, events, request.project)
+    reply = store_past(call, events, request.project, summarize_at=call.now + _NEXT_BATCH)
     return reply | {"invalid": len(request.events) - len(events)}
 
 
@@ -61,14 +63,18 @@ class _Report:
     capture_off: bool = False
 
 
-def store_past(call: Call, events: Sequence[Past], project: str | None) -> Body:
+def store_past(
+    call: Call, events: Sequence[Past], project: str | None, summarize_at: datetime | None = None
+) -> Body:
     """Store redacted events in one transaction, having prepared them before it."""
     groups = groupby(events, key=lambda past: past[0].session_id)
     early = [_place(call, list(of_session), project).events for _, of_session in groups]
     report = _Report()
-    with call.write(durable=False):
+    with call.write(durable=False) as transaction:
         for of_session in early:
             _import_session(call, _place(call, of_session, project), report)
+        for session_id in report.changed:
+            transaction.enqueue("summarize_session", session_id, run_at=summarize_at)
     return ok(
         **{outcome: report.counts[outcome] for outcome in OUTCOMES},
         sessions=report.changed,
@@ -178,9 +184,7 @@ def _concluded(call: Call, placed: _Placed, session: Session, latest: datetime) 
     )
     if placed.stored is None or placed.stored.status != "active":
         session = session.changed(status="completed", ended_at=session.last_active)
-    with call.write(durable=False) as transaction:
-        transaction.enqueue("summarize_session", session.id)
-        return save_session(call, session)
+    return save_session(call, session)
 
 
 class _OnlyImported(Service):

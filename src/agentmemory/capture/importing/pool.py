@@ -4,6 +4,7 @@ The standard library's pools hand back a task's result whole, which for one tran
 larger than memory.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -24,6 +25,8 @@ R = TypeVar("R")
 
 # How many results a process may be ahead of their reader. This bounds the memory.
 _AHEAD = 48
+# Parsing makes many objects and no cycles, so the default of 700 only wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _END_OF_TASK = b""
 
 
@@ -66,6 +69,7 @@ def in_processes(
 
 def _serve(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends this one.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     work, tasks = pipe.recv()
     results: Queue[bytes] = Queue(_AHEAD)
 

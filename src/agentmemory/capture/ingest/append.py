@@ -1,5 +1,6 @@
 """Stores an event's observation once, and updates its session."""
 
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -19,33 +20,49 @@ from agentmemory.common.paths import relative_path
 from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
 from agentmemory.core.extension_points import after_agent_note, after_observation
-from agentmemory.core.workspace import Call
+from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.store.query import Query
 from agentmemory.store.results import Presence
 
 _SUMMARY_EVERY = 200
 # By one event, which holds the write lock meanwhile. Later events move the rest.
 _MOST_ARCHIVED = 50
+_REMEMBERED_SESSIONS = 1000
 
 Skipped = Literal["deduplicated", "ignored"]
 
 
-class _Placed(NamedTuple):
-    """An event as it fits into what is stored."""
-
-    session: Session | None
+class _Place(NamedTuple):
     project: str
-    subfolder: str | None
-    # None when capture is off.
-    prepared: Prepared[ObserveInput] | None
+    # The folder that the session began in, if it has begun.
+    top: str
+
+
+class _LastPlaces(Service):
+    """Where each session's next event is likely to belong. Only a guess, checked under the lock."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.by_session: OrderedDict[str, _Place] = OrderedDict()
+
+    def note(self, session_id: str, place: _Place) -> None:
+        self.by_session[session_id] = place
+        if len(self.by_session) > _REMEMBERED_SESSIONS:
+            self.by_session.popitem(last=False)
 
 
 def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
     """Store an event, unless it was stored before or is not to be captured."""
-    prepared = _place(call, event).prepared
+    places = call.workspace.service(_LastPlaces)
+    likely = places.by_session.get(event.session_id) or _place_of(
+        call, event, session_named(call, event.session_id, event.agent_id)
+    )
+    prepared = _prepare_for(call, event, likely)
     with call.write(durable=False):
-        # Prepared again only if another write has just changed the session's folder or project.
-        session, project, subfolder, prepared = _place(call, event, prepared)
+        session = session_named(call, event.session_id, event.agent_id)
+        place = _place_of(call, event, session)
+        places.note(event.session_id, place._replace(top=place.top or event.cwd))
+        prepared = _prepare_for(call, event, place, prepared)
         observation = prepared.observation if prepared else None
         if not (prepared and observation) or repeats_forgotten_prompt(call, observation):
             return "ignored"
@@ -55,33 +72,38 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
         if session and _was_imported(call, session, observation):
             return "deduplicated"
         session = session_to_join(
-            call, session, event.session_id, project, observation.timestamp, event.agent_id
+            call, session, event.session_id, place.project, observation.timestamp, event.agent_id
         )
         branch = event.data.get("branch")
         if isinstance(branch, str) and branch and not session.worktree:
             session = session.changed(branch=branch[:200])
-        observation = observation.changed(project=project, subfolder=subfolder)
+        observation = observation.changed(project=place.project, subfolder=_subfolder(event, place))
         observation = add_live(call, session, observation, prepared.terms, event.agent_id)
         pass_on_note(call, observation, prepared.data)
         return observation
 
 
-def _place(
-    call: Call, event: ObserveInput, earlier: Prepared[ObserveInput] | None = None
-) -> _Placed:
-    session = session_named(call, event.session_id, event.agent_id)
+def _place_of(call: Call, event: ObserveInput, session: Session | None) -> _Place:
     project = project_of_event(call, event.project, session, event.cwd)
     family = with_parts(call, session) if session else []
-    top = next((each.cwd for each in family if each.project in (None, project)), "")
-    subfolder = None
-    if top and relative_path(event.cwd, top) != event.cwd:
+    return _Place(project, next((s.cwd for s in family if s.project in (None, project)), ""))
+
+
+def _subfolder(event: ObserveInput, place: _Place) -> str | None:
+    inside = relative_path(event.cwd, place.top) if place.top else event.cwd
+    return None if inside == event.cwd else inside
+
+
+def _prepare_for(
+    call: Call, event: ObserveInput, place: _Place, earlier: Prepared[ObserveInput] | None = None
+) -> Prepared[ObserveInput] | None:
+    """None when capture is off."""
+    if (patterns := exclusions_of(call, place.project)) is None:
+        return None
+    if _subfolder(event, place) is not None:
         # Hooks follow the shell into subfolders, but a file keeps one name all session.
-        subfolder = relative_path(event.cwd, top)
-        event = event.model_copy(update={"cwd": top})
-    patterns, prepared = exclusions_of(call, project), None
-    if patterns is not None:
-        prepared = prepare(event, [patterns], call.workspace.store.analyze, call.now, earlier)
-    return _Placed(session, project, subfolder, prepared)
+        event = event.model_copy(update={"cwd": place.top})
+    return prepare(event, [patterns], call.workspace.store.analyze, call.now, earlier)
 
 
 def session_named(call: Call, session_id: str, named_agent: str | None) -> Session | None:

@@ -21,8 +21,24 @@ _IDENTIFIER = r"(?:[A-Za-z]:)?[\w./\\@+~-]{1,1024}"
 # Fields that hold another program's JSON, whose ids are not ours.
 _FOREIGN_FIELD = r"data|raw|metadata|error|tool_?(?i:input|output|response)"
 
+# A session's folder, branch and tool names come with every event. No secret is kept here.
+_found_clean: set[str] = set()
+_MOST_CLEAN, _LONGEST_CLEAN = 2000, 200
+
 
 def redact(text: str) -> str:
+    if len(text) > _LONGEST_CLEAN:
+        return _redacted(text)
+    if text in _found_clean:
+        return text
+    if (result := _redacted(text)) == text:
+        if len(_found_clean) >= _MOST_CLEAN:
+            _found_clean.clear()
+        _found_clean.add(text)
+    return result
+
+
+def _redacted(text: str) -> str:
     # One rule's match can hide another's, so text that held a secret is read again.
     for _ in range(3):
         before, text = text, masked(text, find_spans(text))

@@ -88,7 +88,7 @@ def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[
     arguments = read_arguments(data.get("tool_input"))
     folder = first_text(arguments.fields, ("workdir", "cwd", "dirpath"))
     glob = first_text(arguments.fields, ("glob", "include"))
-    if path := _first_excluded([*arguments.paths, glob], patterns):
+    if (arguments.paths or glob) and (path := _first_excluded([*arguments.paths, glob], patterns)):
         call = {"file_path": path}
     elif path := _excluded_word(arguments, folder, patterns):
         call = {"command": _harmless_part(arguments.command, path)}
@@ -113,8 +113,7 @@ def _excluded_word(arguments: Arguments, folder: str, patterns: Sequence[str]) -
     entered = [word for command, word in pairwise(words) if command == "cd"]
     # After `cd ~/.aws`, `credentials` is that file. Only a pattern with a folder needs this.
     places = {place for each in (folder, *entered) if (place := _folded(each).rstrip("/"))}
-    parents = {_glob(each).rpartition("/")[0] for each in (patterns if places else ())}
-    for parent in filter(None, parents):
+    for parent in _parents(tuple(patterns)) if places else ():
         if any(f"/{place}".endswith(f"/{parent}") for place in places):
             words += [f"{parent}/{word}" for word in words if "/" not in word]
     surely_paths = [pattern for pattern in patterns if pattern not in _ALSO_CODE]
@@ -177,6 +176,11 @@ def _folded(path: str) -> str:
 @lru_cache(maxsize=1024)
 def _glob(pattern: str) -> str:
     return _folded(pattern.removeprefix("!")).strip("/")
+
+
+@lru_cache(maxsize=64)
+def _parents(patterns: tuple[str, ...]) -> set[str]:
+    return {_glob(each).rpartition("/")[0] for each in patterns} - {""}
 
 
 @lru_cache(maxsize=64)

@@ -25,6 +25,7 @@ _WRAPPER = re.compile(
     r"(?m)</?(?:tool_use_error|untrusted_context|persisted-output)>\n?"
     r"|^(?:Process Group PGID:|Error: \(none\)|Signal: ).*\n?"
 )
+_WRAPPER_MARKS = ("_error>", "_context>", "-output>", " PGID:", "Error: (none)", "Signal: ")
 _CANCELLED = re.compile(
     r"doesn't want to (?:proceed|take)|Sibling tool call errored|Cancelled: parallel tool call"
     r"|(?i:(?:interrupted|rejected|aborted|cancell?ed) by (?:the )?user)|User rejected"
@@ -57,7 +58,7 @@ def read_result(value: object, failed: bool, *, is_file: bool, is_command: bool)
     flagged = isinstance(value, dict) and any(map(fields.get, ("error", "is_error", "isError")))
     cancelled = (failed or flagged) and bool(_CANCELLED.search(text[:300]))
     if not is_command:
-        text = _WRAPPER.sub("", text) if failed else text
+        text = _without_wrappers(text) if failed else text
         return Result(text, None, failed or flagged, cancelled=cancelled)
     text = text.replace("\r\n", "\n")
     running = any(map(fields.get, ("running", "backgroundTaskId"))) or _RUNNING.search(text[:200])
@@ -65,7 +66,7 @@ def read_result(value: object, failed: bool, *, is_file: bool, is_command: bool)
     if fields.get("interrupted") is False:
         # Claude Code's shape for a success. With an interpretation, the code was 1 and excused.
         is_zero = not (failed or running or fields.get("returnCodeInterpretation"))
-        text, code = _WRAPPER.sub("", text), 0 if code is None and is_zero else code
+        text, code = _without_wrappers(text), 0 if code is None and is_zero else code
     elif code is None:
         text, code = _unwrapped(text)
     cancelled = cancelled or fields.get("interrupted") is True
@@ -91,9 +92,14 @@ def _exit_field(fields: Mapping[str, Any]) -> int | None:
     return None
 
 
+def _without_wrappers(text: str) -> str:
+    # The pattern is slow to search for, and seldom there.
+    return _WRAPPER.sub("", text) if any(map(text.__contains__, _WRAPPER_MARKS)) else text
+
+
 def _unwrapped(text: str) -> tuple[str, int | None]:
     """The command's own output, and the exit code that the host wrote before or after it."""
-    text = _WRAPPER.sub("", text)
+    text = _without_wrappers(text)
     stated = _EXIT_LINE.search(text, 0, 200) or _EXIT_LINE.search(text, max(len(text) - 120, 0))
     if stated:
         text = text[: stated.start()] + text[stated.end() :]

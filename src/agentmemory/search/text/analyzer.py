@@ -113,6 +113,9 @@ def _fold(text: str) -> str:
 
 def _spaced_words(text: str) -> Iterator[str]:
     for compound in _COMPOUND.findall(text.replace("\\", "/")):
+        if compound.isascii() and compound.isalpha() and (compound.islower() or compound.istitle()):
+            yield compound.lower()[:MAX_TERM_LENGTH]  # Most are plain words, with no parts.
+            continue
         names = _NAME.findall(compound)
         if len(names) > 1:
             if len(compound) <= MAX_TERM_LENGTH:

@@ -121,7 +121,6 @@ def _printed(parts: list[str]) -> Result:
     if len(parts) == 1 and (whole := read_result(parts[0])):
         return whole
     text = "\n".join(parts)
-    process = _PRINTED_PROCESS.search(parts[-1]) if parts else None
-    if process and not process.start():
+    if parts and (process := _PRINTED_PROCESS.match(parts[-1])):
         return Result("\n".join(parts[:-1]), process=process[1])
     return Result(text)
