@@ -87,7 +87,7 @@ def withhold_excluded(data: Mapping[str, Any], patterns: Sequence[str]) -> dict[
     """An event's data, without what a tool read from or wrote to an excluded path."""
     arguments = read_arguments(data.get("tool_input"))
     folder = first_text(arguments.fields, ("workdir", "cwd", "dirpath"))
-    glob = first_text(arguments.fields, ("glob", "include"))
+    glob = first_text(arguments.fields, ("glob", "include")).strip().strip("\"'")
     if (arguments.paths or glob) and (path := _first_excluded([*arguments.paths, glob], patterns)):
         call = {"file_path": path}
     elif path := _excluded_word(arguments, folder, patterns):
