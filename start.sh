@@ -68,7 +68,9 @@ esac
 # Python answers this because the setting may be in the data folder's .env.
 # If that file is unreadable, the server says why.
 backup=$("$python" -c 'from agentmemory.common.home import environment
-print(any(map(environment().get, ["AGENTMEMORY_DATASET_REPO", "AGENTMEMORY_BACKUP_DIR"])), end="")' \
+given = environment()
+wanted = "AGENTMEMORY_DATASET_REPO" in given or "AGENTMEMORY_BACKUP_DIR" in given
+print(wanted and "AGENTMEMORY_DATABASE_URL" not in given, end="")' \
   2>/dev/null) || true
 [ "$backup" = True ] || exec "$python" "$root/src/app.py" "$@"
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from agentmemory.settings import Settings
+from tests.support import postgres
 from tests.support.api import InProcessApi
 from tests.support.needs import need
 from tests.support.server import ServerProcess
@@ -39,11 +40,28 @@ AGENT_VARIABLES = (
 collect_ignore = ["live"]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--store",
+        choices=("sqlite", "postgres"),
+        default="sqlite",
+        help="With postgres, run the tests that use a store, each on a database of its own.",
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("store") == "postgres":
+        config.hook.pytest_deselected(items=[item for item in items if not suits_postgres(item)])
+        items[:] = filter(suits_postgres, items)
     for item in items:
         if "outside_data" in item.fixturenames:
             item.add_marker("outside_data")
+
+
+def suits_postgres(item):
+    uses_store = {"make_api", "start_server"} & {*item.fixturenames}
+    return uses_store and not item.get_closest_marker("sqlite_only")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -86,12 +104,30 @@ def data_home(user_home):
     return user_home / ".agentmemory"
 
 
+@pytest.fixture(scope="session")
+def postgres_server():
+    with closing(postgres.Postgres()) as server:
+        yield server
+
+
 @pytest.fixture
-def make_api(data_home):
+def store_settings(request, data_home, monkeypatch):
+    """A function that gives the settings of a data folder's store, under `--store`."""
+    if request.config.getoption("store") == "sqlite":
+        yield lambda home: {}
+        return
+    with postgres.databases(request.getfixturevalue("postgres_server")) as url_of:
+        # For the commands and hooks that a test starts.
+        monkeypatch.setenv("AGENTMEMORY_DATABASE_URL", url_of(data_home))
+        yield lambda home: {"AGENTMEMORY_DATABASE_URL": url_of(home)}
+
+
+@pytest.fixture
+def make_api(data_home, store_settings):
     """Start the app in this process, with settings as keywords. Call it again to restart."""
     with ExitStack() as stack:
         yield lambda home=data_home, **variables: stack.enter_context(
-            closing(InProcessApi(home, variables))
+            closing(InProcessApi(home, store_settings(home) | variables))
         )
 
 
@@ -101,11 +137,11 @@ def api(make_api):
 
 
 @pytest.fixture
-def start_server(data_home):
+def start_server(data_home, store_settings):
     """Start a real server process on a free port, with settings as keywords."""
     with ExitStack() as stack:
         yield lambda home=data_home, **variables: stack.enter_context(
-            closing(ServerProcess(home, variables))
+            closing(ServerProcess(home, store_settings(home) | variables))
         )
 
 

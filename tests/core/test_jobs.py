@@ -53,6 +53,7 @@ def test_a_job_asked_for_while_it_runs_runs_again(api, declare):
     assert runs == ["key", "key"]
 
 
+@pytest.mark.sqlite_only
 def test_a_job_held_by_a_dead_process_runs_after_a_restart(api, declare, make_api):
     runs = []
     declare(lambda call, key: runs.append(key))

@@ -3,7 +3,7 @@
 import threading
 
 from agentmemory.store import slices as slicing
-from agentmemory.store.sqlite.write_lock import WriteLock
+from agentmemory.store.write_lock import WriteLock
 from tests.support.needs import eventually
 
 

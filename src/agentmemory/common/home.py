@@ -32,11 +32,15 @@ def data_home(variables: Mapping[str, str] = os.environ) -> Path:
     return Path(variables.get("AGENTMEMORY_HOME") or "~/.agentmemory").expanduser().absolute()
 
 
-def database_path(home: Path, tenant: str = DEFAULT_TENANT) -> Path:
+def check_tenant_name(tenant: str) -> None:
     if not _TENANT_NAME.fullmatch(tenant):
         raise InvalidInputError(
             "tenant: use up to 64 lower-case letters, digits, hyphens and underscores."
         )
+
+
+def database_path(home: Path, tenant: str = DEFAULT_TENANT) -> Path:
+    check_tenant_name(tenant)
     folder = home if tenant == DEFAULT_TENANT else home / "tenants" / tenant
     return folder / DATABASE_NAME
 

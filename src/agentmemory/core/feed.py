@@ -1,20 +1,15 @@
 """The numbered feed of changes behind the live stream."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 from agentmemory.core.workspace import Service, Workspace
-from agentmemory.store.record import KINDS
-from agentmemory.store.row import Change
+from agentmemory.store.row import Change, Step, steps_of
 
 _BACKLOG = 10_000
-
-Step = Literal["raw", "compressed", "created", "updated", "deleted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +32,12 @@ class Feed(Service):
         super().__init__(workspace)
         self._events: deque[Event] = deque(maxlen=_BACKLOG)
         self._changed = threading.Condition()
-        # Counting from the time keeps numbers rising across restarts.
-        self.last_seq = time.time_ns() // 1000
         self.closed = False
-        workspace.store.listeners.append(self._add)
+        # With these, a stream that began on another server can resume on this one.
+        with workspace.store.recent_commits(_BACKLOG) as (self.last_seq, commits):
+            for changes in commits:
+                self._add(changes)
+            workspace.store.listeners.append(self._add)
 
     def stop(self) -> None:
         with self._changed:
@@ -61,7 +58,7 @@ class Feed(Service):
         ordered = sorted(changes, key=lambda change: change.kind != "observation")
         with self._changed:
             for change in ordered:
-                for step in _steps(change):
+                for step in steps_of(change):
                     self.last_seq += 1
                     self._events.append(
                         Event(
@@ -75,13 +72,3 @@ class Feed(Service):
                         )
                     )
             self._changed.notify_all()
-
-
-def _steps(change: Change) -> tuple[Step, ...]:
-    if change.minor or not KINDS[change.kind].portable:
-        return ()
-    if change.deleted:
-        return ("deleted",)
-    if not change.created:
-        return ("updated",)
-    return ("raw", "compressed") if change.kind == "observation" else ("created",)

@@ -22,6 +22,7 @@ H = TypeVar("H", bound=JobHandler)
 _LEASE = timedelta(minutes=30)
 _LONGEST_BACKOFF_SECONDS = 900
 _POLL_SECONDS = 1.0
+_PAUSE_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,8 @@ class Worker(Service):
         self.stopping = threading.Event()
         self._wakers = {lane: threading.Event() for lane in get_args(Lane)}
         self._threads: list[threading.Thread] = []
+        # Work that is each server's own, where any one server may take a job. Run between jobs.
+        self.chores: dict[Lane, list[Callable[[], None]]] = {lane: [] for lane in self._wakers}
         workspace.store.job_listeners.append(self._wake)
 
     @property
@@ -96,6 +99,8 @@ class Worker(Service):
         ]
         count = 0
         while not self.stopping.is_set():
+            for chore in (chore for lane in lanes for chore in self.chores[lane]):
+                chore()
             now = self.workspace.clock()
             claim = self.workspace.store.jobs.claim(names, now, now + _LEASE)
             if claim is None:
@@ -116,13 +121,16 @@ class Worker(Service):
                 self.run_due(lane)
             except StorageError as error:
                 log.error("Jobs are paused: %s", error)
-                self.stopping.wait(10)
+                self.stopping.wait(_PAUSE_SECONDS)
+            except Exception:
+                log.exception("A chore failed")
             waker.wait(_POLL_SECONDS)
 
     def _run(self, claim: Claim) -> None:
         declared, queue, clock = JOBS[claim.name], self.workspace.store.jobs, self.workspace.clock
         interval = declared.every if claim.key == "" else None
         try:
+            self.workspace.store.catch_up()
             pause = declared.handler(self.workspace.system_call(claim.name), claim.key)
         except Exception as error:
             expected = isinstance(error, AgentMemoryError)

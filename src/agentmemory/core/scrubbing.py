@@ -21,6 +21,9 @@ _AT_ONCE_BYTES = 64 * 2**20
 _ATTEMPTS_AT_ONCE = 3
 QUIET = timedelta(seconds=20)
 _LONGEST_WAIT_FOR_QUIET = timedelta(days=1)
+_KEPT_BY_POSTGRESQL = (
+    "PostgreSQL's free space, its log, its standbys and its backups keep the bytes for a time."
+)
 
 # Notes in the store. The first three name an erasure: the latest, and how far each is cleared.
 _ERASED, _TRACES_CLEARED, _SCRUBBED = "last_erasure", "last_traces_cleared", "last_scrub"
@@ -41,7 +44,7 @@ def request_scrub(call: Call) -> None:
 def scrub_if_quick(call: Call) -> None:
     """Clear the bytes now, if the file is small or no server could do it later."""
     store = call.workspace.store
-    if store.in_transaction or store.hidden.waiting(1):
+    if store.is_shared or store.in_transaction or store.hidden.waiting(1):
         return
     if store.size() > _AT_ONCE_BYTES and call.workspace.service(Worker).is_running:
         return
@@ -53,6 +56,13 @@ def scrub_if_quick(call: Call) -> None:
     except AgentMemoryError as error:
         # The records are gone, so the caller's request did not fail; the job tries again.
         log.warning("Could not yet clear forgotten text from the file: %s", error)
+
+
+def clearing_report(store: Store) -> dict[str, object]:
+    """The fields by which a reply says whether deleted text has left the disk."""
+    if store.is_shared and store.meta(_ERASED):
+        return {"bytesCleared": False, "bytesNote": _KEPT_BY_POSTGRESQL}
+    return {"bytesCleared": is_scrubbed(store)}
 
 
 def is_scrubbed(store: Store) -> bool:
@@ -95,4 +105,4 @@ def _scrub(call: Call, *, may_rewrite: bool, overdue: bool = False) -> bool:
 @health_section("forgetting")
 def _progress(call: Call) -> HealthSection:
     store = call.workspace.store
-    return HealthSection({"erasing": store.hidden.total(), "bytesCleared": is_scrubbed(store)})
+    return HealthSection({"erasing": store.hidden.total(), **clearing_report(store)})

@@ -1,6 +1,7 @@
 """What a feature works with: one tenant's `Workspace`, and one `Call` into it."""
 
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -42,6 +43,8 @@ class Workspace:
         self.settings = settings
         self.store = store
         self.clock = clock
+        # Names every tenant that holds data. The server's `Tenants` sets it.
+        self.tenant_names: Callable[[], list[str]] = lambda: [tenant]
         self.services: dict[type[Service], Service] = {}
         self._services_lock = threading.RLock()
 

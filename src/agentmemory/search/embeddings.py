@@ -41,10 +41,13 @@ class Embeddings(Service):
         self.last_error: str | None = None
         self.refused: set[int] = set()
         self._queued = False
-        self._last_write = self._resting_until = 0.0
+        self._last_write = self._resting_until = self._connect_after = 0.0
+        self._heard = False
         if self.enabled:
             workspace.store.listeners.append(self._note)
             self._queue()
+        if self.enabled and workspace.store.is_shared:
+            workspace.service(Worker).chores["embedding"].append(self._keep_up)
 
     @property
     def is_ready(self) -> bool:
@@ -137,11 +140,28 @@ class Embeddings(Service):
     def _note(self, changes: Sequence[Change]) -> None:
         if any(change.new_terms for change in changes):
             self._last_write = time.monotonic()
-            if not self._queued:
+            if self.workspace.store.is_shared:
+                self._heard = True
+            elif not self._queued:
                 self._queue()
 
+    def _keep_up(self) -> None:
+        """Any one server may take the job, but each needs the model for its own queries."""
+        store = self.workspace.store
+        store.catch_up()
+        if self.enabled and self._heard and not store.jobs.queued("embed_records"):
+            self._queue()
+        serving = self.enabled and self.workspace.service(Worker).is_running
+        if serving and self.embedder is None and time.monotonic() >= self._connect_after:
+            self._connect_after = time.monotonic() + _REST_SECONDS
+            try:
+                self._connect()
+            except (NoRuntimeError, UnavailableError) as error:
+                self.enabled = not isinstance(error, NoRuntimeError)
+                self.last_error = redact(str(error))
+
     def _queue(self) -> None:
-        self._queued = True
+        self._queued, self._heard = True, False
         with self.workspace.store.write("embed_records", "system", durable=False) as transaction:
             transaction.enqueue("embed_records")
 

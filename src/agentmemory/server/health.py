@@ -34,7 +34,8 @@ def _jobs(call: Call) -> HealthSection:
 
 def _storage(call: Call) -> HealthSection:
     store = call.workspace.store
-    data = {"path": str(store.path), "bytes": store.size(), "tenant": call.workspace.tenant}
+    size = 0 if store.is_shared and store.failure else store.size()
+    data = {"path": store.place, "bytes": size, "tenant": call.workspace.tenant}
     if not call.workspace.tenant:  # The stand-in for a tenant that does not exist.
         data |= {"path": "none yet", "bytes": 0}
     if store.failure is None:
@@ -88,7 +89,7 @@ def health(call: Call, request: Input) -> Reply:
             "status": "critical" if critical else "healthy",
             "uptimeSeconds": round(time.monotonic() - _STARTED),
         },
-        "database": "sqlite",
+        "database": "postgresql" if call.settings.database_url else "sqlite",
         "databaseStatus": "failing" if critical else "connected",
         "problems": problems,
         **{name: section.data for name, section in sections.items()},

@@ -7,15 +7,16 @@ from agentmemory.core.workspace import SERVICES, Workspace
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.server.features import load_features
 from agentmemory.settings import Settings
+from agentmemory.store.backend import Backend
 from agentmemory.store.store import Store
 from agentmemory.transfer.port_upgrade import convert_foreign_rows
 
 
 def open_workspace(
-    tenant: str, path: Path, settings: Settings, clock: Clock = system_clock
+    tenant: str, database: Path | Backend, settings: Settings, clock: Clock = system_clock
 ) -> Workspace:
     load_features()
-    store = Store(path, shared_analyzer(settings.language).index_terms, clock)
+    store = Store(database, shared_analyzer(settings.language).index_terms, clock)
     workspace = Workspace(tenant, settings, store, clock)
     convert_foreign_rows(workspace)
     return workspace

@@ -72,7 +72,7 @@ def _started(settings: Settings) -> Iterator[tuple[WSGIApplication, Callable[[],
         url = _local_url(settings)
         with listening_for_relays(app, settings.home, url):
             write_atomically(settings.home / SERVER_ADDRESS_NAME, url)
-            log.info("Serving %s at %s (viewer: %s/viewer)", settings.home, url, url)
+            log.info("Serving %s at %s (viewer: %s/viewer)", tenants.stores.place, url, url)
             yield app, partial(end_streams, app)
 
 

@@ -1,11 +1,11 @@
-"""The tenants of one data folder, each with its own database, and who may call which."""
+"""The tenants of one server, each with its own store, and who may call which."""
 
 import hmac
 import logging
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,16 +17,18 @@ from agentmemory.common.errors import (
     StorageError,
     UnauthorizedError,
 )
-from agentmemory.common.home import DATABASE_NAME, DEFAULT_TENANT, database_path, stored_tenants
+from agentmemory.common.home import DATABASE_NAME, DEFAULT_TENANT
 from agentmemory.core.operations import Operation, Reply, StreamedReply
 from agentmemory.core.workspace import Workspace
 from agentmemory.server.runtime import close_workspace, open_workspace, start_workspace
 from agentmemory.server.tokens import find_token
 from agentmemory.settings import Settings
+from agentmemory.store.tenants import open_tenant_stores
 
 log = logging.getLogger(__name__)
 
 MAX_TENANTS = 100
+_DISCOVERY_SECONDS = 5
 
 
 @dataclass(slots=True)
@@ -47,26 +49,52 @@ class Tenants:
         self._empty: Workspace | None = None
         self._on_trial: dict[str, _Trial] = {}
         self.open: dict[str, Workspace] = {}
-        self.default = self.workspace(DEFAULT_TENANT)
+        self._closing = threading.Event()
+        url = settings.database_url.get_secret_value() if settings.database_url else None
+        self.stores = open_tenant_stores(settings.home, url)
+        try:
+            self.workspace(DEFAULT_TENANT)
+        except BaseException:
+            self.stores.close()
+            raise
+
+    @property
+    def default(self) -> Workspace:
+        return self.open[DEFAULT_TENANT]
 
     def start(self) -> None:
         """Run background work for every tenant, those created later included."""
-        for name in stored_tenants(self.settings.home):
+        self._open_all()
+        with self._lock:
+            self._started = True
+            for workspace in self.open.values():
+                start_workspace(workspace)
+        if self.default.store.is_shared:
+            threading.Thread(target=self._discover, name="tenants", daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        for workspace in filter(None, [*self.open.values(), self._empty]):
+            close_workspace(workspace)
+        self.stores.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _open_all(self) -> None:
+        for name in self.stores.names():
             try:
                 self.workspace(name)
             except StorageError as error:
                 # Its own requests will get this error; the other tenants need not stop.
                 log.error("The tenant %s cannot be opened: %s", name, error)
-        with self._lock:
-            self._started = True
-            for workspace in self.open.values():
-                start_workspace(workspace)
 
-    def close(self) -> None:
-        for workspace in filter(None, [*self.open.values(), self._empty]):
-            close_workspace(workspace)
-        if self._scratch:
-            self._scratch.cleanup()
+    def _discover(self) -> None:
+        """Open the tenants that other servers create, to take their jobs over if those die."""
+        while not self._closing.wait(_DISCOVERY_SECONDS):
+            try:
+                self._open_all()
+            except StorageError as error:
+                log.error("%s", error)
 
     def exists(self, name: str) -> bool:
         if name in self.open:
@@ -75,8 +103,14 @@ class Tenants:
             return self._exists(name)
 
     def workspace(self, name: str) -> Workspace:
-        """Open a tenant, creating it if need be."""
-        if name in self.open:
+        """A tenant that knows of every write so far, by any server. It is created if need be."""
+        if workspace := self.open.get(name):
+            try:
+                workspace.store.catch_up()
+            except StorageError:
+                if not workspace.store.lost_track:
+                    raise
+                self._reopen(workspace)
             return self.open[name]
         with self._lock:
             if name not in self.open:
@@ -105,20 +139,29 @@ class Tenants:
                 if name in self._on_trial and self._exists(name):
                     self._keep(name, self._on_trial.pop(name).workspace)
                 elif name in self._on_trial and not trial.writers:
-                    _remove(self._on_trial.pop(name).workspace)
+                    close_workspace(self._on_trial.pop(name).workspace)
+                    self.stores.remove_unused(name)
 
     def _exists(self, name: str) -> bool:
         if trial := self._on_trial.get(name):
             store = trial.workspace.store
             # An import of nothing but tombstones leaves no audit entry.
             return store.audit.write_count() > 0 or any(store.records.tombstones())
-        return name in self.open or database_path(self.settings.home, name).exists()
+        return name in self.open or self.stores.exists(name)
 
     def _open(self, name: str) -> Workspace:
-        path = database_path(self.settings.home, name)
-        if not path.exists() and len(self.open) + len(self._on_trial) >= MAX_TENANTS:
+        if not self.stores.exists(name) and len(self.open) + len(self._on_trial) >= MAX_TENANTS:
             raise BusyError(f"This server already has {MAX_TENANTS} tenants, its limit.")
-        return open_workspace(name, path, self.settings, self._clock)
+        workspace = open_workspace(name, self.stores.open(name), self.settings, self._clock)
+        workspace.tenant_names = self.stores.names
+        return workspace
+
+    def _reopen(self, stale: Workspace) -> None:
+        with self._lock:
+            if self.open[stale.tenant] is stale:
+                log.warning("Reading the tenant %s afresh, having missed changes.", stale.tenant)
+                self._keep(stale.tenant, self._open(stale.tenant))
+                close_workspace(stale)
 
     def _keep(self, name: str, workspace: Workspace) -> None:
         if self._started:
@@ -179,15 +222,6 @@ class Caller:
         if not self.admin or self.tenant != DEFAULT_TENANT:
             raise ForbiddenError(f"tenant_id: this request is bound to {self.tenant!r}.")
         return Caller(self.tenants, str(named))
-
-
-def _remove(workspace: Workspace) -> None:
-    close_workspace(workspace)
-    path = workspace.store.path
-    path.unlink()
-    with suppress(OSError):  # They hold something else.
-        path.parent.rmdir()
-        path.parent.parent.rmdir()
 
 
 def _same(given: str, secret: str) -> bool:

@@ -7,7 +7,7 @@ import secrets
 from pydantic import Field
 
 from agentmemory.common.errors import InvalidInputError, UnauthorizedError
-from agentmemory.common.home import DEFAULT_TENANT, database_path, stored_tenants
+from agentmemory.common.home import DEFAULT_TENANT, check_tenant_name
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
@@ -69,7 +69,7 @@ class CreateTokenInput(Input):
 def token_create(call: Call, request: CreateTokenInput) -> Body:
     """Create a token for one tenant. Its value is shown once and stored only as a hash."""
     _require_default_tenant(call)
-    database_path(call.settings.home, request.tenant)  # Checks the name.
+    check_tenant_name(request.tenant)
     value = _PREFIX + secrets.token_hex(24)
     token_id, value_hash = _identify(value)
     token = Token(
@@ -90,7 +90,7 @@ def token_list(call: Call, request: Input) -> Body:
     """List tokens, without their values, and the tenants that hold data."""
     _require_default_tenant(call)
     tokens = [token.public() for token in call.records.find(Token)]
-    return ok(tokens=tokens, tenants=stored_tenants(call.settings.home))
+    return ok(tokens=tokens, tenants=call.workspace.tenant_names())
 
 
 class RevokeTokenInput(Input):

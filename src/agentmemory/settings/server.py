@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import SecretStr, model_validator
+from pydantic import SecretStr, field_validator, model_validator
 
 from agentmemory.settings.base import CommaSeparated, SettingsGroup, setting
 
@@ -13,6 +13,11 @@ class ServerSettings(SettingsGroup):
         Path("~/.agentmemory"),
         "AGENTMEMORY_HOME",
         about="The data folder. Read from the environment only, since it holds `.env`.",
+    )
+    database_url: SecretStr | None = setting(
+        None,
+        "AGENTMEMORY_DATABASE_URL",
+        about="A PostgreSQL database for servers to share, in place of the data folder's files.",
     )
     host: str = setting("127.0.0.1", "AGENTMEMORY_HOST", about="The address to listen on.")
     port: int = setting(3111, "III_REST_PORT", "PORT", ge=0, le=65535, about="The port to use.")
@@ -86,6 +91,13 @@ class ServerSettings(SettingsGroup):
     log_level: Literal["debug", "info", "warning", "error"] = setting(
         "info", "AGENTMEMORY_LOG_LEVEL", about="How much the server logs."
     )
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+            raise ValueError("write postgresql://user:password@host/name, or unset it for SQLite")
+        return url
 
     @model_validator(mode="after")
     def _isolation_needs_an_agent(self) -> Self:

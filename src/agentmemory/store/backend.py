@@ -12,6 +12,8 @@ from agentmemory.store.results import AuditEntry, Claim, JobCounts, Key, Keyword
 from agentmemory.store.row import Analyze, Change, Located, Row
 
 Publish = Callable[[Sequence[Change]], None]
+# Takes a commit's changes, and the seqs of records that were hidden or got a vector.
+Hear = Callable[[Sequence[Change], Sequence[int]], None]
 
 
 class Reading(Protocol):
@@ -53,6 +55,7 @@ class Reading(Protocol):
     def keywords(self, seqs: Sequence[int]) -> list[Keywords]: ...
     def match(self, selection: Selection, terms: Sequence[str], limit: int) -> dict[int, float]: ...
     def likely(self, selection: Selection, terms: Sequence[str], limit: int) -> list[int]: ...
+    def nearest(self, selection: Selection, model: str, vector: bytes, limit: int) -> list[int]: ...
     def some(self, selection: Selection, limit: int) -> list[int]: ...
     def timed(self, selection: Selection) -> Iterator[list[tuple[int, int]]]: ...
     def unembedded(self, selection: Selection, model: str) -> list[int]: ...
@@ -72,6 +75,9 @@ class Writing(Protocol):
 
     def append(self, rows: Sequence[Row]) -> list[int]:
         """Like `insert` for each, in order, where none has a tombstone."""
+
+    def continue_after(self, seq: int) -> None:
+        """Give the next record the seq after this one, which is none lower than any in use."""
 
     def update(self, located: Located, row: Row) -> bool:
         """Return whether its terms changed. If so its vector goes: that describes other text."""
@@ -102,6 +108,9 @@ class AuditLog(Protocol):
     ) -> list[AuditEntry]:
         """Return entries, newest first, leaving out the operations named in `without`."""
 
+    def after(self, number: int, limit: int) -> list[AuditEntry]:
+        """Return the entries that follow this one, oldest first."""
+
     def drop_before(self, moment: datetime) -> int: ...
 
 
@@ -118,20 +127,45 @@ class JobQueue(Protocol):
     def counts(self, now: datetime) -> JobCounts:
         """`pending` jobs are due or running; `retrying` ones failed and will try again."""
 
+    def queued(self, name: str | None = None) -> list[tuple[str, str, datetime]]:
+        """The name, key and time of each job, or of those of one name."""
+
 
 class VectorTable(Protocol):
     """Embeddings, a signed byte to a dimension, each with the model that made it."""
 
     def read(self, model: str, seqs: Sequence[int]) -> dict[int, bytes]: ...
+    def models(self) -> list[str]: ...
     def holds_any_from(self, vendor: str) -> bool: ...
 
     def write(self, model: str, vectors: Mapping[int, bytes]) -> None:
         """Store vectors in place of any from another model."""
 
 
+class SharedLog(Protocol):
+    """The commits of all the servers that share a database."""
+
+    @property
+    def lost_track(self) -> bool:
+        """Whether this server missed some for good, so that all it holds in memory is suspect."""
+
+    def follow(self, hear: Hear) -> None:
+        """Have each commit passed on once and in order, this server's too."""
+
+    def announce(self, changes: Sequence[Change], stale: Sequence[int]) -> None:
+        """Add to what the open transaction will be known by."""
+
+    def catch_up(self) -> None: ...
+    def recent(self, frames: int) -> AbstractContextManager[tuple[int, list[Sequence[Change]]]]: ...
+
+
 class Backend(Protocol):
     """One tenant's database. `Store` describes what it passes on."""
 
+    @property
+    def place(self) -> str: ...
+    @property
+    def shared_log(self) -> SharedLog | None: ...
     @property
     def reading(self) -> Reading: ...
     @property
@@ -153,6 +187,7 @@ class Backend(Protocol):
     def failure(self) -> str | None: ...
 
     def meta(self, key: str) -> str | None: ...
+    def all_meta(self) -> dict[str, str]: ...
     def set_meta(self, key: str, value: str) -> None: ...
     def size(self) -> int: ...
     def rebuild_indexes(self, analyze: Analyze, publish: Publish) -> Rebuilt: ...

@@ -157,6 +157,12 @@ class Reader:
         """Like `match`, but roughly and with no scores, so that it stays quick in a huge store."""
         return self._reading.likely(self._among(kinds, query), terms, limit)
 
+    def nearest(
+        self, kinds: Sequence[type[Record]], model: str, vector: bytes, query: Query, limit: int
+    ) -> list[int]:
+        """Records in scope that are roughly closest in meaning. Only PostgreSQL can tell."""
+        return self._reading.nearest(self._among(kinds, query), model, vector, limit)
+
     def some(self, kind: type[Record], query: Query, limit: int) -> list[int]:
         """The seqs of up to this many matches, whichever are quickest to find."""
         return self._reading.some(self._selection(kind, query), limit)

@@ -1,13 +1,14 @@
 """A record as a database keeps it: its value, its line in the catalog, its tags and its terms."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentmemory.common.clock import to_millis
 from agentmemory.store.query import GLOBAL, owner_of, source_tag
-from agentmemory.store.record import Record
+from agentmemory.store.record import KINDS, Record
 
 Analyze = Callable[[str], list[str]]
+Step = Literal["raw", "compressed", "created", "updated", "deleted"]
 
 
 class Line(NamedTuple):
@@ -110,3 +111,15 @@ def change_of(
 ) -> Change:
     where = (line.project, line.agent_id, line.session_id, line.type, line.time)
     return Change(seq, named.kind, named.id, *where, created, deleted, minor, new_terms)
+
+
+def steps_of(change: Change) -> tuple[Step, ...]:
+    """The frames that a change makes in the live stream. Servers that share a store count alike."""
+    kind = KINDS.get(change.kind)
+    if change.minor or (kind and not kind.portable):
+        return ()
+    if change.deleted:
+        return ("deleted",)
+    if not change.created:
+        return ("updated",)
+    return ("raw", "compressed") if change.kind == "observation" else ("created",)

@@ -1,6 +1,7 @@
 """One tenant's database: records, audit log, jobs and indexes."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -14,15 +15,22 @@ from agentmemory.store.sqlite.backend import SqliteBackend
 from agentmemory.store.sqlite.foreign_rows import ForeignRows
 from agentmemory.store.transaction import Transaction
 
+__all__ = ["ForeignRows", "Store"]
+
 log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, path: Path, analyze: Analyze, clock: Clock) -> None:
-        backend = SqliteBackend(path)
-        self._backend: Backend = backend
-        self._database = backend.database
-        self.path = path
+    def __init__(self, database: Path | Backend, analyze: Analyze, clock: Clock) -> None:
+        self._backend = backend = (
+            SqliteBackend(database) if isinstance(database, Path) else database
+        )
+        self.foreign_rows: ForeignRows | None = None
+        if isinstance(backend, SqliteBackend):
+            self._database = backend.database
+            self.foreign_rows = ForeignRows(backend.database)
+        # A path, or a URL with no password.
+        self.place = backend.place
         self.analyze = analyze
         # Sees every agent's records. Operations read through `Call.records` instead.
         self.records = Reader(backend.reading)
@@ -30,14 +38,18 @@ class Store:
         self.audit = self._backend.audit
         self.jobs = self._backend.jobs
         self.vectors = self._backend.vectors
-        self.foreign_rows = ForeignRows(backend.database)
-        # Called after each commit, in commit order and before the next write: keep them quick.
+        # Called after each commit, on whichever server, in commit order and before the next write.
+        # They must be quick, and must not write to a shared store.
         self.listeners: list[Callable[[Sequence[Change]], None]] = []
-        # Called with the seqs of records as they are hidden. `listeners` hear of each as it goes.
+        # Called with the seqs of records as they are hidden, or get a vector on a shared store.
+        # `listeners` hear of each hidden one as it goes.
         self.hiding_listeners: list[Callable[[Sequence[int]], None]] = []
         self.job_listeners: list[Callable[[], None]] = []
         self._clock = clock
         self._open: Transaction | None = None
+        self._shared_log = backend.shared_log
+        if self._shared_log:
+            self._shared_log.follow(self._hear)
 
     def write(
         self, operation: str, agent: str, *, durable: bool = True
@@ -60,11 +72,10 @@ class Store:
                 if transaction.changes:
                     ids = dict.fromkeys(change.id for change in transaction.changes)
                     writing.audit(now, agent, operation, list(ids))
-            if transaction.hidden:
-                for note in self.hiding_listeners:
-                    note(transaction.hidden)
-            if transaction.changes:
-                self._publish(transaction.changes)
+                if self._shared_log:
+                    self._shared_log.announce(transaction.changes, transaction.hidden)
+            if not self._shared_log:
+                self._hear(transaction.changes, transaction.hidden)
         if transaction.queued_jobs:
             for wake in self.job_listeners:
                 wake()
@@ -73,6 +84,40 @@ class Store:
     def uncommitted(self) -> Sequence[Change]:
         """What the calling thread's open transaction has changed so far."""
         return self._open.changes if self._backend.in_transaction and self._open else ()
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other servers may write to it too."""
+        return self._shared_log is not None
+
+    def catch_up(self) -> None:
+        """Have the listeners hear of all that other servers have committed."""
+        if self._shared_log:
+            self._shared_log.catch_up()
+
+    @property
+    def lost_track(self) -> bool:
+        """Whether it has missed commits for good, and must be opened again."""
+        return self._shared_log is not None and self._shared_log.lost_track
+
+    def recent_commits(
+        self, frames: int
+    ) -> AbstractContextManager[tuple[int, list[Sequence[Change]]]]:
+        """The commits behind the stream's last frames, and the number of the frame before them.
+
+        A listener added meanwhile hears of exactly the commits that follow.
+        """
+        if self._shared_log:
+            return self._shared_log.recent(frames)
+        # A file keeps none. Counting from the time keeps numbers rising across restarts.
+        return nullcontext((time.time_ns() // 1000, []))
+
+    def _hear(self, changes: Sequence[Change], stale: Sequence[int]) -> None:
+        if stale:
+            for note in self.hiding_listeners:
+                note(stale)
+        if changes:
+            self._publish(changes)
 
     def _publish(self, changes: Sequence[Change]) -> None:
         for listener in self.listeners:

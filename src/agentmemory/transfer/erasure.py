@@ -11,7 +11,7 @@ from agentmemory.common.errors import InvalidInputError
 from agentmemory.core import forgetting
 from agentmemory.core.inputs import Input, LenientList, Name, ProjectInput, spellings
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.scrubbing import is_scrubbed, request_scrub, scrub_if_quick
+from agentmemory.core.scrubbing import clearing_report, request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.memories.succession import hand_over
@@ -97,7 +97,7 @@ def forget(call: Call, request: ForgetInput) -> Body:
         derived=reach.derived + earlier,
         trimmed=reach.trimmed | +Counter({Slot.kind: len(scope.edited_slots)}),
         notFound=scope.not_found,
-        bytesCleared=is_scrubbed(store),
+        **clearing_report(store),
         **({"copies": [each.name for each in copies]} if (copies := store.copies()) else {}),
     )
 

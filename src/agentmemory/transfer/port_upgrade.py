@@ -13,6 +13,7 @@ from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call, Workspace
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.store.results import AuditEntry
+from agentmemory.store.store import ForeignRows
 from agentmemory.store.transaction import Transaction
 from agentmemory.transfer.foreign.node import (
     Item,
@@ -39,21 +40,21 @@ class _PortAuditEntry(Model):
 def convert_foreign_rows(workspace: Workspace) -> None:
     """Each row goes in the transaction that stores its record, so a crash only pauses this."""
     store = workspace.store
-    stage = store.meta(_STAGE)
-    if stage == "converted":
+    stage, rows = store.meta(_STAGE), store.foreign_rows
+    if rows is None or stage == "converted":
         return
-    numbers = store.foreign_rows.unconverted()
+    numbers = rows.unconverted()
     if numbers or stage:
-        log.info("Upgrading %d rows in %s.", len(numbers), store.path)
+        log.info("Upgrading %d rows in %s.", len(numbers), store.place)
         store.set_meta(_STAGE, "converting")
         call = workspace.system_call("upgrade")
         left: Counter[str] = Counter()
         for start in range(0, len(numbers), _BATCH):
             with call.write(durable=False) as transaction:
                 for number in numbers[start : start + _BATCH]:
-                    if reason := _convert(call, transaction, number):
+                    if reason := _convert(call, transaction, rows, number):
                         left[reason] += 1
-        store.foreign_rows.rewrite_audit_messages(redact)
+        rows.rewrite_audit_messages(redact)
         # Secrets that the old rows held must not stay in free pages.
         store.clear_traces()
         store.rewrite(give_way=False)
@@ -62,9 +63,8 @@ def convert_foreign_rows(workspace: Workspace) -> None:
     store.set_meta(_STAGE, "converted")
 
 
-def _convert(call: Call, transaction: Transaction, number: int) -> str | None:
+def _convert(call: Call, transaction: Transaction, rows: ForeignRows, number: int) -> str | None:
     """Return why a row could not be converted, if so. Such a row stays, with secrets masked."""
-    rows = call.workspace.store.foreign_rows
     scope, key, text = rows.row_at(number)
     if is_rebuildable(scope):
         rows.remove_row(number)

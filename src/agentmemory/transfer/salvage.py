@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentmemory.common.clock import system_clock
-from agentmemory.common.errors import NotFoundError, StorageError
+from agentmemory.common.errors import NotFoundError, SettingsError, StorageError
 from agentmemory.common.home import database_path
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.settings import Settings
@@ -25,6 +25,10 @@ class Report:
 
 def salvage(settings: Settings, tenant: str, *, dry_run: bool) -> Report:
     """The caller holds the data lock and has loaded every kind of record."""
+    if settings.database_url:
+        raise SettingsError(
+            "Salvage reads a damaged SQLite file. Restore PostgreSQL from a backup."
+        )
     path = database_path(settings.home, tenant)
     if not path.exists():
         raise NotFoundError(f"There is no {path}.")

@@ -28,7 +28,7 @@ from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.inputs import Input
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.scrubbing import is_scrubbed, request_scrub, scrub_if_quick
+from agentmemory.core.scrubbing import clearing_report, request_scrub, scrub_if_quick
 from agentmemory.core.workspace import Call, Service
 from agentmemory.store.query import ALL_STATES, Query, source_tag
 from agentmemory.store.record import KINDS, Model, Record
@@ -124,7 +124,7 @@ def redact_stored(call: Call, request: RedactInput) -> Body:
         masked=masked,
         ids=[] if is_isolated else ids[:_LISTED_IDS],
         dryRun=request.dry_run,
-        bytesCleared=is_scrubbed(store),
+        **clearing_report(store),
         copies=[path.name for path in store.copies()],
     )
 
@@ -294,6 +294,8 @@ def _without(value: Any, quotations: list[str]) -> Any:
 def _mask_foreign_rows(call: Call) -> int:
     """Rows that an upgrade from the Python port could not convert."""
     rows, count = call.workspace.store.foreign_rows, 0
+    if rows is None:
+        return 0
     for number in rows.unconverted():
         text = str(rows.row_at(number)[2])
         if (masked := redact(text)) != text:

@@ -55,7 +55,9 @@ def command(
         say_json(reply)
     elif reply["matched"] or reply["trimmed"]:
         say(f"{'Would forget' if dry_run else 'Forgot'} {_counted(reply)}.")
-        if not (dry_run or reply["bytesCleared"]) and not isinstance(connection, LocalConnection):
+        if "bytesNote" in reply:
+            say(reply["bytesNote"])
+        elif not (dry_run or reply["bytesCleared"]) and not isinstance(connection, LocalConnection):
             say("The server is still clearing the bytes from the disk.")
         if copies := reply.get("copies"):
             say(f"These copies in the data folder may still hold it: {', '.join(copies)}.")

@@ -22,6 +22,6 @@ def command(remote: Remote, dry_run: bool) -> Output:
     yield f"{'Would mask' if dry_run else 'Masked'} secrets in {records}."
     yield from (f"  {record_id}" for record_id in reply["ids"])
     if not (dry_run or reply["bytesCleared"]):
-        yield "The server is still clearing the bytes from the disk."
+        yield reply.get("bytesNote", "The server is still clearing the bytes from the disk.")
     if reply["copies"]:
         yield f"These copies in the data folder may still hold them: {', '.join(reply['copies'])}."

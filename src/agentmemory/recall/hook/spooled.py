@@ -1,5 +1,6 @@
 """Takes in the events that hooks left in the spool while the server was away."""
 
+import time
 from datetime import timedelta
 
 from agentmemory.agents import autostart
@@ -12,8 +13,10 @@ from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.workspace import Call, Service
 from agentmemory.recall.hook.api import hook
 
+_EVERY = timedelta(minutes=1)
 
-@job(every=timedelta(minutes=1))
+
+@job(every=_EVERY)
 def take_spooled_events(call: Call, _key: str) -> None:
     """Record what waits in the spool. Hooks send it too, but no hook follows a day's last event."""
     spool = Spool(call.settings.home, call.workspace.tenant)
@@ -36,12 +39,22 @@ def take_spooled_events(call: Call, _key: str) -> None:
 
 
 class HookIntake(Service):
+    _due_at = 0.0
+
     def start(self) -> None:
         workspace = self.workspace
         autostart.note_started(workspace.settings.home)
-        if Spool(workspace.settings.home, workspace.tenant).state().waiting:
+        if workspace.store.is_shared:
+            # Another server may take the job, and it cannot read this machine's spool.
+            workspace.service(Worker).chores["main"].append(self._take_when_due)
+        elif Spool(workspace.settings.home, workspace.tenant).state().waiting:
             with workspace.system_call(take_spooled_events.__name__).write() as transaction:
                 transaction.enqueue(take_spooled_events.__name__)
+
+    def _take_when_due(self) -> None:
+        if time.monotonic() >= self._due_at:
+            self._due_at = time.monotonic() + _EVERY.total_seconds()
+            take_spooled_events(self.workspace.system_call(take_spooled_events.__name__), "")
 
 
 @health_section("spool")

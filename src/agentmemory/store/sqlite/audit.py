@@ -49,10 +49,11 @@ class AuditLog:
             " AND (?2 IS NULL OR agent_id = ?2) ORDER BY id DESC LIMIT ?3 OFFSET ?4",
             (operation, agent_id, limit, offset, json.dumps(list(without))),
         )
-        return [
-            AuditEntry(number, from_millis(millis), agent, *_parse(message))
-            for number, millis, agent, message in rows
-        ]
+        return _entries(rows)
+
+    def after(self, number: int, limit: int) -> list[AuditEntry]:
+        sql = "SELECT id, ts, agent_id, message FROM audit_log WHERE id > ? ORDER BY id LIMIT ?"
+        return _entries(self._database.rows(sql, (number, limit)))
 
     def drop_before(self, moment: datetime) -> int:
         sql = "SELECT id FROM audit_log WHERE id > ? AND ts < ? ORDER BY id LIMIT 10000"
@@ -64,6 +65,13 @@ class AuditLog:
             (position,) = old[-1]
             dropped += len(old)
         return dropped
+
+
+def _entries(rows: Sequence[tuple[int, int, str, str]]) -> list[AuditEntry]:
+    return [
+        AuditEntry(number, from_millis(millis), agent, *_parse(message))
+        for number, millis, agent, message in rows
+    ]
 
 
 def _parse(message: str) -> tuple[str, list[str]]:

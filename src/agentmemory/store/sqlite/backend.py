@@ -19,6 +19,9 @@ from agentmemory.store.sqlite.writing import Writing
 
 
 class SqliteBackend:
+    # The data lock keeps every other process out.
+    shared_log = None
+
     def __init__(self, path: Path) -> None:
         self.database = database = Database(path)
         try:
@@ -27,6 +30,7 @@ class SqliteBackend:
         except BaseException:
             database.close()
             raise
+        self.place = str(path)
         self.write_lock = database.write_lock
         self.reading = Reading(database)
         self.audit = AuditLog(database)
@@ -49,6 +53,9 @@ class SqliteBackend:
     def meta(self, key: str) -> str | None:
         rows = self.database.rows("SELECT value FROM meta WHERE key = ?", (key,))
         return str(rows[0][0]) if rows else None
+
+    def all_meta(self) -> dict[str, str]:
+        return dict(self.database.rows("SELECT key, value FROM meta"))
 
     def set_meta(self, key: str, value: str) -> None:
         with self.database.writing() as connection:

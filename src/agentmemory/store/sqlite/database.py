@@ -9,7 +9,7 @@ from typing import Any
 
 from agentmemory.common.errors import StorageError
 from agentmemory.store.sqlite.support import check_sqlite
-from agentmemory.store.sqlite.write_lock import WriteLock
+from agentmemory.store.write_lock import WriteLock
 
 _IDLE_READERS = 8
 _BUSY_SECONDS = 30

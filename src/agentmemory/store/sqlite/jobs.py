@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 
-from agentmemory.common.clock import to_millis
+from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.store.results import Claim, JobCounts
 from agentmemory.store.sqlite.database import Database
 
@@ -86,3 +86,9 @@ class JobQueue:
             (to_millis(now),),
         )
         return JobCounts(*row)
+
+    def queued(self, name: str | None = None) -> list[tuple[str, str, datetime]]:
+        rows = self._database.rows(
+            "SELECT name, key, run_at FROM jobs WHERE name = coalesce(?, name)", (name,)
+        )
+        return [(its_name, key, from_millis(run_at)) for its_name, key, run_at in rows]

@@ -203,6 +203,10 @@ class Reading:
     def likely(self, selection: Selection, terms: Sequence[str], limit: int) -> list[int]:
         return search_candidates.likely(self._database, _sql(selection), terms, limit)
 
+    def nearest(self, selection: Selection, model: str, vector: bytes, limit: int) -> list[int]:
+        """SQLite would need an extension for this."""
+        return []
+
     def some(self, selection: Selection, limit: int) -> list[int]:
         return search_candidates.unordered(self._database, _sql(selection), limit)
 

@@ -32,6 +32,10 @@ class Writing:
             self._write_value(row)
         return indexing.add(self._connection, rows)
 
+    def continue_after(self, seq: int) -> None:
+        self._connection.execute("DELETE FROM sqlite_sequence WHERE name = 'catalog'")
+        self._connection.execute("INSERT INTO sqlite_sequence VALUES ('catalog', ?)", (seq,))
+
     def update(self, located: Located, row: Row) -> bool:
         if located.line[:2] != row.line[:2]:
             self._remove_value(located.line)

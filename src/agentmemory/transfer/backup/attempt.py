@@ -22,6 +22,7 @@ from agentmemory.transfer.backup.status import Status, read_statuses, write_stat
 from agentmemory.transfer.backup.target import Head, Target
 
 _LOCK_WAIT_SECONDS = 600
+POSTGRESQL_BACKUP = "Back PostgreSQL up with pg_dump, or with your provider's own backups."
 
 
 def configured_target(settings: Settings) -> Target | None:
@@ -34,6 +35,8 @@ def configured_target(settings: Settings) -> Target | None:
 
 
 def choose_target(settings: Settings, folder: Path | None) -> Target:
+    if settings.database_url:
+        raise SettingsError(f"This works on the data folder's files. {POSTGRESQL_BACKUP}")
     target = FolderTarget(folder.expanduser().resolve()) if folder else configured_target(settings)
     if target is None:
         raise SettingsError(

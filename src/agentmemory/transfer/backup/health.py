@@ -8,7 +8,7 @@ from agentmemory.core.extension_points import health_section
 from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.operations import Body
 from agentmemory.core.workspace import Call
-from agentmemory.transfer.backup.attempt import configured_target
+from agentmemory.transfer.backup.attempt import POSTGRESQL_BACKUP, configured_target
 from agentmemory.transfer.backup.status import Status, read_statuses
 
 _STARTED = system_clock()
@@ -17,8 +17,12 @@ _GRACE = timedelta(minutes=1)
 
 @health_section("backup")
 def _backup(call: Call) -> HealthSection:
-    statuses = read_statuses(call.settings.home)
     target = configured_target(call.settings)
+    if call.settings.database_url:
+        message = "The configured backup is not used: it copies only the data folder's files."
+        problems = [HealthProblem(message, POSTGRESQL_BACKUP)] if target else []
+        return HealthSection({"configured": False, "instead": POSTGRESQL_BACKUP}, problems)
+    statuses = read_statuses(call.settings.home)
     # With nothing configured, a backup made by hand is still worth showing.
     name = target.name if target else next(reversed(statuses), None)
     if target is None and call.settings.space_host:

@@ -1,6 +1,8 @@
 """The one way to an LLM: it keeps the daily cap, validates replies and accounts for each call."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Annotated, TypeVar
 
@@ -91,12 +93,13 @@ def ask(
             if material is not None:
                 # One text must not hold up the rest. This raises if every text is refused.
                 ask(call, feature, "Reply as {}.", None, Model)
-            _save(call, spend_today(call), failure=str(error))
+            _note_failure(call, str(error))
             if material is None:
                 raise UnavailableError(str(error)) from None
             return None
         if (reply := _parsed(completion.text, shape)) is not None:
-            _save(call, spend_today(call).model_copy(update={"failures_in_a_row": 0}))
+            with _account(call) as spend:
+                spend.failures_in_a_row = 0
             return reply
         if not completion.is_cut_short:
             break
@@ -104,10 +107,10 @@ def ask(
         message = (
             f"{choice.name} spent its whole reply on thinking. Choose a model that thinks less."
         )
-        _save(call, spend_today(call), failure=message)
+        _note_failure(call, message)
         raise UnavailableError(message)
     message = f"{choice.name} did not reply with the JSON that was asked for."
-    _save(call, spend_today(call), failure=message)
+    _note_failure(call, message)
     return None
 
 
@@ -115,29 +118,42 @@ def _complete(
     call: Call, choice: LlmChoice, feature: str, instructions: str, prompt: str, limit: int
 ) -> Completion:
     """Make one call within the daily cap, and account for it."""
-    spend, prompt_tokens = spend_today(call), count_tokens(instructions + prompt)
-    room = min(call.settings.llm_daily_tokens - spend.tokens - prompt_tokens, limit)
-    if room < (_SHORTEST_USEFUL_REPLY if limit == _REPLY_LIMITS[0] else _REPLY_LIMITS[0]):
-        spend.cap_reached = True
-        _save(call, spend)
-        raise CapReachedError("Today's LLM tokens are spent.")
-    if _is_paused(call, spend):
-        raise UnavailableError(spend.last_error or "")
-    spend.calls += 1
+    prompt_tokens, tokens = count_tokens(instructions + prompt), 0
+    room, day = _reserve(call, prompt_tokens, limit)
     try:
         completion = open_llm(choice).complete(instructions, prompt, room)
+        tokens = completion.tokens or prompt_tokens + count_tokens(completion.text)
     except UnavailableError as error:
         message = redact(str(error))
-        # The caller judges a refusal.
-        _save(call, spend, failure=None if isinstance(error, RefusedTextError) else message)
+        if not isinstance(error, RefusedTextError):  # The caller judges a refusal.
+            _note_failure(call, message)
         raise type(error)(message) from None
-    tokens = completion.tokens or prompt_tokens + count_tokens(completion.text)
-    spend.tokens += tokens
-    spend.total_tokens += tokens
-    spend.by_feature[feature] = spend.by_feature.get(feature, 0) + tokens
-    spend.cap_reached = False
-    _save(call, spend)
+    finally:
+        with _account(call) as spend:
+            spend.tokens += tokens - (prompt_tokens + room if spend.day == day else 0)
+            spend.total_tokens += tokens
+            if tokens:
+                spend.by_feature[feature] = spend.by_feature.get(feature, 0) + tokens
     return completion
+
+
+def _reserve(call: Call, prompt_tokens: int, limit: int) -> tuple[int, date]:
+    """Count the most that a call can take, so that calls under way cannot pass the cap together.
+
+    Return the room for its reply, and the day that it is counted on.
+    """
+    with _account(call) as spend:
+        room = min(call.settings.llm_daily_tokens - spend.tokens - prompt_tokens, limit)
+        least = _SHORTEST_USEFUL_REPLY if limit == _REPLY_LIMITS[0] else _REPLY_LIMITS[0]
+        spend.cap_reached = room < least
+        if not spend.cap_reached:
+            if _is_paused(call, spend):
+                raise UnavailableError(spend.last_error or "")
+            spend.calls += 1
+            spend.tokens += prompt_tokens + room
+    if spend.cap_reached:
+        raise CapReachedError("Today's LLM tokens are spent.")
+    return room, spend.day
 
 
 def _is_paused(call: Call, spend: Spend) -> bool:
@@ -158,9 +174,17 @@ def _parsed(text: str, shape: type[ReplyT]) -> ReplyT | None:
         return None
 
 
-def _save(call: Call, spend: Spend, *, failure: str | None = None) -> None:
-    if failure:
+@contextmanager
+def _account(call: Call) -> Iterator[Spend]:
+    """Change today's account, which no other thread or server can do meanwhile."""
+    with call.write(durable=False):
+        spend = spend_today(call)
+        yield spend
+        call.workspace.store.set_meta(_SPEND, spend.model_dump_json())
+
+
+def _note_failure(call: Call, failure: str) -> None:
+    with _account(call) as spend:
         spend.failures += 1
         spend.failures_in_a_row += 1
         spend.last_error, spend.last_error_at = one_line(failure, 300), call.workspace.clock()
-    call.workspace.store.set_meta(_SPEND, spend.model_dump_json())

@@ -78,7 +78,8 @@ def metrics() -> Response:
     failing = gauge("storage_failing", "1 while the database cannot be used.")
     for name, workspace in list(tenants().open.items()):
         store = workspace.store
-        size.labels(name).set(store.size())
+        if not (store.is_shared and store.failure):
+            size.labels(name).set(store.size())
         failing.labels(name).set(store.failure is not None)
         if store.failure is None:
             for group in store.records.groups(Record, "kind", Query(states=SEARCHABLE)):

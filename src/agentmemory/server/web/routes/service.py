@@ -1,7 +1,8 @@
-"""The liveness probe and the API's description of itself."""
+"""The liveness and readiness probes, and the API's description of itself."""
 
 from flask import Blueprint, Response
 
+from agentmemory.common.errors import StorageError
 from agentmemory.core.operations import Reply
 from agentmemory.server.health import liveness
 from agentmemory.server.web.access import public, tenants
@@ -15,6 +16,17 @@ blueprint = Blueprint("service", __name__, url_prefix="/agentmemory")
 @public
 def livez() -> Response:
     return respond(Reply(liveness(tenants().settings.port)))
+
+
+@blueprint.get("/readyz")
+@public
+def readyz() -> Response:
+    """For a load balancer. The reason stays out of the reply, since anyone may ask."""
+    try:
+        tenants().stores.check()
+    except StorageError:
+        return respond(Reply({"status": "unavailable"}, 503))
+    return respond(Reply({"status": "ready"}))
 
 
 @blueprint.get("/openapi.json")

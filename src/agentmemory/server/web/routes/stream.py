@@ -13,7 +13,7 @@ from flask_sock import Sock
 from pydantic import Field
 
 from agentmemory.capture.records import Observation
-from agentmemory.common.errors import BusyError, NotFoundError, UnauthorizedError
+from agentmemory.common.errors import BusyError, NotFoundError, StorageError, UnauthorizedError
 from agentmemory.core.feed import Event, Feed
 from agentmemory.core.inputs import Input, parse
 from agentmemory.core.operations import Body, Reply, visible_records
@@ -24,7 +24,7 @@ from agentmemory.store.record import Record
 
 blueprint = Blueprint("stream", __name__)
 
-_POLICY_VIOLATION = 1008
+_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _PAUSE_SECONDS = 0.05
 _BATCH = 100
 
@@ -76,6 +76,8 @@ def _stream(socket: Any) -> None:
     try:
         with suppress(OSError):  # The reader went away in the middle of a frame.
             _send_changes(socket)
+    except StorageError:
+        socket.close(_TRY_AGAIN_LATER, "The database is out of reach.")
     finally:
         current_app.extensions["open_streams"].discard(socket)
 
@@ -90,10 +92,11 @@ def _send_changes(socket: Any) -> None:
     if g.options.hello:
         send({"type": "hello", "seq": position})
     while socket.connected and not feed.closed:
-        events = feed.after(position, timeout=0.5)
+        events = feed.after(position, timeout=0.25)
         while socket.receive(timeout=0) is not None:
             pass  # Clients have nothing to say, but what they send must not pile up.
         try:
+            g.workspace.store.catch_up()
             tenants().authenticate(*credentials(request.environ))
         except UnauthorizedError:
             socket.close(_POLICY_VIOLATION, "The token was revoked.")

@@ -18,6 +18,9 @@ class VectorTable:
         )
         return dict(rows)
 
+    def models(self) -> list[str]:
+        return [model for (model,) in self._database.rows("SELECT DISTINCT model FROM vectors")]
+
     def holds_any_from(self, vendor: str) -> bool:
         sql = "SELECT 1 FROM vectors WHERE model GLOB ? LIMIT 1"
         return bool(self._database.rows(sql, (f"{vendor}/*",)))
