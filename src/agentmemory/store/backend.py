@@ -76,6 +76,9 @@ class Writing(Protocol):
     def append(self, rows: Sequence[Row]) -> list[int]:
         """Like `insert` for each, in order, where none has a tombstone."""
 
+    def last_issued(self) -> int:
+        """The highest seq ever given, though its record may be gone."""
+
     def continue_after(self, seq: int) -> None:
         """Give the next record the seq after this one, which is none lower than any in use."""
 
@@ -154,6 +157,9 @@ class SharedLog(Protocol):
 
     def announce(self, changes: Sequence[Change], stale: Sequence[int]) -> None:
         """Add to what the open transaction will be known by."""
+
+    def start_over(self) -> None:
+        """Have other servers open the tenant again: the open transaction has too much to tell."""
 
     def catch_up(self) -> None: ...
     def recent(self, frames: int) -> AbstractContextManager[tuple[int, list[Sequence[Change]]]]: ...

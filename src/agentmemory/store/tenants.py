@@ -1,6 +1,6 @@
 """Where the tenants' stores are: files in the data folder, or schemas in PostgreSQL."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +9,7 @@ from agentmemory.common.errors import SettingsError
 from agentmemory.common.home import database_path, stored_tenants
 from agentmemory.store.backend import Backend
 from agentmemory.store.sqlite.backend import SqliteBackend
+from agentmemory.store.sqlite.foreign_rows import ForeignRows
 
 
 class TenantStores(Protocol):
@@ -53,6 +54,10 @@ class FolderTenants:
         with suppress(OSError):  # They hold something else.
             path.parent.rmdir()
             path.parent.parent.rmdir()
+
+    def unconverted_rows(self, name: str) -> int:
+        with closing(self.open(name)) as backend:
+            return len(ForeignRows(backend.database).unconverted())
 
     def check(self) -> None:
         """A file is always in reach. Its faults show in `Store.failure`."""

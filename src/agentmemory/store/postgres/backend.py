@@ -32,6 +32,11 @@ class SharedLog:
             transaction.changes += changes
             transaction.stale += stale
 
+    def start_over(self) -> None:
+        with self._database.writing() as transaction:
+            transaction.stale.clear()
+            self._database.write("UPDATE @.changes SET mark = ~mark")
+
     def catch_up(self) -> None:
         if self._database.open is None:  # Else it holds the lock, and has caught up.
             self._log.catch_up()

@@ -10,13 +10,21 @@ from agentmemory.store.postgres.indexes import keywords
 from agentmemory.store.postgres.indexes.vectors import VectorTable
 from agentmemory.store.postgres.selection import HIDDEN, ORDERINGS, VISIBLE, Sql, record_at
 from agentmemory.store.query import Grouping, Selection
-from agentmemory.store.results import Key, Keywords
+from agentmemory.store.results import Key, Keywords, Presence
 
 _TOMBSTONE_BATCH = 500
 _FORGOTTEN = (
     "SELECT id, kind, deleted_at FROM @.tombstones WHERE id {0} UNION ALL"
     " SELECT id, kind, forgotten_at FROM @.records c,"
     " LATERAL (SELECT * FROM @.erasures WHERE seq = c.seq OFFSET 0) e WHERE id {0}"
+)
+# Each row has the number of its field in `Presence`.
+_PRESENCE = (
+    f"SELECT ({HIDDEN})::int, c.id FROM @.records c WHERE c.id = ANY($2) AND c.kind || '' = $1"
+    " UNION ALL SELECT 1, id FROM @.tombstones WHERE id = ANY($2::text[]) AND kind || '' = $1"
+    " UNION ALL SELECT 2, tag FROM unnest($3::text[]) tag WHERE EXISTS"
+    f" (SELECT FROM @.tags t, {record_at('t.seq')} WHERE t.hash = hashtextextended(tag, 0)"
+    f" AND tag = ANY(c.tags) AND c.kind = $1 AND {VISIBLE} OFFSET 0)"
 )
 _GROUPINGS = {
     "kind": "c.kind",
@@ -114,6 +122,12 @@ class Reading:
     def forgotten_at(self, kind: str, record_id: str) -> int | None:
         rows = self._database.rows(_FORGOTTEN.format("= $1"), (record_id,))
         return next((at for _, its_kind, at in rows if its_kind == kind), None)
+
+    def presence(self, kind: str, ids: Sequence[str], tags: Sequence[str]) -> Presence:
+        found = Presence(set(), set(), set())
+        for field, name in self._database.rows(_PRESENCE, (kind, list(ids), list(tags))):
+            found[field].add(name)
+        return found
 
     def forgotten_among(self, ids: Sequence[str]) -> frozenset[str]:
         if not ids:

@@ -65,6 +65,12 @@ class Writing:
         self._add_keywords(seq, row)
         return seq
 
+    def append(self, rows: Sequence[Row]) -> list[int]:
+        return [self.insert(row) for row in rows]
+
+    def last_issued(self) -> int:
+        return self._transaction.last_seq
+
     def continue_after(self, seq: int) -> None:
         self._transaction.last_seq = seq
 

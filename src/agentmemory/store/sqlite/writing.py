@@ -32,6 +32,10 @@ class Writing:
             self._write_value(row)
         return indexing.add(self._connection, rows)
 
+    def last_issued(self) -> int:
+        sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'catalog'"
+        return int(self._connection.execute(sql).fetchone()[0])
+
     def continue_after(self, seq: int) -> None:
         self._connection.execute("DELETE FROM sqlite_sequence WHERE name = 'catalog'")
         self._connection.execute("INSERT INTO sqlite_sequence VALUES ('catalog', ?)", (seq,))
