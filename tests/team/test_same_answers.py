@@ -99,6 +99,7 @@ def answers(store, seed):
     whole = Query(**{name: getattr(query, name) for name in Query.__slots__[:-2]})
     by = chance.choice(["kind", "project", "agent", "session", "type", "status", "day"])
     found = reader.numbered(kind, query)
+    searcher = store.records if reader is store.hidden else reader
     return {
         "records": list(found.items()),
         "seqs": reader.seqs(kind, query),
@@ -109,7 +110,7 @@ def answers(store, seed):
         "revised": reader.seqs_with_versions(kind, query),
         "keywords": reader.keywords(list(found)),
         "versions": [reader.versions(record) for record in list(found.values())[:2]],
-        "matches": set(reader.match(kind, chance.sample(WORDS, 2), query, 1000)),
+        "matches": set(searcher.match(kind, chance.sample(WORDS, 2), query, 1000)),
     }
 
 

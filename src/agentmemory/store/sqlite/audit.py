@@ -78,4 +78,5 @@ def _parse(message: str) -> tuple[str, list[str]]:
     operation, _, ids = message.partition(" ")
     if ids.startswith('["') and ids.endswith('"]'):
         return operation, json.loads(ids)
-    return message, []  # A line of free text, from a database that another server wrote.
+    # A line of free text, from a database that another server wrote.
+    return message.removesuffix(" []"), []
