@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       matrix:
         python: ["3.11", "3.13"]
@@ -23,6 +23,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       # The live tests make a network namespace, which Ubuntu allows only to root by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # The outside test data may not be redistributed, so the tests that read it are left out.
