@@ -33,7 +33,8 @@ def selection(
     def any_of(column: str, values: Sequence[object] | None, template: str = "{}") -> None:
         if values is None:
             return
-        if len(values) > 100:  # Stays clear of SQLite's limit on parameters.
+        # SQLite limits the parameters, and with `IN ()` it refuses to use a partial index.
+        if not 0 < len(values) <= 100:
             conditions.append(template.format(f"{column} IN (SELECT value FROM json_each(?))"))
             parameters.append(json.dumps(list(values)))
         else:
