@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from agentmemory.store.backend import Hear, Publish
+from agentmemory.store.postgres import rebuild
 from agentmemory.store.postgres.audit import AuditLog
 from agentmemory.store.postgres.database import Database
-from agentmemory.store.postgres.indexes import rebuild
 from agentmemory.store.postgres.indexes.vectors import VectorTable
 from agentmemory.store.postgres.jobs import JobQueue
 from agentmemory.store.postgres.reading import Reading
