@@ -31,7 +31,7 @@ def main() -> None:
     release_option(parser)
     parser.add_argument("--events", type=int, default=2000)
     arguments = parser.parse_args()
-    real = list(islice(_events(arguments.folders), arguments.events))
+    real = list(islice(events_in(arguments.folders), arguments.events))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         scratch = Path(folder)
         subjects = {
@@ -57,7 +57,7 @@ def main() -> None:
     print(f"\n{machine()}")
 
 
-def _events(folders: Sequence[Path]) -> Iterator[Event]:
+def events_in(folders: Sequence[Path]) -> Iterator[Event]:
     """From each folder in turn, so that every project has its share."""
     numbered = [each for folder in folders for each in enumerate(files_under(folder))]
     for _, path in sorted(numbered):

@@ -102,6 +102,10 @@ class PostgresBackend:
     def rewrite(self, *, give_way: bool) -> bool:
         return True
 
+    def pack_older_rows(self) -> bool:
+        """PostgreSQL compresses long values by itself."""
+        return False
+
     def copies(self) -> list[Path]:
         return []
 
