@@ -40,6 +40,8 @@ class _RedactingFormatter(logging.Formatter):
 
 def serve(settings: Settings) -> None:
     share_one_heap()
+    # Before numpy loads. A search's arrays are small, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _refuse_open_access(settings)
     _start_logging(settings)
     with data_lock(settings.home, _LOCK_WAIT_SECONDS), _listen(settings) as listener:

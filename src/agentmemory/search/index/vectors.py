@@ -12,6 +12,8 @@ from agentmemory.search.index.arrays import Mask, Rows, Scores, best, best_posit
 
 # For each row wanted, this many are compared in full. Sign bits choose them from the rest.
 _COMPARED_IN_FULL = 4
+# Where whole vectors come from the database, more are chosen by their signs and fewer are read.
+_WEIGHED, _READ = 6, 2
 _CENTRE_SAMPLE = 200
 # Pulls the centre of a small scope towards zero, where a mean would erase the records themselves.
 _CENTRE_DOUBT = 30
@@ -99,7 +101,11 @@ class VectorIndex:
             else:
                 if agreement is None:
                     agreement = self._signs_in_common(query, len(part))
-                rows = best_positive(agreement * part, _COMPARED_IN_FULL * count)
+                if len(self._seqs) <= self._slots:
+                    rows = best_positive(agreement * part, _COMPARED_IN_FULL * count)
+                else:
+                    rows = best_positive(agreement * part, _WEIGHED * count)
+                    rows = best(rows, self._weighed_signs(query, rows), _READ * count)
             cosines = self._whole(rows) @ query * self._scales[rows]
             found.append(best(rows, cosines, count))
         return found
@@ -157,6 +163,12 @@ class VectorIndex:
             differing &= mask
             agreement[:size] -= np.bitwise_count(differing, out=counts)
         return agreement
+
+    def _weighed_signs(self, query: Scores, rows: Rows) -> Scores:
+        """Closer to the cosine than a count of equal signs, as the query keeps its values."""
+        words = np.stack([word[rows] for word in self._signs], axis=1)
+        signs = np.unpackbits(words.view(np.uint8), axis=1, count=len(query))
+        return signs.astype(np.float32) @ query
 
     def _sign_words(self, bits: Mask) -> NDArray[np.uint64]:
         padded = np.zeros((len(bits), 64 * len(self._signs)), np.bool_)

@@ -4,6 +4,7 @@ The two end together, whichever is killed, so neither is left holding the port o
 The app starts in the worker, since threads and database connections do not survive a fork.
 """
 
+import gc
 import logging
 import os
 import resource
@@ -161,4 +162,7 @@ def run_gunicorn(start: Start, listener: socket.socket) -> None:
     if 0 <= allowed < _OPEN_FILES:
         wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
-    _Server(start, listener).serve()
+    server = _Server(start, listener)
+    # The two processes share these objects' pages until the worker's collector writes to them.
+    gc.freeze()
+    server.serve()
