@@ -93,6 +93,8 @@ def search_rows(
             (f"Warm-up in the background, {mode}", f"{ours.warm_up:.1f} s", "", ""),
             (f"Resident memory, {mode}", f"{ours.resident:.0f} MB", "", ""),
         ]
+    bare, ratio = f"{hybrid.bare:.1f} ms", f"{(scan + cosine) / hybrid.bare:.1f}× faster"
+    rows.append(("Search, hybrid, without stories", bare, f"{scan + cosine:.0f} ms", ratio))
     assert hybrid.held >= len(corpus.texts), "They should all fit in the default budget."
     roomy = _searched(home, "local", queries, busy, AGENTMEMORY_INDEX_MB=_ROOMY_MB)
     name, ratio = f"hybrid, with a budget of {_ROOMY_MB} MB", (scan + cosine) / roomy.median
@@ -120,6 +122,8 @@ def search_rows(
 class _Searched(NamedTuple):
     median: float
     slow: float
+    # The median with no stories behind the hits.
+    bare: float
     warm_up: float
     resident: float
     index: float
@@ -138,12 +142,14 @@ def _searched(
         server.wait_until_idle()
         warm_up = clock() - start
         times = _times(lambda query: _search(server, query), queries, clock)
+        bare = _times(lambda query: _search(server, query, stories=0), queries, clock)
         time.sleep(_SETTLING_SECONDS)
         health = server.get("/health")["search"]
         assert health["mode"] == ("keyword" if embeddings == "off" else "hybrid")
         return _Searched(
             median(times),
             times[len(times) * 95 // 100],
+            median(bare),
             warm_up,
             server.resident_mb(),
             health["memoryMb"],
@@ -235,8 +241,8 @@ def _alternating(
     return [median(column) for column in zip(*results, strict=True)]
 
 
-def _search(server: Server, query: str) -> None:
-    server.post("/search", query=query, project=PROJECT, limit=LIMIT)
+def _search(server: Server, query: str, **options: int) -> None:
+    server.post("/search", query=query, project=PROJECT, limit=LIMIT, **options)
 
 
 def _observe(server: Server, number: int, text: str) -> None:

@@ -62,6 +62,7 @@ class Failing(Seen):
 class Practice(Record):
     kind = "practice"
     namespace = "mem:practice"
+    bulk_starts_at = "checks"
 
     session_id: str
     project: str | None = None

@@ -29,6 +29,7 @@ class PastTask(Record):
 
     kind = "past_task"
     namespace = "mem:past-tasks"
+    bulk_starts_at = "opening"
 
     session_id: str
     project: str | None = None

@@ -13,6 +13,8 @@ from agentmemory.store.record import KINDS
 
 # Shorter text would gain too little.
 _SHORTEST_VALUE, _SHORTEST_TERMS = 700, 100
+# 4% smaller than the default level, for some 60 microseconds an event.
+_LEVEL = 6
 _MARK = '{"$rest":'
 # Every frame depends on these bytes, so they must never change. They are fixed, not learned from
 # the records: a learned dictionary would keep pieces of what is forgotten later.
@@ -26,7 +28,7 @@ _FIELD_NAMES = zstandard.ZstdCompressionDict(
     dict_type=zstandard.DICT_TYPE_RAWCONTENT,
 )
 # Neither is thread-safe, and one for each of the server's threads would take too much memory.
-_compressor = zstandard.ZstdCompressor(dict_data=_FIELD_NAMES, write_checksum=True)
+_compressor = zstandard.ZstdCompressor(_LEVEL, _FIELD_NAMES, write_checksum=True)
 _decompressor = zstandard.ZstdDecompressor(dict_data=_FIELD_NAMES)
 _compressing, _decompressing = threading.Lock(), threading.Lock()
 
