@@ -44,6 +44,9 @@ def assert_counts_agree(store):
         named = {each.name: each.count for each in reader.tag_counts(Record, "file:", scope)}
         assert named
         assert reader.file_counts(Record, scope) == named
+        # The tallies cannot tell a rank, so the second comes from the catalog.
+        walked = reader.groups(Record, "project", replace(scope, min_rank=0))
+        assert set(reader.groups(Record, "project", scope)) == set(walked) != set()
         hours = [START + timedelta(hours=each) for each in (1.3, 1.4, 9, 12, 20.5)]
         for types, after, before in product([None, ["error"]], [None, *hours], [None, *hours]):
             query = replace(scope, types=types, after=after, before=before)

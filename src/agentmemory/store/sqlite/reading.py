@@ -97,6 +97,11 @@ class Reading:
         return int(self._database.rows(f"SELECT count(*) FROM {source}", parameters)[0][0])
 
     def groups(self, selection: Selection, by: Grouping) -> list[tuple[str | None, int, int]]:
+        kinds, query, owners, hidden = selection
+        if by == "project" and not hidden:
+            tallied = tallies.projects(self._database, kinds, query, owners)
+            if tallied is not None:
+                return tallied
         source, parameters = _sql(selection)
         return self._database.rows(
             f"SELECT {_GROUPINGS[by]}, count(*), max(c.time) FROM {source}"

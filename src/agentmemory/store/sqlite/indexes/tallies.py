@@ -51,6 +51,27 @@ def files(
     return {tag.removeprefix("file:"): number for tag, number in database.rows(sql, parameters)}
 
 
+def projects(
+    database: Database, kinds: Sequence[str], query: Query, owners: Owners
+) -> list[tuple[str | None, int, int]] | None:
+    """Each project's count and latest time, latest first, or None if the tallies cannot tell."""
+    if not _can_tell(database, query):
+        return None
+    conditions, parameters = _conditions(kinds, query, owners)
+    # The plus signs keep SQLite from seeking by the lists, when one kind and project are given.
+    filters = conditions.replace("c.kind", "+c.kind").replace("c.project", "+c.project")
+    latest = (
+        "SELECT c.time FROM catalog c INDEXED BY catalog_by_project WHERE c.kind = t.kind"
+        f" AND c.project = t.project AND {filters} ORDER BY c.time DESC LIMIT 1"
+    )
+    return database.rows(
+        f"SELECT project, sum(number), coalesce(max(({latest})), 0) FROM (SELECT kind, project,"
+        f" sum(number) AS number FROM tallies c WHERE {conditions} GROUP BY 1, 2) t"
+        " GROUP BY 1 ORDER BY 3 DESC LIMIT ?",
+        (*parameters, *parameters, -1 if query.limit is None else query.limit),
+    )
+
+
 def recount(database: Database) -> None:
     """Correct the tallies. An error stays the same as records come and go, so no writer waits."""
     for tally in TALLIES:
