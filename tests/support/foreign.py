@@ -70,3 +70,9 @@ def write_port_database(path, rows, messages=("Saved a memory",)):
             [(message,) for message in messages],
         )
     return path
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")

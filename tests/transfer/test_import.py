@@ -133,7 +133,7 @@ def test_a_node_export_is_searchable_in_its_project_and_leftovers_are_counted(ap
     exported = node_export(
         actions=[{"id": "act_1", "title": "Ship", "status": "done", "createdAt": TIME}],
         profiles=[{"project": "shop"}],
-        sentinels=[{"id": "snl_1"}, {"id": "snl_2"}],
+        widgets=[{"id": "w1"}, {"id": "w2"}],
     )
     exported["memories"] += [memory("mem_2", "bad date", createdAt="03/11/2025"), "text"]
 
@@ -141,7 +141,7 @@ def test_a_node_export_is_searchable_in_its_project_and_leftovers_are_counted(ap
 
     kinds = ("sessions", "observations", "memories", "summaries", "actions")
     assert reply["imported"] == dict.fromkeys(kinds, 1)
-    assert (reply["unsupported"], reply["failed"]) == ({"sentinels": 2}, 2)
+    assert (reply["unsupported"], reply["failed"]) == ({"widgets": 2}, 2)
     assert reply["problems"][0].startswith("memories[1]: createdAt")
     assert [hit["id"] for hit in api.search("quokka", project="shop")] == ["obs_1"]
     assert api.search("quokka", project="blog") == []

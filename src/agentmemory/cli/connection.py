@@ -73,6 +73,15 @@ def local_call(connection: Connection, operation: str) -> Iterator["Call | None"
         yield Call(workspace, operation, workspace.settings.agent_id, records, workspace.clock())
 
 
+def other_tenant(connection: Connection, tenant: str) -> Connection:
+    """Another tenant of the same server or data folder, for as long as `connection` lasts."""
+    variables = environment() | {"AGENTMEMORY_TENANT": tenant}
+    if isinstance(connection, Transport):
+        variables["AGENTMEMORY_URL"] = connection.url
+        return Transport(ServerAddress.from_environment(variables))
+    return LocalConnection(type(connection.caller)(connection.caller.tenants, tenant))
+
+
 def health_of(connection: Connection) -> dict[str, Any]:
     try:
         return connection.call("GET /health")

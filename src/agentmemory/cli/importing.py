@@ -1,5 +1,6 @@
 """What each format of `agentmemory import` is given, and what it reports."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ class ImportRequest:
     project: str | None
     # The values of the formats' own options, by parameter name.
     options: Mapping[str, Any]
+    # The one that --tenant named.
+    tenant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,11 @@ class ImportFormat:
     detect: Callable[[Path], bool]
     run: Callable[[ImportRequest], ImportReport]
     options: Sequence[click.Option] = ()
+
+
+def counts_in_words(counts: Mapping[str, int]) -> str:
+    """`{"graphNodes": 2}` reads "graph nodes: 2"."""
+    return ", ".join(
+        f"{re.sub('(?<=[a-z])(?=[A-Z])', ' ', name).lower()}: {count:,}"
+        for name, count in counts.items()
+    )

@@ -10,11 +10,10 @@ from typing import Any
 from agentmemory.cli.common import counted, say
 from agentmemory.cli.connection import Connection, connect
 from agentmemory.cli.importing import ImportReport
-from agentmemory.common.clock import normalized, to_iso
 from agentmemory.common.errors import BusyError, ConflictError, InvalidInputError, UnavailableError
 from agentmemory.transfer.markdown.folder import Changes, VaultFolder, vault_files
 from agentmemory.transfer.markdown.page import Page
-from agentmemory.transfer.markdown.sources import Found, Statement
+from agentmemory.transfer.markdown.sources import Found
 
 _BATCH = 100
 _WATCH_SECONDS = 1.0
@@ -67,20 +66,13 @@ def import_found(connection: Connection, found: Found, project: str | None) -> I
     counts = _counts(outcomes)
     counts["unchanged"] += len(found.notes) - len(notes)
     failures = [*found.failures, *(each["problem"] for each in outcomes if "problem" in each)]
-    facts = 0
-    for fact in found.facts:
-        try:
-            facts += _add_fact(connection, fact, project)
-        except InvalidInputError as error:
-            failures.append(f"the fact {fact.subject} {fact.predicate}: {error}")
     files = counted(found.files, "file")
     lines = [
         f"Read {counted(len(found.notes), 'note')} from {files} for {project or 'every project'}: "
         f"{_in_words(counts)}.",
-        *([f"Added {facts} of {len(found.facts)} facts."] if found.facts else []),
         *([f"Not imported: {', '.join(found.left)}."] if found.left else []),
     ]
-    data = {"notes": len(found.notes), **counts, "facts": facts, "project": project}
+    data = {"notes": len(found.notes), **counts, "facts": 0, "project": project}
     return ImportReport(lines, {**data, "notImported": found.left}, failures)
 
 
@@ -166,19 +158,3 @@ def _in_words(counts: dict[str, int]) -> str:
     words = {"updated": "edited", "unchanged": "already known", "forgotten": "forgotten earlier"}
     others = (f"{counts[name]} {label}" for name, label in words.items() if counts[name])
     return ", ".join([f"{counts['created']} new", *others])
-
-
-def _add_fact(connection: Connection, fact: Statement, project: str | None) -> bool:
-    """State a fact, unless it already held when it is said to start."""
-    start, end = (each and to_iso(normalized(each)) for each in (fact.valid_from, fact.valid_to))
-    about = {"subject": fact.subject, "predicate": fact.predicate, "project": project}
-    known = connection.call("GET /facts", {**about, "history": True, "limit": 5000})["facts"]
-    if any(
-        each["object"] == fact.object
-        and (each["validFrom"] == start or each["validFrom"] < start < each.get("validTo", "~"))
-        for each in known
-    ):
-        return False
-    period = {"validFrom": start, "validTo": end, "many": fact.many}
-    connection.call("POST /facts", {**about, "object": fact.object, **period})
-    return True

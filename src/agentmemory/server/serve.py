@@ -95,6 +95,13 @@ def run_werkzeug(start: "Start", listener: socket.socket) -> None:
         end_streams()
 
 
+_PORT_SECRET = (
+    " If this took the place of the original Python port, that made a secret by itself, and your "
+    "clients still send it. It is in the file .hmac, in the backup dataset or the old data folder. "
+    "Set AGENTMEMORY_SECRET to that value; in a Space, under Settings, Variables and secrets."
+)
+
+
 def _refuse_open_access(settings: Settings) -> None:
     try:
         is_loopback = ipaddress.ip_address(settings.host).is_loopback
@@ -104,6 +111,7 @@ def _refuse_open_access(settings: Settings) -> None:
         raise SettingsError(
             f"Listening on {settings.host} needs AGENTMEMORY_SECRET. "
             "To serve without one, set AGENTMEMORY_ALLOW_OPEN=true."
+            + (_PORT_SECRET if settings.dataset_repo or (settings.home / ".hmac").exists() else "")
         )
 
 

@@ -1,5 +1,6 @@
 """Reading other programs' SQLite files, without changing them."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,16 +11,37 @@ from agentmemory.common.errors import InvalidInputError
 from agentmemory.store.sqlite.packing import VALUE_AND_REST, whole
 
 
-def read_triples(path: Path) -> list[tuple[str, str, str, str, str | None]]:
-    """Return each subject, predicate and object, with its start and any end."""
+def _open(path: Path) -> closing[sqlite3.Connection]:
+    """To read a file in WAL mode, SQLite makes two more beside it. A read-only copy has no room."""
+    log = path.with_name(f"{path.name}-wal")
+    is_frozen = not os.access(path.parent, os.W_OK) and not (log.exists() and log.stat().st_size)
+    options = "mode=ro&immutable=1" if is_frozen else "mode=ro"
+    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?{options}", uri=True))
+
+
+def _has_table(database: sqlite3.Connection, name: str) -> bool:
+    return bool(database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchall())
+
+
+def read_table(path: Path, name: str) -> list[dict[str, Any]] | None:
+    """Every row, in the order they were added. None if there is no such table."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            return database.execute(
-                "SELECT subject, predicate, object, coalesce(nullif(valid_from, ''), created_at),"
-                " ended FROM triples ORDER BY id"
-            ).fetchall()
+        with _open(path) as database:
+            if not _has_table(database, name):
+                return None
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute(f'SELECT * FROM "{name}" ORDER BY rowid')]
     except sqlite3.Error as error:
-        raise InvalidInputError(f"it is not MemXCore's knowledge graph ({error}).") from error
+        raise InvalidInputError(f"it is not a database that can be read ({error}).") from error
+
+
+def is_the_ports(path: Path) -> bool:
+    """Whether it is a database of the Python port that this server has never opened."""
+    try:
+        with _open(path) as database:
+            return _has_table(database, "kv_store") and not _has_table(database, "catalog")
+    except sqlite3.Error:
+        return False
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
@@ -27,9 +49,8 @@ def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
 
     In a file of ours, records that are forgotten and wait to be erased are left out.
     """
-    address = f"{path.absolute().as_uri()}?mode=ro"
     try:
-        with closing(sqlite3.connect(address, uri=True)) as connection:
+        with _open(path) as connection:
             has_packed = connection.execute("PRAGMA table_info(packed)").fetchall()
             sql = f"SELECT scope, key, {VALUE_AND_REST if has_packed else 'value, NULL'}"
             sql += " FROM kv_store kv"
@@ -47,7 +68,7 @@ def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
 def select(path: Path, query: str, *values: object) -> Iterator[tuple[Any, ...]]:
     """Yield the rows of one query on a file that its program may be writing."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        with _open(path) as database:
             yield from database.execute(query, values)
     except sqlite3.Error as error:
         raise InvalidInputError(f"its database cannot be read ({error})") from error

@@ -14,11 +14,13 @@ from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import Name, ProjectInput, parse
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Version
 from agentmemory.store.slices import slices
 from agentmemory.transfer.foreign.node import Item, read_foreign
+from agentmemory.transfer.foreign.settling import settle_imported, uses_by_id, with_use
 from agentmemory.transfer.format import (
     ALWAYS_PRESENT,
     TOMBSTONES,
@@ -27,7 +29,7 @@ from agentmemory.transfer.format import (
     collections,
 )
 from agentmemory.transfer.merging import Incoming, Outcome, Strategy, merge
-from agentmemory.transfer.staging import StagedFile
+from agentmemory.transfer.staging import ACCESS_LOGS, StagedFile
 
 _PROBLEMS_SHOWN = 20
 
@@ -95,6 +97,7 @@ def import_export(call: Call, request: ImportInput) -> Body:
         for session_id in tally.miscounted:
             recount_session(call, session_id)
     forgotten_elsewhere = _take_tombstones(call, request.export_data, tally)
+    gates = [] if request.export_data.is_ours else settle_imported(call, tally.imported)
     return ok(
         strategy=request.strategy,
         **{name: tally.imported[name] for name in ALWAYS_PRESENT},
@@ -107,6 +110,7 @@ def import_export(call: Call, request: ImportInput) -> Body:
         unsupported=request.export_data.unsupported,
         failed=tally.failed,
         problems=tally.problems,
+        **({"closedGates": gates} if gates else {}),
         **({"onlyPage": page} if (page := _page(request.export_data)) else {}),
     )
 
@@ -115,6 +119,7 @@ def _readable(
     call: Call, request: ImportInput, name: str, kind: type[Record], tally: _Tally
 ) -> Iterator[Incoming]:
     staged = request.export_data
+    uses = uses_by_id(staged.items(ACCESS_LOGS)) if kind is Memory else {}
     for item in staged.items(name):
         try:
             if staged.is_ours:
@@ -127,6 +132,8 @@ def _readable(
         except InvalidInputError as error:
             tally.fail(item, error)
             continue
+        if isinstance(record, Memory):
+            record = with_use(record, uses.get(record.id))
         if project := _new_home(call, request, record):
             record = record.moved_to(project)
             versions = [
@@ -164,7 +171,7 @@ def _absent_from_file(call: Call, request: ImportInput) -> list[int]:
     if page := _page(request.export_data):
         raise InvalidInputError(
             f"strategy: this file is one page of an export ({page}), so `replace` would delete "
-            "the sessions on the other pages. Use `merge` for each page, or export without "
+            "what is on the other pages. Use `merge` for each page, or export without "
             "maxSessions."
         )
     if (agent := fields.get("onlyAgent")) and agent != next(iter(call.records.agent_ids or ()), ""):
@@ -188,6 +195,9 @@ def _absent_from_file(call: Call, request: ImportInput) -> list[int]:
 
 def _page(staged: StagedFile) -> str | None:
     """Which sessions the file holds, if the export that it comes from has others."""
+    others = staged.fields.get("collectionPagination")
+    if isinstance(others, dict) and (others.get("hasMore") or others.get("offset")):
+        return "some of its memories and other records"
     paging = staged.fields.get("pagination")
     if not isinstance(paging, dict) or not (paging.get("hasMore") or paging.get("offset")):
         return None

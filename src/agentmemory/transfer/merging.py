@@ -9,10 +9,12 @@ from typing import Literal
 from agentmemory.capture.records import Session
 from agentmemory.common.clock import EPOCH
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.facts.records import Fact
 from agentmemory.store.record import Record
 from agentmemory.store.results import Version
 from agentmemory.store.transaction import Transaction
 from agentmemory.transfer.foreign.node import with_raw_copy
+from agentmemory.work.actions.records import Gate
 
 Strategy = Literal["merge", "skip", "replace"]
 
@@ -77,10 +79,21 @@ def _store(transaction: Transaction, record: Record, versions: Sequence[Version[
 
 
 def _is_newer(incoming: Incoming, present: Record, versions: Sequence[Version[Record]]) -> bool:
+    if _has_ended_since(incoming.record, present):
+        return True
     if not incoming.is_dated or incoming.record == present:
         return False
     theirs = _changed_at(incoming.record, incoming.versions), len(incoming.versions)
     return theirs > (_changed_at(present, versions), len(versions))
+
+
+def _has_ended_since(incoming: Record, present: Record) -> bool:
+    """These only ever go one way, and other tools do not note when they did."""
+    if isinstance(incoming, Fact) and isinstance(present, Fact):
+        return bool(incoming.endings) and not present.endings
+    if isinstance(incoming, Gate) and isinstance(present, Gate):
+        return present.status == "pending" != incoming.status
+    return False
 
 
 def _changed_at(record: Record, versions: Sequence[Version[Record]]) -> datetime:

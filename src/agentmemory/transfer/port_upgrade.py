@@ -7,6 +7,7 @@ from collections import Counter
 from pydantic import Field
 
 from agentmemory.common.errors import InvalidInputError
+from agentmemory.common.home import DEFAULT_TENANT
 from agentmemory.common.json_values import well_formed
 from agentmemory.common.redaction import redact, redact_json
 from agentmemory.core.inputs import parse
@@ -21,12 +22,17 @@ from agentmemory.transfer.foreign.node import (
     is_rebuildable,
     read_foreign,
 )
+from agentmemory.transfer.foreign.port import SECOND_BRAIN, read_second_brain
+from agentmemory.transfer.foreign.settling import settle_imported
 from agentmemory.transfer.format import collections
+from agentmemory.transfer.markdown.edits import ImportInput, markdown_import
 from agentmemory.transfer.merging import Incoming, merge
 
 log = logging.getLogger(__name__)
 
 _STAGE = "foreign_rows"
+# Change it when more kinds of row can be converted, so that those left before are tried again.
+_DONE = "converted, with folders, gates and the graph"
 _BATCH = 200
 
 
@@ -41,10 +47,10 @@ def convert_foreign_rows(workspace: Workspace) -> None:
     """Each row goes in the transaction that stores its record, so a crash only pauses this."""
     store = workspace.store
     stage, rows = store.meta(_STAGE), store.foreign_rows
-    if rows is None or stage == "converted":
+    if rows is None or stage == _DONE:
         return
     numbers = rows.unconverted()
-    if numbers or stage:
+    if numbers or stage == "converting":
         log.info("Upgrading %d rows in %s.", len(numbers), store.place)
         store.set_meta(_STAGE, "converting")
         call = workspace.system_call("upgrade")
@@ -54,13 +60,28 @@ def convert_foreign_rows(workspace: Workspace) -> None:
                 for number in numbers[start : start + _BATCH]:
                     if reason := _convert(call, transaction, rows, number):
                         left[reason] += 1
+        settle_imported(call, collections())
         rows.rewrite_audit_messages(redact)
         # Secrets that the old rows held must not stay in free pages.
         store.clear_traces()
         store.rewrite(give_way=False)
         for reason, count in left.items():
             log.warning("%d rows stay in kv_store unused: %s", count, reason)
-    store.set_meta(_STAGE, "converted")
+    if workspace.tenant == DEFAULT_TENANT:
+        _take_second_brain(workspace)
+    store.set_meta(_STAGE, _DONE)
+
+
+def _take_second_brain(workspace: Workspace) -> None:
+    found = read_second_brain(workspace.settings.home)
+    notes = found.distinct_notes()
+    for start in range(0, len(notes), _BATCH):
+        request = ImportInput(pages=notes[start : start + _BATCH])
+        markdown_import(workspace.system_call("upgrade"), request)
+    if notes:
+        log.info("Saved %d notes from %s as memories.", len(notes), SECOND_BRAIN)
+    for problem in (*found.failures, *found.left):
+        log.warning("Not imported: %s", problem)
 
 
 def _convert(call: Call, transaction: Transaction, rows: ForeignRows, number: int) -> str | None:

@@ -14,8 +14,10 @@ import ijson
 
 from agentmemory.common.errors import InvalidInputError, StorageError
 from agentmemory.common.json_values import well_formed
-from agentmemory.common.redaction import may_hold_secret, redact_json
+from agentmemory.common.redaction import may_hold_secret, redact, redact_json
+from agentmemory.common.text import one_line
 from agentmemory.transfer.foreign.node import Item, collection_of_scope, is_rebuildable
+from agentmemory.transfer.foreign.port import folder_rows
 from agentmemory.transfer.format import (
     FORMAT_VERSION,
     HISTORY,
@@ -30,6 +32,9 @@ Events = Iterator[tuple[str, Any]]
 _PARSER = ijson.get_backend("python")
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _RAW_COPIES = "raw copies"
+_NODE_GATES = ("checkpoints", "sentinels")
+# When Node last handed out each record.
+ACCESS_LOGS = "accessLogs"
 
 
 class StagedFile:
@@ -38,7 +43,7 @@ class StagedFile:
         self.fields: dict[str, Any] = {}
         # Items of collections that this server has no place for.
         self.unsupported: Counter[str] = Counter()
-        self._known = {*collections(), HISTORY, TOMBSTONES}
+        self._known = {*collections(), HISTORY, TOMBSTONES, ACCESS_LOGS}
         self._found: set[str] = set()
         self._cleanup = ExitStack()
         self._parts: dict[str, IO[bytes]] = {}
@@ -94,6 +99,12 @@ class StagedFile:
                 self._found.add(name)
                 for session, *start in _members(events):
                     self._read_list(name, f"{name}.{session}", f"mem:obs:{session}", events, *start)
+            elif name in _NODE_GATES:
+                self._found.add("gates")
+                self._read_list("gates", name, f"mem:{name}", events, event, value)
+            elif name == "folders" and event == "start_array":
+                self._found.add(OBSERVATIONS)
+                self._read_folders(events)
             elif name in self._known or event == "start_array":
                 self._found.add(name)
                 self._read_list(name, name, "", events, event, value)
@@ -111,6 +122,16 @@ class StagedFile:
             if start[0] == "end_array":
                 return
             self._add(collection, Item(f"{place}[{index}]", _build(events, *start), scope))
+
+    def _read_folders(self, events: Events) -> None:
+        for index, start in enumerate(events):
+            if start[0] == "end_array":
+                return
+            if not isinstance(folder := _build(events, *start), dict):
+                raise InvalidInputError(f"folders[{index}]: must be a JSON object.")
+            for scope, value in folder_rows(folder):
+                item = Item(f"folders[{index}]", value, scope)
+                self._add(collection_of_scope(scope) or scope, item)
 
     def _add(self, collection: str, item: Item) -> None:
         if collection not in self._known:
@@ -140,10 +161,11 @@ class StagedFile:
                 "formatVersion: this export comes from a newer release. "
                 "Upgrade agentmemory-python to import it."
             )
-        if self.fields.get("success") is False:
+        if self.fields.get("success") is False or ("error" in self.fields and not self._found):
+            said = one_line(redact(well_formed(str(self.fields.get("error", "no reason")))), 300)
             raise InvalidInputError(
-                "This file holds an error reply, not an export. "
-                "Export again, in pages with maxSessions if it was too large."
+                f"This file holds an error reply, not an export ({said}). Run `agentmemory import "
+                "URL` on the running server: it sends the secret, and fetches page by page."
             )
         if not self._found & collections().keys():
             raise InvalidInputError(

@@ -14,7 +14,7 @@ import click
 
 from agentmemory.cli.common import working
 from agentmemory.cli.connection import Connection, LocalConnection
-from agentmemory.cli.importing import ImportFormat, ImportReport, ImportRequest
+from agentmemory.cli.importing import ImportFormat, ImportReport, ImportRequest, counts_in_words
 from agentmemory.common.errors import InvalidInputError
 
 _CHUNK_BYTES = 65536
@@ -22,7 +22,7 @@ _SQLITE_SIGNATURE = b"SQLite format 3\0"
 # The first name in an export, as written or with its keys sorted. No transcript starts so.
 _OPENING = re.compile(
     r'\s*\{\s*"(exportData|strategy|exportedAt|formatVersion|mem:[^"]+|sessions|observations'
-    r'|memories|actions|actionEdges|accessLogs|commits|success)"'
+    r'|memories|actions|actionEdges|accessLogs|commits|success|error|checkpoints|folders)"'
     r'|\s*\{\s*"version"[^{\[]*"(exportedAt|formatVersion|sessions|observations|memories)"'
 )
 
@@ -32,9 +32,20 @@ def _is_database(path: Path) -> bool:
         return file.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE
 
 
+def _file_in(folder: Path) -> Path | None:
+    """What the port or the bridge keeps in a data folder. Ours is for `restore`."""
+    from agentmemory.store.peer_databases import is_the_ports
+    from agentmemory.transfer.foreign.port import DATABASE_NAMES
+
+    for path in (folder / name for name in DATABASE_NAMES):
+        if path.is_file():
+            return path if is_the_ports(path) else None
+    return bridge if (bridge := folder / "standalone.json").is_file() else None
+
+
 def _detect(path: Path) -> bool:
     if not path.is_file():
-        return False
+        return path.is_dir() and bool(_file_in(path))
     with path.open("rb") as file:
         head = file.read(_CHUNK_BYTES)
     text = head.decode(json.detect_encoding(head), errors="ignore")
@@ -44,26 +55,48 @@ def _detect(path: Path) -> bool:
 
 
 def _run(request: ImportRequest) -> ImportReport:
+    connection, path = request.connection, request.path
+    path = (path.is_dir() and _file_in(path)) or path
     fields = {"strategy": request.options["strategy"], "project": request.project}
+    if not _is_database(path):
+        with path.open("rb") as file:
+            return import_file(connection, str(path), file, fields)
+    with tempfile.TemporaryFile() as dump:
+        # Read to its end first, so that a damaged file is not taken for a failed connection.
+        dump.writelines(piece.encode() for piece in _as_json(path))
+        dump.seek(0)
+        report = import_file(connection, str(path), dump, fields)
+    return _with_second_brain(request, path.parent, report)
+
+
+def import_file(
+    connection: Connection, name: str, file: IO[bytes], fields: dict[str, Any]
+) -> ImportReport:
     if fields["strategy"] == "replace" and sys.stdin.isatty():
-        click.confirm(f"Delete every record that {request.path} lacks?", abort=True, err=True)
-    with tempfile.TemporaryFile() as dump, request.path.open("rb") as file:
-        source: IO[bytes] = file
-        if _is_database(request.path):
-            # Read to its end first, so that a damaged file is not taken for a failed connection.
-            dump.writelines(piece.encode() for piece in _as_json(request.path))
-            dump.seek(0)
-            source = dump
-        try:
-            with working("Importing"):
-                chunks = iter(lambda: source.read(_CHUNK_BYTES), b"")
-                reply = _send(request.connection, fields, chunks)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{request.path}: {error}") from error
+        click.confirm(f"Delete every record that {name} lacks?", abort=True, err=True)
+    try:
+        with working("Importing"):
+            reply = send_export(connection, fields, iter(lambda: file.read(_CHUNK_BYTES), b""))
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{name}: {error}") from error
     failures = reply["problems"]
     if more := reply["failed"] - len(failures):
         failures = [*failures, f"and {more} more records."]
     return ImportReport(list(_describe(reply)), reply, failures)
+
+
+def _with_second_brain(request: ImportRequest, folder: Path, report: ImportReport) -> ImportReport:
+    from agentmemory.cli.markdown import import_found
+    from agentmemory.transfer.foreign.port import SECOND_BRAIN, read_second_brain
+
+    if not (folder / SECOND_BRAIN).is_dir():
+        return report
+    notes = import_found(request.connection, read_second_brain(folder), request.project)
+    return ImportReport(
+        [*report.lines, *(f"{SECOND_BRAIN}: {line}" for line in notes.lines)],
+        {**report.data, "secondBrain": notes.data},
+        [*report.failures, *notes.failures],
+    )
 
 
 def _as_json(database: Path) -> Iterator[str]:
@@ -83,7 +116,9 @@ def _as_json(database: Path) -> Iterator[str]:
     yield "}"
 
 
-def _send(connection: Connection, fields: dict[str, Any], body: Iterable[bytes]) -> dict[str, Any]:
+def send_export(
+    connection: Connection, fields: dict[str, Any], body: Iterable[bytes]
+) -> dict[str, Any]:
     if not isinstance(connection, LocalConnection):
         with connection.open("POST /import", fields, body) as response:
             return cast(dict[str, Any], json.load(response))
@@ -99,10 +134,7 @@ def _send(connection: Connection, fields: dict[str, Any], body: Iterable[bytes])
 
 
 def _describe(reply: dict[str, Any]) -> Iterator[str]:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
-
-    yield f"Imported {listed(reply['imported']) or 'nothing new'}."
+    yield f"Imported {counts_in_words(reply['imported']) or 'nothing new'}."
     if page := reply.get("onlyPage"):
         yield f"This file is one page of an export ({page}). Import the other pages too."
     if kept := reply["skipped"] - reply["forgotten"]:
@@ -112,7 +144,10 @@ def _describe(reply: dict[str, Any]) -> Iterator[str]:
     if reply["removed"]:
         yield f"Removed because the file lacks them: {reply['removed']:,}."
     if reply["unsupported"]:
-        yield f"Left out because this server has no such records: {listed(reply['unsupported'])}."
+        unsupported = counts_in_words(reply["unsupported"])
+        yield f"Left out because this server has no such records: {unsupported}."
+    if gates := reply.get("closedGates"):
+        yield f"Actions wait at {' '.join(gates)}. `agentmemory actions resolve ID` opens a gate."
     if ids := reply["forgottenElsewhere"]:
         shown = " ".join(ids[:10]) + (" ... (--json lists all)" if ids[10:] else "")
         yield f"Forgotten where the file was made, but still here: {shown}"
@@ -120,7 +155,7 @@ def _describe(reply: dict[str, Any]) -> Iterator[str]:
 
 FORMAT = ImportFormat(
     description="an export of this server or of Node agentmemory, the bridge's standalone.json, "
-    "or the Python port's agentmemory.db",
+    "or the Python port's agentmemory.db or data folder",
     detect=_detect,
     run=_run,
     options=[

@@ -1,4 +1,4 @@
-"""A Markdown file, a vault, or the folder of MemKraft or MemXCore."""
+"""A Markdown file, or a vault."""
 
 from pathlib import Path
 
@@ -13,35 +13,26 @@ _SUFFIXES = (".md", ".markdown", ".mdc")
 def _detect(path: Path) -> bool:
     if path.is_file():
         return path.suffix.lower() in _SUFFIXES
-    from agentmemory.transfer.foreign.memkraft import memkraft_root
-    from agentmemory.transfer.foreign.memxcore import memxcore_root
     from agentmemory.transfer.markdown.folder import vault_around
 
-    return bool(vault_around(path.absolute()) or memkraft_root(path) or memxcore_root(path))
+    return bool(vault_around(path.absolute()))
 
 
 def _run(request: ImportRequest) -> ImportReport:
     from agentmemory.cli.markdown import import_found, import_vault
-    from agentmemory.transfer.foreign.memkraft import memkraft_root, read_memkraft
-    from agentmemory.transfer.foreign.memxcore import memxcore_root, read_memxcore
     from agentmemory.transfer.markdown.folder import vault_around
     from agentmemory.transfer.markdown.sources import read_notes
 
     connection, path = request.connection, request.path.absolute()
     if vault := vault_around(path):
         return import_vault(connection, vault, request.project, path if path.is_file() else None)
-    if root := memkraft_root(path):
-        found = read_memkraft(root)
-    elif root := memxcore_root(path):
-        found = read_memxcore(root)
-    else:
-        found = read_notes([path], request.options["encoding"])
-    project = request.project or repository_project(connection, root or path.parent, register=True)
+    found = read_notes([path], request.options["encoding"])
+    project = request.project or repository_project(connection, path.parent, register=True)
     return import_found(connection, found, project)
 
 
 FORMAT = ImportFormat(
-    "a Markdown file such as MEMORY.md, a Markdown vault, or a MemKraft or MemXCore folder",
+    "a Markdown file such as MEMORY.md, or a Markdown vault",
     _detect,
     _run,
     options=[

@@ -31,7 +31,9 @@ class FolderTarget:
             raise NotFoundError(f"There is no folder {self._folder} to restore from.")
         manifest = self._manifest()
         if manifest is None:
-            return Head(None, None, stored_tenants(self._folder))
+            notes = self._folder.glob("second-brain/**/*.md")
+            names = [path.relative_to(self._folder).as_posix() for path in notes]
+            return Head(None, None, stored_tenants(self._folder), names)
         return Head(manifest.id, manifest, list(manifest.tenants))
 
     def fetch(self, head: Head, tenant: str, scratch: Path) -> Path:
@@ -43,6 +45,10 @@ class FolderTarget:
         landed = self._landing_path(head.manifest, tenant)
         copy.parent.mkdir(parents=True, exist_ok=True)
         return shutil.copyfile(landed if landed.exists() else stored, copy)
+
+    def fetch_file(self, head: Head, name: str, scratch: Path) -> Path:
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        return shutil.copyfile(self._folder / name, scratch / name)
 
     def publish(self, parent: Head, manifest: Manifest, databases: Mapping[str, Path]) -> None:
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)

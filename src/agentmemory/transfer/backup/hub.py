@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _REPO_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _DATABASE_FILE = re.compile(rf"(?:tenants/([^/]+)/)?{re.escape(DATABASE_NAME)}")
+_NOTE_FILE = re.compile(r"second-brain(?:/[^./\\:][^/\\:]*)+\.md")
 _SILENCE_SECONDS = 120
 
 
@@ -44,7 +45,11 @@ class HubTarget:
             manifest = read_manifest(self._download(MANIFEST_NAME, info.sha, scratch))
             return Head(info.sha, manifest, list(manifest.tenants))
         found = filter(None, map(_DATABASE_FILE.fullmatch, names))
-        return Head(info.sha, None, [match[1] or DEFAULT_TENANT for match in found])
+        tenants = [match[1] or DEFAULT_TENANT for match in found]
+        return Head(info.sha, None, tenants, list(filter(_NOTE_FILE.fullmatch, names)))
+
+    def fetch_file(self, head: Head, name: str, scratch: Path) -> Path:
+        return self._download(name, head.revision, scratch)
 
     def fetch(self, head: Head, tenant: str, scratch: Path) -> Path:
         return self._download(file_name(tenant), head.revision, scratch)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentmemory.common.clock import system_clock
 from agentmemory.common.errors import ConflictError, StorageError
-from agentmemory.common.home import database_path
+from agentmemory.common.home import DEFAULT_TENANT, database_path
 from agentmemory.store.snapshots import position_of
 from agentmemory.transfer.backup.attempt import Attempt, attempt
 from agentmemory.transfer.backup.manifest import Copy
@@ -48,6 +48,11 @@ def restore(home: Path, target: Target, *, force: bool = False) -> Restored:
         downloads = {
             name: run.download(head, name) for name in (wanted if head.manifest else head.tenants)
         }
+        # Before the database, since the start that upgrades it also reads these.
+        for note in head.notes if DEFAULT_TENANT in wanted else ():
+            if not (home / note).exists():
+                (home / note).parent.mkdir(parents=True, exist_ok=True)
+                target.fetch_file(head, note, run.scratch / "remote").replace(home / note)
         copies = {name: copy for name, (_, copy) in downloads.items()}
         if head.manifest:
             copies |= head.manifest.tenants

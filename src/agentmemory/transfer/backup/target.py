@@ -1,6 +1,6 @@
 """What a place that holds backups must offer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +17,8 @@ class Head:
     # None before the first backup, and beside a database that another program put there.
     manifest: Manifest | None
     tenants: list[str]
+    # The files of the Python port's second brain, which it kept beside its database.
+    notes: Sequence[str] = ()
 
 
 class Target(Protocol):
@@ -27,6 +29,9 @@ class Target(Protocol):
 
     def fetch(self, head: Head, tenant: str, scratch: Path) -> Path:
         """Copy one tenant's database into `scratch`."""
+
+    def fetch_file(self, head: Head, name: str, scratch: Path) -> Path:
+        """Copy one of `head.notes` into `scratch`."""
 
     def publish(self, parent: Head, manifest: Manifest, databases: Mapping[str, Path]) -> None:
         """Store these tenants' files, all or none, unless the target has moved past `parent`."""

@@ -12,15 +12,35 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.records import Memory, Relation
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.record import Record, kind_of_scope, short_hash
+from agentmemory.transfer.foreign.port import (
+    FOLDER_DETAILS,
+    FOLDER_LOG,
+    folder_observation,
+    folder_session,
+)
 from agentmemory.transfer.format import collection_name
+from agentmemory.work.actions.records import Gate
 
 R = TypeVar("R", bound=Record)
 Fields = dict[str, Any]
 
 _TWIN_SUFFIX = ":raw"
 _GLOBAL_SLOT_SCOPES = ("mem:slots:global", "mem:global-slots")
+_RENAMED_SCOPES: dict[str, type[Record]] = {
+    **dict.fromkeys(_GLOBAL_SLOT_SCOPES, Slot),
+    **dict.fromkeys(("mem:checkpoints", "mem:sentinels"), Gate),
+    FOLDER_LOG: Observation,
+    FOLDER_DETAILS: Session,
+}
+_INDEXES = ("profiles", "mem:profiles", "mem:folders", "mem:obs_lookup")
+_SENTINEL_STATUSES = {"watching": "pending", "triggered": "passed"}
 _TIME_FIELDS = ("createdAt", "startedAt", "timestamp", "linkedAt", "updatedAt", "endedAt")
 _TITLE_LENGTH = 80
+_LIFECYCLE_HOOKS = (
+    *("session_start", "session_end", "subagent_start", "subagent_stop"),
+    *("notification", "pre_compact", "task_completed", "stop", "prompt_submit"),
+)
+_TEXT_FIELDS = ("narrative", "subtitle", "facts", "userPrompt", "assistantResponse", "toolOutput")
 
 
 class Item(NamedTuple):
@@ -39,17 +59,19 @@ class Item(NamedTuple):
 
     @property
     def is_dated(self) -> bool:
-        return isinstance(self.value, dict) and any(map(self.value.get, _TIME_FIELDS))
+        names = (*_TIME_FIELDS, "lastUpdated")
+        return isinstance(self.value, dict) and any(map(self.value.get, names))
 
 
 def collection_of_scope(scope: str) -> str | None:
-    kind = Slot if scope in _GLOBAL_SLOT_SCOPES else kind_of_scope(scope)
+    renamed = (kind for start, kind in _RENAMED_SCOPES.items() if scope.startswith(start))
+    kind = next(renamed, None) or kind_of_scope(scope)
     return collection_name(kind.namespace) if kind and kind.portable else None
 
 
 def is_rebuildable(name: str) -> bool:
     """Indexes and profiles are worked out from the records, so leaving them loses nothing."""
-    return name in ("profiles", "mem:profiles") or name.startswith("mem:index:")
+    return name in _INDEXES or name.startswith("mem:index:")
 
 
 def read_foreign(call: Call, kind: type[Record], item: Item) -> Record:
@@ -62,6 +84,10 @@ def read_foreign(call: Call, kind: type[Record], item: Item) -> Record:
             del fields[name]
     if item.key:
         fields.setdefault("id", item.key)
+    if item.scope.startswith(FOLDER_DETAILS):
+        folder_session(call, item.scope, fields)
+    elif item.scope.startswith(FOLDER_LOG):
+        folder_observation(call, item.scope, fields)
     _fill_times(call, kind, fields)
     if complete := _COMPLETIONS.get(kind):
         complete(call, item, fields)
@@ -97,6 +123,12 @@ def _complete_observation(call: Call, item: Item, fields: Fields) -> None:
     else:
         # With no project it would be global, and turn up in every project's search.
         fields.setdefault("project", UNKNOWN_PROJECT)
+    # Without a model, Node and the port give an event its hook's name for a title.
+    if fields.get("title") == "prompt_submit" and fields.get("narrative"):
+        fields.setdefault("userPrompt", fields["narrative"])
+        del fields["title"]
+    elif fields.get("title") in _LIFECYCLE_HOOKS and not _first_text(fields, _TEXT_FIELDS):
+        fields["bookkeeping"] = True
     # One that was never compressed has only what the hook sent.
     names = ("userPrompt", "narrative", "toolName", "hookType")
     fields.setdefault("title", one_line(_first_text(fields, names), _TITLE_LENGTH))
@@ -121,6 +153,16 @@ def _complete_slot(call: Call, item: Item, fields: Fields) -> None:
         fields.setdefault("project", project)
 
 
+def _complete_gate(call: Call, item: Item, fields: Fields) -> None:
+    if item.scope in ("mem:checkpoints", "mem:sentinels"):
+        fields["form"] = item.scope.removeprefix("mem:").removesuffix("s")
+        fields["title"] = fields.pop("name", None)
+        fields["status"] = _SENTINEL_STATUSES.get(str(fields.get("status")), fields.get("status"))
+        fields.pop("linkedActionIds", None)  # Each also has an edge.
+        if resolved := fields.pop("triggeredAt", None) or fields.get("resolvedAt"):
+            fields |= {"resolvedAt": resolved, "updatedAt": resolved}
+
+
 def _first_text(fields: Fields, names: tuple[str, ...]) -> str:
     return next((str(fields[name]) for name in names if fields.get(name)), "")
 
@@ -130,4 +172,5 @@ _COMPLETIONS = {
     Memory: _complete_memory,
     Relation: _complete_relation,
     Slot: _complete_slot,
+    Gate: _complete_gate,
 }

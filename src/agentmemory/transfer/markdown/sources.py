@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from agentmemory.common.errors import InvalidInputError
 from agentmemory.common.files import read_text
 from agentmemory.common.redaction import redact
 from agentmemory.common.text import one_line
+from agentmemory.store.record import Record
 from agentmemory.transfer.markdown.digest_block import without_block
 from agentmemory.transfer.markdown.front_matter import split_front_matter
 from agentmemory.transfer.markdown.notes import Note, split_notes
@@ -31,45 +31,41 @@ _TYPES_BY_HEADING = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
-    """A fact, with times as the other tool wrote them."""
-
-    subject: str
-    predicate: str
-    object: str
-    valid_from: datetime
-    valid_to: datetime | None
-    many: bool
-
-
 @dataclass(slots=True)
 class Found:
     notes: list[Page] = field(default_factory=list)
-    facts: list[Statement] = field(default_factory=list)
+    # What another tool's folder holds besides notes.
+    records: list[Record] = field(default_factory=list)
     files: int = 0
     encoding: str | None = None
     failures: list[str] = field(default_factory=list)
     # What the folder also holds, and is not imported.
     left: list[str] = field(default_factory=list)
 
-    def read(self, path: Path, reader: Callable[[str], Iterable[Page | Statement]]) -> None:
+    def read(self, path: Path, reader: Callable[[str], Iterable[Page | Record]]) -> None:
         """Add what one file holds: all of it, or nothing and a failure."""
-        try:
+        if (text := self.text_of(path)) is not None:
+            with self.attempt(str(path)):
+                # Before splitting, since a private span or a key may run over several notes.
+                self.add(reader(redact(text)))
+
+    def text_of(self, path: Path) -> str | None:
+        with self.attempt(str(path)):
             text = read_text(path, self.encoding, advice=_ENCODING_ADVICE)
             if "\0" in text:
                 raise InvalidInputError("it is not a text file.")
-            # Before splitting, since a private span or a key may run over several notes.
-            items = list(reader(redact(text)))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            self.failures.append(f"{path}: {problem['loc'][0]}: {problem['msg']}.")
-        except (InvalidInputError, ValueError) as error:
-            self.failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
-        else:
             self.files += 1
-            self.notes += [item for item in items if isinstance(item, Page)]
-            self.facts += [item for item in items if isinstance(item, Statement)]
+            return text
+        return None
+
+    def add(self, items: Iterable[Page | Record]) -> None:
+        items = list(items)
+        self.notes += [item for item in items if isinstance(item, Page)]
+        self.records += [item for item in items if isinstance(item, Record)]
+
+    def attempt(self, place: str) -> "_Attempt":
+        """Bad input inside this block becomes a failure that names the place."""
+        return _Attempt(place, self.failures)
 
     def distinct_notes(self) -> list[Page]:
         """A text that stands in several places is one memory, found by each of its headings."""
@@ -77,7 +73,29 @@ class Found:
         for note in self.notes:
             first = merged.setdefault(" ".join(_LINK_MARKS.sub("", note.content).split()), note)
             first.concepts = list(dict.fromkeys([*first.concepts, *note.concepts]))
+            for name in ("confidence", "when", "when_not"):
+                setattr(first, name, getattr(first, name) or getattr(note, name))
         return list(merged.values())
+
+
+@dataclass(frozen=True, slots=True)
+class _Attempt:
+    place: str
+    failures: list[str]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if isinstance(error, ValidationError):
+            problem = error.errors()[0]
+            message = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+        elif isinstance(error, InvalidInputError | ValueError | OSError):
+            message = str(error)
+        else:
+            return False
+        self.failures.append(message if self.place in message else f"{self.place}: {message}")
+        return True
 
 
 def read_notes(paths: Iterable[Path], encoding: str | None = None) -> Found:

@@ -56,7 +56,10 @@ class Investigation(Record):
         lines = [
             *(f"Cause: {each.text}" for each in self.having("confirmed")),
             *([f"Resolution: {self.resolution}"] if self.resolution else []),
-            *(f"Ruled out: {each.text} ({each.reason})" for each in self.having("rejected")),
+            *(
+                f"Ruled out: {each.text}" + (f" ({each.reason})" if each.reason else "")
+                for each in self.having("rejected")
+            ),
             *(f"Untested: {each.text}" for each in self.having("testing")),
         ]
         return [one_line(line, longest) for line in lines] if longest else lines
