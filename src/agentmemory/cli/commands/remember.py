@@ -1,25 +1,16 @@
-import json
-import sys
 from pathlib import Path
 
 import click
 
 from agentmemory.cli.common import section
 from agentmemory.cli.remote import Output, Remote, remote_command, repository_option
+from agentmemory.cli.text_argument import text_argument
 from agentmemory.common.project_identity import EVERY_PROJECT, find_checkout
-
-
-def _content(_context: object, _argument: object, words: tuple[str, ...]) -> str:
-    """Read before connecting, so that a slow pipe does not keep the store locked."""
-    if words != ("-",):
-        return " ".join(words)
-    data = sys.stdin.buffer.read()
-    return data.decode(json.detect_encoding(data), errors="replace").strip()
 
 
 @section("Get started")
 @click.command("remember")
-@click.argument("content", nargs=-1, required=True, metavar="TEXT...", callback=_content)
+@text_argument("content")
 @repository_option
 @click.option("--global", "everywhere", is_flag=True, help="Save it for every project.")
 @click.option(

@@ -1,0 +1,1 @@
+"""Quick notes that wait to be filed."""
