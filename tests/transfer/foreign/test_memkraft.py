@@ -347,8 +347,19 @@ def test_tasks_logs_preferences_and_the_graph_arrive_once_and_stay_forgotten(api
     assert "forgotten here: 1." in again
 
 
+def test_a_page_that_was_pasted_and_saved_by_an_editor_reads_the_same(api, bring):
+    edited = DEBUG_SESSION.replace(" ", "\xa0").replace("\n", "  \n")
+
+    bring({"debug/a.md": DEBUG_SESSION, "debug/b.md": edited, "entities/empty.md": ""})
+
+    exported = api.get("/export")
+    first, second = (each | {"id": ""} for each in exported["investigations"])
+    assert first == second
+    assert "graphNodes" not in exported
+
+
 def test_a_broken_line_is_named_and_costs_no_other(api, bring):
-    log = lines({"event": "First"}) + '{"event": "cut\n' + lines({"tags": []}, {"event": "Last"})
+    log = lines({"event": "First"}) + '{"event": "cut\n' + lines({"event": None}, {"event": "Last"})
 
     output = bring({"sessions/2026-01-06.jsonl": log, "graph.db": "no database"}, expect=1)
 

@@ -119,7 +119,9 @@ class PeerStore(Found):
         for place, row in rows:
             with self.attempt(place):
                 try:
-                    self.add(reader(row))
+                    self.add(
+                        reader({key: value for key, value in row.items() if value is not None})
+                    )
                 except KeyError as error:
                     raise InvalidInputError(f"it has no {error.args[0]}.") from None
 

@@ -49,6 +49,8 @@ class Document:
 
     @classmethod
     def of(cls, path: Path, root: Path, text: str) -> Self:
+        # People edit these files, and paste into them.
+        text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
         fields = {}
         if block := _FRONT_MATTER.match(text):
             fields = {name: _value(value.strip()) for name, value in _FIELD.findall(block[1])}

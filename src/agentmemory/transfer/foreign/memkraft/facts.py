@@ -77,7 +77,7 @@ def canonical_events(store: PeerStore, path: Path) -> None:
     topics: dict[tuple[str, str], list[Statement]] = defaultdict(list)
 
     def event(row: Row) -> Items:
-        subject, key, value = str(row["subject_id"]), str(row["key"]), row["value"]
+        subject, key, value = str(row["subject_id"]), str(row["key"]), row.get("value")
         if str(row.get("id", "")) in forgotten or any(_denies(p, subject, key) for p in policies):
             store.skipped["events that were forgotten or denied there"] += 1
             return ()

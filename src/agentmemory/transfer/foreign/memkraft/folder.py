@@ -82,7 +82,7 @@ def _document(
         store.skipped[_DELETED] += 1
         return ()
     is_template = page.name == "README.md" and "managed by MemKraft" in page.body
-    return () if is_template else reader(page)
+    return () if is_template or not text.strip() else reader(page)
 
 
 def _read_json(store: PeerStore) -> None:

@@ -16,7 +16,7 @@ def logged_event(store: PeerStore, path: Path, row: Row) -> Items:
             "id": store.id("evt", row.get("ts"), row["event"]),
             "text": str(row["event"]),
             "tags": as_list(row.get("tags")),
-            "importance": str(row.get("importance") or "normal"),
+            "importance": str(row.get("importance") or "normal").strip().lower(),
             "source": "MemKraft",
             "created_at": when(row.get("ts")) or when(path.stem) or changed_at(path),
             **details,
