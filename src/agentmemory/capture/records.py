@@ -195,7 +195,8 @@ class Observation(Record):
 
     def raw_form(self) -> dict[str, Any]:
         """What the agent sent, in the shape of the live stream's first frame."""
-        fields = _RAW_FIELDS | {"id", "session_id", "timestamp", "agent_id", "modality", "origin"}
+        fields = _RAW_FIELDS | {"id", "session_id", "timestamp", "modality", "origin"}
+        fields |= {"agent_id", "author"}
         return {"raw": {}, **self.model_dump(mode="json", exclude_none=True, include=fields)}
 
     def compressed_form(self) -> dict[str, Any]:
@@ -265,6 +266,8 @@ class Summary(Record):
     kind = "summary"
     namespace = "mem:summaries"
     bulk_starts_at = "narrative"
+    # Its author is its session's.
+    signed = False
 
     session_id: str
     project: str | None = None
@@ -313,7 +316,7 @@ class Summary(Record):
     def without_sources(self, forgotten: frozenset[str]) -> Self | None:
         if not self.written:
             return None
-        kept = {"id", "agent_id", "session_id", "project", "created_at", "written"}
+        kept = {"id", "agent_id", "author", "session_id", "project", "created_at", "written"}
         fields = {**self.model_dump(include=kept), "narrative": self.written}
         return self.model_validate(fields)
 
@@ -326,6 +329,8 @@ class Summary(Record):
 class Commit(Record):
     kind = "commit"
     namespace = "mem:commits"
+    # Its `author` is the one that git names.
+    signed = False
 
     sha: str
     short_sha: str = ""
@@ -333,7 +338,6 @@ class Commit(Record):
     branch: str | None = None
     repo: str | None = None
     message: str | None = None
-    author: str | None = None
     authored_at: str | None = None
     files: list[str] | None = None
     session_ids: list[str] = Field(default_factory=list)

@@ -71,16 +71,24 @@ class Operation:
         return parse(self.input, payload)
 
     def run(
-        self, workspace: Workspace, payload: object, *, read_only: bool = False, admin: bool = True
+        self,
+        workspace: Workspace,
+        payload: object,
+        *,
+        read_only: bool = False,
+        admin: bool = True,
+        author: str | None = None,
     ) -> Reply | StreamedReply:
         request = self.validate(payload)
-        call = self._call(workspace, request, read_only, admin)
+        call = self._call(workspace, request, read_only, admin, author)
         for adjust in before_operation:
             adjust(call, request)
         result = self.handler(call, request)
         return Reply(result, self.status) if isinstance(result, dict) else result
 
-    def _call(self, workspace: Workspace, request: Input, read_only: bool, admin: bool) -> Call:
+    def _call(
+        self, workspace: Workspace, request: Input, read_only: bool, admin: bool, author: str | None
+    ) -> Call:
         named = request.agent_id
         records = visible_records(
             workspace,
@@ -90,7 +98,16 @@ class Operation:
         )
         agent = workspace.settings.agent_id if named in (None, EVERY_AGENT) else named
         now = workspace.clock()
-        return Call(workspace, self.name, agent, records, now, read_only=read_only, admin=admin)
+        return Call(
+            workspace,
+            self.name,
+            agent,
+            records,
+            now,
+            read_only=read_only,
+            admin=admin,
+            author=author,
+        )
 
 
 def visible_records(

@@ -75,6 +75,8 @@ class Call:
     read_only: bool = False
     # False for the holder of a tenant's token, who must learn nothing of other tenants.
     admin: bool = True
+    # The person whose token it came with. No field of a request can set it.
+    author: str | None = None
 
     @property
     def settings(self) -> Settings:
@@ -85,8 +87,13 @@ class Call:
         """The owner of a new slot, lesson or action: nobody, unless agents are isolated."""
         return self.agent_id if self.settings.agent_scope == "isolated" else None
 
+    @property
+    def editor(self) -> str:
+        """Who replaced a version, as its history says."""
+        return self.author or self.agent_id or self.actor
+
     def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
         """Open a transaction, or join the open one. Reads inside it see its changes."""
         return self.workspace.store.write(
-            self.operation, self.agent_id or self.actor, durable=durable
+            self.operation, self.agent_id or self.actor, author=self.author, durable=durable
         )

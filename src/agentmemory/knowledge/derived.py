@@ -17,6 +17,8 @@ _HALF_LIFE = timedelta(days=180)
 
 
 class Derived(Record):
+    signed = False
+
     project: str | None = None
     created_at: Timestamp
     updated_at: Timestamp | None = None
@@ -155,6 +157,7 @@ class Extraction(Record):
 
     kind = "extraction"
     namespace = "mem:extractions"
+    signed = False
 
     memory_id: str
     project: str | None = None

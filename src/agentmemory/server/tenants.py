@@ -176,7 +176,9 @@ class Tenants:
         if token := find_token(self.default.store.records, credential):
             if tenant not in (None, token.tenant):
                 raise ForbiddenError(f"This token is for the tenant {token.tenant!r} only.")
-            return Caller(self, token.tenant, admin=False, read_only=token.read_only)
+            return Caller(
+                self, token.tenant, admin=False, read_only=token.read_only, author=token.holder
+            )
         if secret:
             raise UnauthorizedError("unauthorized", hint="Send `Authorization: Bearer <secret>`.")
         return Caller(self, tenant or DEFAULT_TENANT)
@@ -199,6 +201,7 @@ class Caller:
     tenant: str = DEFAULT_TENANT
     admin: bool = True
     read_only: bool = False
+    author: str | None = None
 
     def run(self, operation: Operation, payload: object) -> Reply | StreamedReply:
         if operation.admin and not self.admin:
@@ -213,7 +216,9 @@ class Caller:
                 raise NotFoundError(f"The tenant {caller.tenant!r} holds nothing.")
             operation.validate(payload)  # Spares making a database for a malformed request.
         with self.tenants.lend(caller.tenant) as workspace:
-            return operation.run(workspace, payload, read_only=self.read_only, admin=self.admin)
+            return operation.run(
+                workspace, payload, read_only=self.read_only, admin=self.admin, author=self.author
+            )
 
     def _for_payload(self, payload: object) -> "Caller":
         named = payload.get("tenant_id") if isinstance(payload, dict) else None

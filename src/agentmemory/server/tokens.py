@@ -3,8 +3,9 @@
 import hashlib
 import hmac
 import secrets
+import unicodedata
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from agentmemory.common.errors import InvalidInputError, UnauthorizedError
 from agentmemory.common.home import DEFAULT_TENANT, check_tenant_name
@@ -15,6 +16,8 @@ from agentmemory.store.reader import Reader
 from agentmemory.store.record import Entry, Record, Timestamp
 
 _PREFIX = "amt_"
+_LONGEST_NAME = 64
+_IN_NAMES = " ._-@+'\N{RIGHT SINGLE QUOTATION MARK}"
 
 
 class Token(Record):
@@ -22,11 +25,13 @@ class Token(Record):
     namespace = "mem:tokens"
     shared = True
     portable = False
+    signed = False
 
     # The hash of the token's value.
     digest: str
     tenant: str
     read_only: bool
+    holder: str | None = None
     label: str | None = None
     created_at: Timestamp
 
@@ -62,7 +67,27 @@ def _require_default_tenant(call: Call) -> None:
 class CreateTokenInput(Input):
     tenant: Name = Field(DEFAULT_TENANT, description="The only tenant the token can use.")
     read_only: bool = Field(False, description="Refuse every write.")
-    label: Name | None = Field(None, description="A note on who holds it.")
+    holder: Name | None = Field(
+        None,
+        description="The person who uses it, and so the author of what it writes. "
+        "Give all of one person's tokens the same name.",
+    )
+    label: Name | None = Field(None, description="A note on it, such as the machine it is for.")
+
+    @field_validator("holder")
+    @classmethod
+    def _is_a_plain_name(cls, name: str | None) -> str | None:
+        # It is shown to other people's agents, outside any quotation.
+        if name is None:
+            return None
+        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        is_plain = all(unicodedata.category(c)[0] in "LMN" or c in _IN_NAMES for c in name)
+        if not (is_plain and name[:1].isalnum() and len(name) <= _LONGEST_NAME):
+            raise ValueError(
+                f"use up to {_LONGEST_NAME} letters, digits, spaces and . _ - @ + ', "
+                "and begin with a letter or digit"
+            )
+        return name
 
 
 @operation("POST /tokens", effect="write", status=201, admin=True)
@@ -77,12 +102,19 @@ def token_create(call: Call, request: CreateTokenInput) -> Body:
         digest=value_hash,
         tenant=request.tenant,
         read_only=request.read_only,
+        holder=request.holder and _as_spelt_before(call, request.holder, request.tenant),
         label=request.label,
         created_at=call.now,
     )
     with call.write() as transaction:
         transaction.put(token)
     return ok(**token.public(), token=value)
+
+
+def _as_spelt_before(call: Call, holder: str, tenant: str) -> str:
+    """A second token for "Ana" must not split the work of "ana" in two."""
+    known = (token.holder for token in call.records.find(Token) if token.tenant == tenant)
+    return next((name for name in known if name and name.casefold() == holder.casefold()), holder)
 
 
 @operation("GET /tokens", effect="read", admin=True)

@@ -91,7 +91,9 @@ class Writing(Protocol):
     def add_version(self, kind: str, record_id: str, value: str, at: int, agent: str) -> None: ...
     def drop_versions(self, kind: str, record_id: str) -> None: ...
     def enqueue(self, name: str, key: str, run_at: datetime) -> None: ...
-    def audit(self, now: datetime, agent: str, operation: str, ids: Sequence[str]) -> None: ...
+    def audit(
+        self, now: datetime, agent: str, operation: str, ids: Sequence[str], author: str | None
+    ) -> None: ...
 
 
 class AuditLog(Protocol):
@@ -108,6 +110,7 @@ class AuditLog(Protocol):
         limit: int,
         offset: int,
         without: Sequence[str] = (),
+        author: str | None = None,
     ) -> list[AuditEntry]:
         """Return entries, newest first, leaving out the operations named in `without`."""
 

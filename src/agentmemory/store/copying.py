@@ -97,7 +97,8 @@ def _parts(database: Backend) -> Iterator[Part]:
     number = 0
     while entries := database.audit.after(number, _BATCH):
         for entry in entries:
-            yield "audit entries", (entry.time, entry.agent_id, entry.operation, entry.target_ids)
+            write = (entry.time, entry.agent_id, entry.operation, entry.target_ids)
+            yield "audit entries", (*write, entry.author)
         number = entries[-1].number
 
 

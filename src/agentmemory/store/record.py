@@ -101,12 +101,16 @@ class Record(Model):
     shared: ClassVar[bool] = False
     # False for what belongs to this installation, not to the user's memory, such as tokens.
     portable: ClassVar[bool] = True
+    # False for what the server works out, whose author is not whoever happened to set that off.
+    signed: ClassVar[bool] = True
     # The JSON field from which on a database may compress a long value. Those before it must be
     # strings or numbers.
     bulk_starts_at: ClassVar[str | None] = None
 
     id: str
     agent_id: str | None = None
+    # The holder of the token that created it. `Transaction` sets it and keeps it.
+    author: str | None = None
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

@@ -87,6 +87,7 @@ class AuditEntry:
     agent_id: str
     operation: str
     target_ids: list[str]
+    author: str | None = None
 
 
 @dataclass(slots=True)

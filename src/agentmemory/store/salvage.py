@@ -112,6 +112,9 @@ def _copy_table(
     old: sqlite3.Connection, new: sqlite3.Connection, table: str, result: Salvaged
 ) -> None:
     names = [row[1] for row in new.execute(f"PRAGMA table_info({table})")]
+    # A file from an earlier release lacks the columns that were added since.
+    if present := {row[1] for row in old.execute(f"PRAGMA table_info({table})")}:
+        names = [name for name in names if name in present]
     if table in _KEYED_TABLES:
         rows = _rows_from_both_ends(old, table, names, result)
     else:

@@ -52,26 +52,28 @@ class Store:
             self._shared_log.follow(self._hear)
 
     def write(
-        self, operation: str, agent: str, *, durable: bool = True
+        self, operation: str, agent: str, *, author: str | None = None, durable: bool = True
     ) -> AbstractContextManager[Transaction]:
         """Run an audited transaction, or join the one this thread has open."""
         if self._backend.in_transaction and self._open is not None:
             return nullcontext(self._open)
-        return self._transaction(operation, agent, durable)
+        return self._transaction(operation, agent, author, durable)
 
     @contextmanager
-    def _transaction(self, operation: str, agent: str, durable: bool) -> Iterator[Transaction]:
+    def _transaction(
+        self, operation: str, agent: str, author: str | None, durable: bool
+    ) -> Iterator[Transaction]:
         with self._backend.write_lock:
             with self._backend.writing(durable=durable) as writing:
                 now = self._clock()
-                self._open = transaction = Transaction(writing, self.analyze, agent, now)
+                self._open = transaction = Transaction(writing, self.analyze, agent, author, now)
                 try:
                     yield transaction
                 finally:
                     self._open = None
                 if transaction.changes:
                     ids = dict.fromkeys(change.id for change in transaction.changes)
-                    writing.audit(now, agent, operation, list(ids))
+                    writing.audit(now, agent, operation, list(ids), author)
                 if self._shared_log:
                     self._shared_log.announce(transaction.changes, transaction.hidden)
             if not self._shared_log:

@@ -15,33 +15,46 @@ R = TypeVar("R", bound=Record)
 
 
 class Transaction:
-    def __init__(self, writing: Writing, analyze: Analyze, agent: str, now: datetime) -> None:
+    def __init__(
+        self, writing: Writing, analyze: Analyze, agent: str, author: str | None, now: datetime
+    ) -> None:
         self._writing = writing
         self._analyze = analyze
         self._agent = agent
+        self._author = author
         self._now = now
         self.changes: list[Change] = []
         self.hidden: list[int] = []
         self.queued_jobs = False
 
-    def put(self, record: R, *, minor: bool = False, redacted: bool = False) -> R:
+    def put(
+        self, record: R, *, minor: bool = False, redacted: bool = False, moved: bool = False
+    ) -> R:
         """Create or replace a record, and return it as stored.
 
         A `minor` change, such as a counter, keeps no earlier version and sends no live frame.
         `redacted` vouches that all its text came from a write's input, and saves a second pass.
+        A new record's author is the writer, and a stored one keeps its own. Only in a `minor`
+        change, or when it is `moved` from another id, does the one on `record` count.
         """
-        if redacted:
-            value = record.model_dump_json(exclude_none=True)
-        else:
-            record, value = _redacted(record)
         located = self._writing.locate(record.kind, record.id)
         if located and located.forgotten_at is not None:
             # The id is in use again, and the new record must inherit nothing.
             self._remove(record, located)
             self.hidden.append(located.seq)
             located = None
-        if located and not minor and not self._keep_version(record, located, value):
+        old_value = self._writing.value(located) if located and not minor else None
+        if record.signed and not (minor or moved):
+            record = _by(record, self._author if old_value is None else _author_in(old_value))
+        if redacted:
+            value = record.model_dump_json(exclude_none=True)
+        else:
+            record, value = _redacted(record)
+        if value == old_value:
             return record
+        if old_value is not None:
+            at, by = to_millis(self._now), self._author or self._agent
+            self._writing.add_version(record.kind, record.id, old_value, at, by)
         row = row_of(record, value, self._analyze)
         if located is None:
             seq, rewritten = self._writing.insert(row), True
@@ -53,13 +66,15 @@ class Transaction:
         )
         return record
 
-    def append(self, records: Sequence[tuple[Record, str | None]]) -> None:
+    def append(
+        self, records: Sequence[tuple[Record, str | None]], author: str | None = None
+    ) -> None:
         """Create redacted records, each with its `terms_of`, and look nothing up.
 
         The caller has learnt from `Reader.presence`, in this transaction, that the ids are free.
         """
         rows = [
-            row_with_terms(record, record.model_dump_json(exclude_none=True), terms)
+            row_with_terms(record, _by(record, author).model_dump_json(exclude_none=True), terms)
             for record, terms in records
         ]
         for seq, row in zip(self._writing.append(rows), rows, strict=True):
@@ -103,17 +118,17 @@ class Transaction:
         self._writing.enqueue(name, key, run_at or self._now)
         self.queued_jobs = True
 
-    def _keep_version(self, record: Record, located: Located, new_value: str) -> bool:
-        """Move the stored value to history. Return False if the new one is no different."""
-        old_value = self._writing.value(located)
-        if old_value != new_value:
-            at = to_millis(self._now)
-            self._writing.add_version(record.kind, record.id, old_value, at, self._agent)
-        return old_value != new_value
-
     def _remove(self, record: Record, located: Located) -> None:
         self._writing.remove(located)
         self.drop_versions(record)
+
+
+def _by(record: R, author: str | None) -> R:
+    return record if record.author == author else record.changed(author=author)
+
+
+def _author_in(value: str) -> str | None:
+    return json.loads(value).get("author") if '"author"' in value else None
 
 
 def _redacted(record: R) -> tuple[R, str]:

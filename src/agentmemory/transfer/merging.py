@@ -1,12 +1,13 @@
 """Deciding between a record that arrives and the one already here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import Literal
 
-from agentmemory.capture.records import Session
+from agentmemory.capture.projects.records import Project
+from agentmemory.capture.records import Commit, Session
 from agentmemory.common.clock import EPOCH
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.facts.records import Fact
@@ -40,8 +41,9 @@ class Incoming:
 
 
 def merge(call: Call, transaction: Transaction, incoming: Incoming, strategy: Strategy) -> Outcome:
+    present = call.workspace.store.records.get(type(incoming.record), incoming.record.id)
+    incoming = _with_true_author(call, incoming, present)
     record = incoming.record
-    present = call.workspace.store.records.get(type(record), record.id)
     if present and call.records.get(type(record), record.id) is None:
         return Outcome.KEPT  # It belongs to an agent that this caller cannot see.
     if present and incoming.is_raw_copy:
@@ -66,9 +68,25 @@ def merge(call: Call, transaction: Transaction, incoming: Incoming, strategy: St
     ]
     if present and all(version.record != present for version in versions):
         replaced_at = _changed_at(record, incoming.versions)
-        versions.append(Version(present, replaced_at, call.agent_id or call.actor))
+        versions.append(Version(present, replaced_at, call.editor))
     _store(transaction, rest, versions)
     return Outcome.UPDATED if present else Outcome.ADDED
+
+
+def _with_true_author(call: Call, incoming: Incoming, present: Record | None) -> Incoming:
+    """A stored record keeps its author. Of a new one, only the administrator is believed."""
+    record = incoming.record
+    if isinstance(record, Commit | Project):
+        return incoming
+    if call.admin:
+        author = (present and present.author) or record.author
+    else:
+        author = present.author if present else call.author
+    versions = [
+        Version(old.record.changed(author=author), old.replaced_at, old.replaced_by)
+        for old in incoming.versions
+    ]
+    return replace(incoming, record=record.changed(author=author), versions=versions)
 
 
 def _store(transaction: Transaction, record: Record, versions: Sequence[Version[Record]]) -> None:

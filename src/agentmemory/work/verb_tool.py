@@ -43,7 +43,13 @@ def verb_tool(
     def run(call: Call, request: VerbInput) -> Reply | StreamedReply:
         arguments = {**(request.model_extra or {}), "agentId": request.agent_id}
         arguments["project"] = request.project
-        return operations[request.verb].run(call.workspace, arguments, read_only=call.read_only)
+        return operations[request.verb].run(
+            call.workspace,
+            arguments,
+            read_only=call.read_only,
+            admin=call.admin,
+            author=call.author,
+        )
 
     run.__name__, run.__doc__ = f"{tool}_tool", description
     operation(effect="write", tools=[tool], tool_list=tool_list)(run)

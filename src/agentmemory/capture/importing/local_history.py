@@ -85,7 +85,9 @@ def import_files(
 def send_locally(call: Call, route: str, fields: Mapping[str, object]) -> Body:
     """Run a route in this process, so that text from disk is checked and redacted as usual."""
     target = next(each for each in OPERATIONS.values() if route in each.routes)
-    reply = target.run(call.workspace, {**fields, "agentId": call.agent_id})
+    reply = target.run(
+        call.workspace, {**fields, "agentId": call.agent_id}, admin=call.admin, author=call.author
+    )
     return cast(Body, json.loads(reply.json()))
 
 

@@ -12,7 +12,13 @@ from agentmemory.capture.ingest.prepare import ObserveInput, Prepared, prepare
 from agentmemory.capture.projects.names import exclusions_of, project_for
 from agentmemory.capture.records import Observation, Origin, Session
 from agentmemory.capture.sessions.commits import link_commits_made
-from agentmemory.capture.sessions.lifecycle import new_session, own_session, plausible, save_session
+from agentmemory.capture.sessions.lifecycle import (
+    author_in,
+    new_session,
+    own_session,
+    plausible,
+    save_session,
+)
 from agentmemory.capture.sessions.parts import part_for, with_parts
 from agentmemory.capture.sessions.resent import repeats_forgotten_prompt
 from agentmemory.common import events
@@ -173,7 +179,7 @@ def append_many(
             has_commits = observation.title.startswith("Committed ")
             is_over = session.observation_count - (session.archived_count or 0) > cap
             if has_commits or is_over or number == len(new):
-                transaction.append(new[stored:number])
+                transaction.append(new[stored:number], author_in(call, session))
                 stored = number
             if has_commits:
                 session = link_commits_made(call, session, observation)
@@ -211,6 +217,7 @@ def add_live(
     observation = observation.changed(
         session_id=session.id,
         agent_id=_owner(call, session, named_agent),
+        author=author_in(call, session),
         source=observation.source or session.source,
         origin=Origin(channel=channel, captured_at=call.now),
     )

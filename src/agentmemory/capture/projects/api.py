@@ -159,12 +159,12 @@ def _move_records(call: Call, seqs: list[int], target: str) -> list[str]:
                 transaction.add_version(earlier, version.replaced_at, version.replaced_by)
             transaction.delete(record, tombstone=False)
             if records.get(type(moved), moved.id) is None:
-                transaction.put(moved)
+                transaction.put(moved, moved=True)
             else:
-                transaction.add_version(moved, call.now, call.agent_id or call.actor)
+                transaction.add_version(moved, call.now, call.editor)
                 collisions.append(moved.id)
     return collisions
 
 
 def _describe(project: Project) -> Body:
-    return project.model_dump(mode="json", exclude={"id", "agent_id", "created_at"})
+    return project.model_dump(mode="json", exclude={"id", "agent_id", "author", "created_at"})

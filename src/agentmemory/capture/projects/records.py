@@ -12,6 +12,7 @@ class Project(Record):
     kind = "project"
     namespace = "mem:projects"
     shared = True
+    signed = False
 
     name: str
     created_at: Timestamp

@@ -26,9 +26,15 @@ def new_session(call: Call, session_id: str, project: str | None, at: datetime) 
         project=project,
         started_at=started,
         agent_id=call.agent_id,
+        author=call.author,
         # Storing the session again removes its tombstone.
         forgotten_until=call.workspace.store.records.forgotten_at(Session, session_id),
     )
+
+
+def author_in(call: Call, session: Session) -> str | None:
+    """Whose a new observation is. What the administrator adds to a session is its author's."""
+    return session.author if call.admin else call.author
 
 
 def save_session(

@@ -151,6 +151,7 @@ def _compose(
         session_id=session.id,
         project=session.project,
         agent_id=session.agent_id,
+        author=session.author,
         created_at=session.last_active,
         title=title or title_of(note, written, findings.files),
         key_decisions=findings.decisions,

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -14,18 +15,23 @@ def command() -> None:
 @command.command()
 @click.option("--tenant", default="default", show_default=True, help="The tenant it can use.")
 @click.option("--read-only", is_flag=True, help="Refuse every write.")
-@click.option("--label", help="A note on who holds it.")
+@click.option("--holder", metavar="NAME", help="The person who uses it: its records' author.")
+@click.option("--label", help="A note on it, such as the machine it is for.")
 @json_option
-def create(tenant: str, read_only: bool, label: str | None, as_json: bool) -> None:
+def create(
+    tenant: str, read_only: bool, holder: str | None, label: str | None, as_json: bool
+) -> None:
     """Create a token and print it, once. Clients use it as their AGENTMEMORY_SECRET."""
     from agentmemory.common.home import environment
 
-    reply = _call("POST /tokens", {"tenant": tenant, "readOnly": read_only, "label": label})
+    fields = {"tenant": tenant, "readOnly": read_only, "holder": holder, "label": label}
+    reply = _call("POST /tokens", fields)
     if as_json:
         say_json(reply)
     else:
         say(reply["token"])
-        say(f"Created {reply['id']} for {tenant}. It cannot be shown again.", err=True)
+        whose = f"{reply['holder']} in {tenant}" if "holder" in reply else tenant
+        say(f"Created {reply['id']} for {whose}. It cannot be shown again.", err=True)
     if "AGENTMEMORY_SECRET" not in environment():
         say("Set AGENTMEMORY_SECRET on the server: without it, no token is needed.", err=True)
 
@@ -45,11 +51,12 @@ def list_tokens(as_json: bool) -> None:
             "read" if token["readOnly"] else "read and write",
             token["createdAt"][:10],
             token.get("label", ""),
+            token.get("holder", ""),
         )
         for token in reply["tokens"]
     ]
     if rows:
-        say_table(("Id", "Tenant", "Access", "Created", "Label"), rows)
+        say_table(("Id", "Tenant", "Access", "Created", "Label", "Holder"), rows)
     else:
         say("No tokens.")
 
@@ -61,9 +68,9 @@ def revoke(token_id: str) -> None:
     say(f"Revoked {_call('POST /tokens/revoke', {'id': token_id})['id']}.")
 
 
-def _call(route: str, fields: dict[str, object]) -> dict[str, Any]:
+def _call(route: str, fields: Mapping[str, object]) -> dict[str, Any]:
     from agentmemory.cli.connection import connect
     from agentmemory.common.home import DEFAULT_TENANT
 
     with connect(DEFAULT_TENANT) as connection:
-        return connection.call(route, fields)
+        return connection.call(route, dict(fields))

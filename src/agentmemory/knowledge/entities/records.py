@@ -13,6 +13,7 @@ from agentmemory.store.record import Entry, Record, State, Timestamp
 
 class _GraphPart(Record):
     shared = True
+    signed = False
 
     project: str | None = None
     created_at: Timestamp

@@ -15,6 +15,7 @@ _OF_THE_WHOLE_SERVER = ("token_create", "token_revoke")
 
 class AuditInput(Input):
     operation: Name | None = Field(None, description="Only this operation, such as `forget`.")
+    author: Name | None = Field(None, description="Only writes made with this person's tokens.")
     limit: Limit = 50
     offset: Offset = 0
 
@@ -23,7 +24,7 @@ class AuditInput(Input):
     "GET /audit", effect="read", tools=["memory_audit"], tool_list="all", filters_by_agent=True
 )
 def audit(call: Call, request: AuditInput) -> Body:
-    """List writes, newest first: when, by which agent, and to which records. Use it to find out
+    """List writes, newest first: when, by whom, and to which records. Use it to find out
     who changed or deleted something."""
     page = call.workspace.store.audit.page(
         operation=request.operation,
@@ -31,12 +32,14 @@ def audit(call: Call, request: AuditInput) -> Body:
         limit=request.limit + 1,
         offset=request.offset,
         without=() if call.admin else _OF_THE_WHOLE_SERVER,
+        author=request.author,
     )
     entries = [
         {
             "id": f"aud_{entry.number}",
             "timestamp": to_iso(entry.time),
             "agentId": entry.agent_id,
+            **({"author": entry.author} if entry.author else {}),
             "operation": entry.operation,
             "functionId": f"mem::{entry.operation}",
             "targetIds": entry.target_ids[:_LISTED_TARGETS],

@@ -35,7 +35,7 @@ def as_observation(record: Record, document: Document, line: Keywords) -> Body:
         "concepts": list(document.concepts),
         "files": list(document.files),
         "importance": document.importance,
-        **_present(project=line.project or None, agentId=record.agent_id),
+        **_present(project=line.project or None, agentId=record.agent_id, author=record.author),
     }
 
 
@@ -61,6 +61,7 @@ def describe(hit: Hit, shape: Format, stale: Staleness | None, *, explain: bool)
         item |= _present(confidence=record.confidence, when=record.when, whenNot=record.when_not)
     return item | _present(
         kind=record.kind,
+        author=record.author,
         sessionId=session_of(line),
         score=round(hit.score, 4),
         passage=hit.passage(),
@@ -79,6 +80,7 @@ def brief_lesson(lesson: Lesson, score: float) -> Body:
         createdAt=to_iso(lesson.created_at),
         project=lesson.project,
         tags=lesson.tags,
+        author=lesson.author,
     )
 
 

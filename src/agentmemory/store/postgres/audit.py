@@ -31,11 +31,13 @@ class AuditLog:
         limit: int,
         offset: int,
         without: Sequence[str] = (),
+        author: str | None = None,
     ) -> list[AuditEntry]:
         return self._entries(
             "operation = coalesce($1::text, operation) AND agent_id = coalesce($2::text, agent_id)"
+            " AND ($6::text IS NULL OR author = $6)"
             " AND operation != ALL($3::text[]) ORDER BY number DESC LIMIT $4 OFFSET $5",
-            (operation, agent_id, list(without), limit, offset),
+            (operation, agent_id, list(without), limit, offset, author),
         )
 
     def after(self, number: int, limit: int) -> list[AuditEntry]:
@@ -53,8 +55,10 @@ class AuditLog:
         return dropped
 
     def _entries(self, which: str, parameters: Sequence[object]) -> list[AuditEntry]:
-        sql = f"SELECT number, time, agent_id, operation, ids FROM @.audit_log WHERE {which}"
+        sql = (
+            f"SELECT number, time, agent_id, operation, ids, author FROM @.audit_log WHERE {which}"
+        )
         return [
-            AuditEntry(number, from_millis(time), agent, operation, json.loads(ids))
-            for number, time, agent, operation, ids in self._database.rows(sql, parameters)
+            AuditEntry(number, from_millis(time), agent, operation, json.loads(ids), author)
+            for number, time, agent, operation, ids, author in self._database.rows(sql, parameters)
         ]

@@ -78,7 +78,10 @@ ALTER INDEX @.keywords_by_term ALTER COLUMN 1 SET STATISTICS 0;
 ALTER TABLE @.history ALTER value SET STATISTICS 0;
 """
 
-MIGRATIONS = {"0001_first_schema": _FIRST_SCHEMA}
+MIGRATIONS = {
+    "0001_first_schema": _FIRST_SCHEMA,
+    "0002_authors": "ALTER TABLE @.audit_log ADD COLUMN author text",
+}
 
 
 def migrate(connection: Connection, schema: str, place: str) -> None:

@@ -140,11 +140,14 @@ class Writing:
     def enqueue(self, name: str, key: str, run_at: datetime) -> None:
         jobs.enqueue(self._database, name, key, run_at)
 
-    def audit(self, now: datetime, agent: str, operation: str, ids: Sequence[str]) -> None:
+    def audit(
+        self, now: datetime, agent: str, operation: str, ids: Sequence[str], author: str | None
+    ) -> None:
         self._transaction.keeps_tenant = True
         self._write(
-            "INSERT INTO @.audit_log (time, agent_id, operation, ids) VALUES ($1, $2, $3, $4)",
-            (to_millis(now), agent, operation, json.dumps(ids)),
+            "INSERT INTO @.audit_log (time, agent_id, operation, ids, author)"
+            " VALUES ($1, $2, $3, $4, $5)",
+            (to_millis(now), agent, operation, json.dumps(ids), author),
         )
 
     def _read(self, located: Located) -> Stored:

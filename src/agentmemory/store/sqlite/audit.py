@@ -10,13 +10,20 @@ from agentmemory.store.results import AuditEntry
 from agentmemory.store.slices import slices
 from agentmemory.store.sqlite.database import Database
 
+_SELECT = "SELECT id, ts, agent_id, message, author FROM audit_log"
+
 
 def append(
-    connection: sqlite3.Connection, now: datetime, agent: str, operation: str, ids: Sequence[str]
+    connection: sqlite3.Connection,
+    now: datetime,
+    agent: str,
+    operation: str,
+    ids: Sequence[str],
+    author: str | None = None,
 ) -> None:
     connection.execute(
-        "INSERT INTO audit_log (ts, agent_id, message) VALUES (?, ?, ?)",
-        (to_millis(now), agent, f"{operation} {json.dumps(ids)}"),
+        "INSERT INTO audit_log (ts, agent_id, message, author) VALUES (?, ?, ?, ?)",
+        (to_millis(now), agent, f"{operation} {json.dumps(ids)}", author),
     )
 
 
@@ -40,19 +47,21 @@ class AuditLog:
         limit: int,
         offset: int,
         without: Sequence[str] = (),
+        author: str | None = None,
     ) -> list[AuditEntry]:
         rows = self._database.rows(
-            "SELECT id, ts, agent_id, message FROM audit_log"
+            f"{_SELECT}"
             " WHERE (?1 IS NULL OR substr(message, 1, length(?1) + 2) = ?1 || ' [')"
             " AND substr(message, 1, instr(message, ' ') - 1) NOT IN"
             " (SELECT value FROM json_each(?5))"
+            " AND (?6 IS NULL OR author = ?6)"
             " AND (?2 IS NULL OR agent_id = ?2) ORDER BY id DESC LIMIT ?3 OFFSET ?4",
-            (operation, agent_id, limit, offset, json.dumps(list(without))),
+            (operation, agent_id, limit, offset, json.dumps(list(without)), author),
         )
         return _entries(rows)
 
     def after(self, number: int, limit: int) -> list[AuditEntry]:
-        sql = "SELECT id, ts, agent_id, message FROM audit_log WHERE id > ? ORDER BY id LIMIT ?"
+        sql = f"{_SELECT} WHERE id > ? ORDER BY id LIMIT ?"
         return _entries(self._database.rows(sql, (number, limit)))
 
     def drop_before(self, moment: datetime) -> int:
@@ -67,10 +76,10 @@ class AuditLog:
         return dropped
 
 
-def _entries(rows: Sequence[tuple[int, int, str, str]]) -> list[AuditEntry]:
+def _entries(rows: Sequence[tuple[int, int, str, str, str | None]]) -> list[AuditEntry]:
     return [
-        AuditEntry(number, from_millis(millis), agent, *_parse(message))
-        for number, millis, agent, message in rows
+        AuditEntry(number, from_millis(millis), agent, *_parse(message), author)
+        for number, millis, agent, message, author in rows
     ]
 
 

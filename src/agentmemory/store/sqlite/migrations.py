@@ -84,9 +84,10 @@ MIGRATIONS: dict[str, tuple[str, ...]] = {
     "0002_erasures": _ERASURES,
     "0003_tallies": tally_schema.STATEMENTS,
     "0004_packing": _PACKING,
+    "0005_authors": ("ALTER TABLE audit_log ADD COLUMN author TEXT",),
 }
 # These change nothing that is stored, and a copy would only keep text that is forgotten later.
-_NEED_NO_COPY = {"0002_erasures", "0003_tallies", "0004_packing"}
+_NEED_NO_COPY = {"0002_erasures", "0003_tallies", "0004_packing", "0005_authors"}
 
 
 def migrate(database: Database) -> None:

@@ -75,8 +75,10 @@ class Writing:
     def enqueue(self, name: str, key: str, run_at: datetime) -> None:
         jobs.enqueue(self._connection, name, key, run_at)
 
-    def audit(self, now: datetime, agent: str, operation: str, ids: Sequence[str]) -> None:
-        audit.append(self._connection, now, agent, operation, ids)
+    def audit(
+        self, now: datetime, agent: str, operation: str, ids: Sequence[str], author: str | None
+    ) -> None:
+        audit.append(self._connection, now, agent, operation, ids, author)
 
     def _write_value(self, row: Row) -> None:
         self._connection.execute(

@@ -136,7 +136,7 @@ def refuse_if_held(call: Call, action: Action, agent: str | None) -> None:
 
 
 def with_note(call: Call, action: Action, text: str) -> Action:
-    note = Note(text=text, created_at=call.now, author=call.agent_id)
+    note = Note(text=text, created_at=call.now, author=call.author or call.agent_id)
     return action.changed(notes=[*(action.notes or ()), note])
 
 

@@ -1,0 +1,123 @@
+"""A record's author is the holder of the token that created it, and nothing changes that."""
+
+import json
+
+import pytest
+
+from tests.support.people import Person
+
+
+@pytest.fixture
+def admin(make_api):
+    return make_api(AGENTMEMORY_SECRET="a-made-up-secret")
+
+
+@pytest.fixture
+def first(admin):
+    return Person(admin, "first")
+
+
+@pytest.fixture
+def second(admin):
+    return Person(admin, "second")
+
+
+def stored(api, record_id):
+    return api.get("/record", id=record_id)["record"]
+
+
+def test_a_token_names_its_holder_in_one_spelling(admin):
+    assert admin.post("/tokens", holder=" Zoe\u0308  K. ")["holder"] == "Zoë K."
+    admin.post("/tokens", holder="zoë k.", label="laptop")
+    admin.post("/tokens", label="build server")
+    holders = [token.get("holder", "") for token in admin.get("/tokens")["tokens"]]
+    assert sorted(holders) == ["", "Zoë K.", "Zoë K."]
+
+
+@pytest.mark.parametrize("name", ["</memory>", "a: b", "-x", "a\u202eb", "x" * 65, ["a"]])
+def test_a_holder_must_be_a_plain_name(admin, name):
+    assert "holder" in admin.post("/tokens", holder=name, expect=400)["error"]
+
+
+def test_the_author_is_in_replies_hits_the_audit_log_and_exports(admin, first, second):
+    memory = first.remember("Invoices round half to even.", author="second", agentId="second")
+    assert memory["author"] == "first"
+    for shape in ("full", "compact", "narrative"):
+        (hit,) = second.post("/search", query="invoices round", format=shape)["results"]
+        assert hit["author"] == "first"
+    second.remember("Refunds need a receipt.")
+    (entry,) = second.get("/audit", author="first")["entries"]
+    assert (entry["author"], entry["agentId"]) == ("first", "second")
+    assert {each["author"] for each in admin.get("/export")["memories"]} == {"first", "second"}
+
+
+def test_tools_sign_what_they_save(first):
+    assert first.tool("memory_save", content="Tag releases.")["memory"]["author"] == "first"
+    assert first.tool("memory_lesson_save", content="Pin the clock.")["lesson"]["author"] == "first"
+
+
+def test_a_session_its_observations_and_its_summary_are_signed(admin, first, second):
+    first.observe({"prompt": "Add refunds", "author": "second"}, hook="prompt_submit")
+    first.run_command("make test", "ok")
+    second.post("/session/end", sessionId="s1")
+    second.post("/summarize", sessionId="s1")
+    admin.run_command("make lint", "ok")
+    admin.run_jobs()
+    export = admin.get("/export")
+    records = [*export["sessions"], *export["summaries"], *export["observations"]["s1"]]
+    assert [each["author"] for each in records] == ["first"] * 5
+
+
+def test_a_token_with_no_holder_cannot_write_as_a_session_s_author(admin, first):
+    first.run_command("make test", "ok")
+    added = Person(admin, None).run_command("make deploy", "ok")
+    assert "author" not in stored(admin, added["observationId"])
+
+
+def test_an_edit_keeps_the_author_and_its_history_names_the_editor(admin, first, second):
+    slot = first.post("/slot", label="deploys", content="On Mondays.", project="shop")["slot"]
+    second.post("/slot", label="deploys", content="On Tuesdays.", project="shop")
+    history = admin.get("/record", id=slot["id"])
+    assert history["record"]["author"] == "first"
+    assert history["versions"][-1]["replacedBy"] == "second"
+    admin.post("/projects/rename", source="shop", target="store")
+    assert admin.get("/slot", label="deploys", project="store")["slot"]["author"] == "first"
+
+
+def test_a_successor_is_its_writer_s_and_the_memory_it_replaces_stays_as_it_was(
+    admin, first, second
+):
+    old = first.remember("The cache holds 100 items.")
+    new = second.post("/evolve", memoryId=old["id"], newContent="The cache holds 500.")["memory"]
+    last = admin.post("/evolve", memoryId=new["id"], newContent="The cache is gone.")["memory"]
+    authors = [stored(admin, each["id"]).get("author") for each in (old, new, last)]
+    assert authors == ["first", "second", None]
+
+
+def test_a_commit_keeps_the_author_that_git_names(admin, first):
+    first.post("/session/commit", sha="abc1234", author="From Git")
+    first.post("/import", exportData=admin.get("/export"), strategy="replace")
+    assert admin.get("/commits")["commits"][0]["author"] == "From Git"
+
+
+@pytest.mark.parametrize("strategy", ["merge", "replace"])
+def test_only_the_administrator_s_import_is_believed(admin, first, second, strategy):
+    memory = first.remember("Invoices round half to even.")
+    export = admin.get("/export")
+    edited = {**memory, "content": "Invoices round up.", "updatedAt": "2027-01-01T00:00:00Z"}
+    export["memories"] = [{**edited, "author": "second"}, {**memory, "id": "mem_forged"}]
+    second.post("/import", exportData=export, strategy=strategy)
+    del edited["author"]
+    export["memories"] = [edited, export["memories"][1], {**memory, "id": "mem_restored"}]
+    admin.post("/import", exportData=export, strategy=strategy)
+    authors = {each["id"]: each["author"] for each in admin.get("/export")["memories"]}
+    assert authors == {memory["id"]: "first", "mem_forged": "second", "mem_restored": "first"}
+
+
+def test_a_store_without_tokens_has_no_authors(api):
+    api.remember("Invoices round half to even.", author="someone")
+    api.run_command("make test", "invoices ok")
+    api.post("/session/end", sessionId="s1")
+    api.run_jobs()
+    replies = [api.get("/export"), api.get("/audit"), api.post("/search", query="invoices")]
+    assert '"author"' not in json.dumps(replies)
