@@ -3,6 +3,8 @@ from threading import Barrier
 
 import pytest
 
+from tests.support.hook import AgentSession
+
 
 @pytest.fixture
 def handoff(feature):
@@ -135,3 +137,40 @@ def test_of_clients_racing_for_an_action_exactly_one_gets_it(server):
             assert sorted(statuses) == [200] + [409] * 5
             lease = server.get("/actions/get", **task)["action"]["lease"]
             assert lease["agentId"] == agents[statuses.index(200)]
+
+
+def test_a_handoff_goes_once_to_its_agents_next_session_in_its_project(api):
+    api.post("/working-memory", agent="claude-code", project="shop", entries={"goal": "Cover it"})
+    api.post("/working-memory", agent="tester", entries={"goal": "Break it"})
+    assert "Cover it" not in api.post("/context", project="shop")["context"]
+    assert "Cover it" not in AgentSession(api, "/code/blog", "elsewhere").start()
+
+    taker = AgentSession(api, "/code/shop", "taker")
+    note = taker.start()
+    assert "goal: Cover it" in note
+    assert "Break it" not in note
+    assert "Cover it" not in AgentSession(api, "/code/shop", "later").start()
+    assert "Cover it" in taker.start("compact")
+    [taken] = api.get("/working-memory", agent="claude-code")["workingMemories"]
+    assert [(each["sessionId"], each["agent"]) for each in taken["takings"]] == [
+        ("taker", "claude-code")
+    ]
+
+    assert api.get("/working-memory", waiting=True)["total"] == 1
+    started = api.post("/session/start", sessionId="named", project="shop", agentId="tester")
+    assert "goal: Break it" in started["context"]
+    assert api.get("/working-memory", waiting=True)["total"] == 0
+
+
+def test_a_handoff_that_was_not_told_goes_on_waiting(make_api):
+    api = make_api(AGENTMEMORY_INJECT_CONTEXT="false")
+    api.post("/working-memory", agent="claude-code", entries={"goal": "Cover it"})
+    assert AgentSession(api, "/code/shop").start() == ""
+    assert api.get("/working-memory", waiting=True)["total"] == 1
+
+
+def test_a_briefing_for_no_project_passes_off_no_projects_value_as_its_own(api):
+    api.post("/working-memory", agent="tester", project="shop", entries={"base": "tax"})
+    assert "base: tax (in shop)" in api.get("/handoff", agent="tester")["handoff"]
+    api.post("/working-memory", agent="tester", entries={"base": "main"})
+    assert "tax" not in api.get("/handoff", agent="tester")["handoff"]

@@ -92,7 +92,8 @@ def study_if_changed(call: Call, session: Session) -> None:
 def relearn(call: Call, _key: str) -> None:
     """Drop what older rules learned, and study every session again, the newest first."""
     everything = Query(states=ALL_STATES)
-    fixes = (f for f in call.records.stream(Fix, everything) if f.rules_version != RULES_VERSION)
+    outdated = (f for f in call.records.stream(Fix, everything) if f.rules_version != RULES_VERSION)
+    fixes = (fix for fix in outdated if not fix.state)  # A pin or a strike is the user's own.
     counted = call.records.stream(Semantic, replace(everything, types=[COUNTED]))
     # The first release also kept each cure as a pattern, under a topic of this form.
     patterns = (each for each in counted if (each.topic or "").startswith("error:"))

@@ -5,11 +5,22 @@ from typing import Literal
 from pydantic import AliasChoices, Field
 
 from agentmemory.common.errors import ConflictError, InvalidInputError
-from agentmemory.core.inputs import Input, Limit, Name, ProjectInput, StringList
+from agentmemory.common.text import one_line
+from agentmemory.core.editing import EditInput
+from agentmemory.core.inputs import (
+    MAX_NAME,
+    Input,
+    Limit,
+    Name,
+    OptionalText,
+    ProjectInput,
+    StringList,
+)
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.derived import withdraw_insights
-from agentmemory.knowledge.memories.api import TrustInput, current_memory
+from agentmemory.knowledge.memories.api import TrustInput, current_memory, title_from
 from agentmemory.knowledge.memories.contradictions import (
     Pair,
     are_compatible,
@@ -17,11 +28,11 @@ from agentmemory.knowledge.memories.contradictions import (
     find_conflicts,
 )
 from agentmemory.knowledge.memories.listing import shown
-from agentmemory.knowledge.memories.records import Memory, Relation
+from agentmemory.knowledge.memories.records import Memory, MemoryType, Relation
 from agentmemory.knowledge.memories.relations import link
 from agentmemory.knowledge.memories.staleness import stale_marks
 from agentmemory.knowledge.memories.usage import advise_tier, revived
-from agentmemory.store.query import SEARCHABLE, Query
+from agentmemory.store.query import SEARCHABLE, Query, source_tag
 from agentmemory.upkeep.owners import by_owner
 
 _REVIEWED = 2000
@@ -74,8 +85,11 @@ def conflicts_among(call: Call, memories: list[Memory]) -> list[Pair]:
     return list(pairs.values())
 
 
-class ResolveInput(Input):
+class PairInput(Input):
     ids: StringList = Field(min_length=2, max_length=2, description="The two memories.")
+
+
+class ResolveInput(PairInput):
     strategy: Literal["newest", "confidence", "keep-both"] | None = None
     keep: Name | None = Field(None, description="Instead of a strategy, the one that is right.")
 
@@ -96,11 +110,36 @@ def conflict_resolve(call: Call, request: ResolveInput) -> Body:
         winner = _winner(request, older, newer)
         loser = older if winner is newer else newer
         if loser.tier == "core":
-            winner = transaction.put(winner.changed(tier="core", faded_at=None))
+            winner = transaction.put(
+                winner.changed(tier="core", faded_at=None, updated_at=call.now)
+            )
         transaction.put(retired(call, loser, winner))
         link(call, "supersedes", winner, loser)
         withdraw_insights(call, loser.id)
     return ok(kept=[winner.id], retired=[loser.id])
+
+
+@operation("POST /conflicts/reopen", effect="write")
+def conflict_reopen(call: Call, request: PairInput) -> Body:
+    """Undo the settling of a conflict: both memories are current again, and back in the review."""
+    with call.write() as transaction:
+        pair = [call.records.require(Memory, memory_id) for memory_id in request.ids]
+        for memory, other in (pair, pair[::-1]):
+            if memory.superseded_by == other.id and not memory.evolved:
+                memory = memory.changed(is_latest=True, superseded_by=None)
+            elif not memory.is_latest:
+                raise ConflictError("One of the two was replaced since. Restore it by itself.")
+            elif other.tier == "core" and memory.updated_at == other.updated_at:
+                # It took over the pin of the one that it beat.
+                before = call.records.versions(memory)[-1:]
+                memory = memory.changed(tier=before[0].record.tier) if before else memory
+            others = [each for each in memory.compatible_with or () if each != other.id]
+            transaction.put(memory.changed(compatible_with=others or None, updated_at=call.now))
+        links = Query(tags=[source_tag(pair[0].id)], types=["supersedes"])
+        for relation in call.records.find(Relation, links):
+            if {relation.source_id, relation.target_id} == set(request.ids):
+                transaction.delete(relation, tombstone=False)
+    return ok(reopened=request.ids)
 
 
 def retired(call: Call, memory: Memory, kept: Memory) -> Memory:
@@ -125,26 +164,36 @@ def _winner(request: ResolveInput, older: Memory, newer: Memory) -> Memory:
     return older if old_trust > new_trust else newer
 
 
-class UpdateInput(TrustInput):
+class UpdateInput(TrustInput, EditInput):
     id: Name = Field(validation_alias=AliasChoices("id", "memoryId"))
     confirm: bool = Field(False, description="It is still true: clears the stale mark.")
+    title: OptionalText | None = Field(None, description="Blank for the start of the content.")
+    type: MemoryType | None = None
+    concepts: StringList | None = Field(None, description="Replaces the old list.")
+    files: StringList | None = Field(None, description="Replaces the old list.")
+    unlabel: bool = Field(False, description="Take its confidence label off.")
 
 
 @operation("POST /memories/update", effect="write", tools=["memory_update"], tool_list="all")
 def memory_update(call: Call, request: UpdateInput) -> Body:
     """Pin a memory (tier core), move it between tiers, confirm that it still holds, or set its
-    confidence, source or conditions. Use it when the text is right; otherwise use memory_evolve."""
-    fields = request.trust_fields()
+    details. Use it when the text is right; otherwise use memory_evolve."""
+    fields = request.trust_fields() | ({"confidence": None} if request.unlabel else {})
+    fields |= request.model_dump(include={"title", "type", "concepts", "files"}, exclude_none=True)
     if not fields and not request.confirm:
         raise InvalidInputError(
-            "Give at least one of tier, confidence, source, when, whenNot, confirm."
+            "Give at least one of tier, confidence, source, when, whenNot, confirm, title, type, "
+            "concepts, files."
         )
     with call.write() as transaction:
         memory = current_memory(call, request.id)
+        request.refuse_if_changed("The memory", memory.updated_at)
+        if request.title is not None:
+            fields["title"] = one_line(request.title, MAX_NAME) or title_from(memory.content)
         if request.confirm or request.confidence == "verified":
             memory = revived(memory).changed(confirmed_at=call.now)
         if request.tier == "recall":
             # Or the next upkeep would send it straight back.
             memory = memory.changed(last_used_at=call.now)
         memory = transaction.put(memory.changed(**fields, updated_at=call.now))
-    return ok(memory=shown(call, [memory])[0])
+    return ok(memory=shown(call, [memory])[0], **about_saved(call, memory))

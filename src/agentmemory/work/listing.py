@@ -27,4 +27,5 @@ def page_or_search(
     scope = replace(query, project=request.project)
     hits = find(call, request.query, scope, kinds=[kind], limit=_MOST_HITS)
     records = [hit.record for hit in hits[request.offset : request.offset + request.limit]]
-    return ok(**{name: records}, total=len(hits), limit=request.limit, offset=request.offset)
+    paging = {"total": len(hits), "limit": request.limit, "offset": request.offset}
+    return ok(**{name: records}, **paging, truncated=len(hits) == _MOST_HITS)

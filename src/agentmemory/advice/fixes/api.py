@@ -1,5 +1,7 @@
 """Listing and deleting known fixes."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from agentmemory.advice.fixes.records import Fix
@@ -24,6 +26,20 @@ def fix_list(call: Call, request: PageInput) -> Body:
 
 class FixInput(Input):
     id: Name = Field(description="The fix's id.")
+
+
+class MarkFixInput(FixInput):
+    state: Literal["pinned", "struck", "unmarked"] = Field(
+        description="A pinned fix is offered however it fares, and a struck one never."
+    )
+
+
+@operation("POST /fixes/mark", effect="write")
+def fix_mark(call: Call, request: MarkFixInput) -> Body:
+    """Pin or strike a fix, or undo that."""
+    state = None if request.state == "unmarked" else request.state
+    with call.write() as transaction:
+        return ok(fix=transaction.put(call.records.require(Fix, request.id).changed(state=state)))
 
 
 @operation("DELETE /fixes/<id>", effect="delete")

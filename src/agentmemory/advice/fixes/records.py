@@ -1,6 +1,6 @@
 """The stored shape of a known fix: one cause of failure, its cure, and how that has fared."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -62,6 +62,8 @@ class Fix(Record):
     # and these the sessions in which it worked, or was given since it was last followed.
     session_ids: list[str] = Field(default_factory=list)
     unheeded_in: list[str] = Field(default_factory=list)
+    # The user's word, which outweighs how it has fared.
+    state: Literal["pinned", "struck"] | None = None
 
     @property
     def confidence(self) -> float:
@@ -71,6 +73,8 @@ class Fix(Record):
 
     @property
     def offered(self) -> bool:
+        if self.state:
+            return self.state == "pinned" and self.cure is not None
         is_heeded = len(self.unheeded_in) < MOST_UNHEEDED
         return bool(self.cure and self.worked_in and is_heeded) and (
             self.confidence >= LEAST_CONFIDENCE

@@ -1,10 +1,14 @@
 """Showing the rules: in a list, and in the reply to the save that made one."""
 
+from pydantic import Field
+
 from agentmemory.advice.rules.bans import CommandBan
-from agentmemory.advice.rules.saved import Rule, rules_in, rules_of
+from agentmemory.advice.rules.saved import Rule, rules_of, stated_rules, struck_among
+from agentmemory.advice.rules.strikes import Strike
 from agentmemory.common.clock import to_iso
+from agentmemory.common.errors import NotFoundError
 from agentmemory.core.extension_points import after_save
-from agentmemory.core.inputs import ProjectInput
+from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call, Service
@@ -21,15 +25,46 @@ _PAGE = 500
 @operation("GET /rules", effect="read")
 def list_rules(call: Call, request: ProjectInput) -> Body:
     """List the saved prohibitions that stop an agent's call once, each with the record that it
-    comes from. To lift one, change or forget that record."""
-    rules = [_shown(rule) for rule in rules_in(call, request.project)]
-    return ok(rules=rules, total=len(rules), enforced=call.settings.enforce_rules)
+    comes from. To lift one, strike it, or change or forget that record."""
+    stated = stated_rules(call, request.project)
+    struck = struck_among(call, stated)
+    rules = [_shown(rule) for rule in stated if rule.id not in struck]
+    return ok(
+        rules=rules,
+        total=len(rules),
+        struck=[_shown(rule) for rule in stated if rule.id in struck],
+        enforced=call.settings.enforce_rules,
+    )
+
+
+class MarkRuleInput(ProjectInput):
+    id: Name = Field(description="The rule's id.")
+    struck: bool = Field(description="A struck rule stops nothing. Its record is still told.")
+
+
+@operation("POST /rules/mark", effect="write")
+def rule_mark(call: Call, request: MarkRuleInput) -> Body:
+    """Strike a rule, or put it back in force."""
+    with call.write() as transaction:
+        rules = stated_rules(call, request.project)
+        rule = next((each for each in rules if each.id == request.id), None)
+        if rule is None:
+            raise NotFoundError(f"No rule has the id {request.id!r}. List them to find it.")
+        strike = Strike(
+            id=rule.id, record_id=rule.record.id, project=rule.project, created_at=call.now
+        )
+        if request.struck:
+            transaction.put(strike)
+        else:
+            transaction.delete(strike, tombstone=False)
+    return ok(rule=_shown(rule), struck=request.struck)
 
 
 @after_save
 def _say_what_is_now_stopped(call: Call, record: Record) -> Body:
     rules = rules_of(record, call.now) if call.settings.enforce_rules else []
-    if not rules:
+    struck = struck_among(call, rules)
+    if not (rules := [rule for rule in rules if rule.id not in struck]):
         return {}
     stopped = "; ".join(str(rule.ban) for rule in rules)
     return {"rule": f"This is now a rule. An agent is stopped once before: {stopped}."}
@@ -37,12 +72,14 @@ def _say_what_is_now_stopped(call: Call, record: Record) -> Body:
 
 def _shown(rule: Rule) -> Body:
     return {
+        "id": rule.id,
         "kind": "command" if isinstance(rule.ban, CommandBan) else "path",
         "stops": str(rule.ban),
         "sentence": rule.sentence,
         "recordId": rule.record.id,
         "project": rule.project,
         "savedAt": to_iso(rule.saved_at),
+        **({"pinned": rule.record.tier == "core"} if isinstance(rule.record, Memory) else {}),
     }
 
 

@@ -10,13 +10,14 @@ from datetime import datetime
 from agentmemory.advice.rules.bans import Ban
 from agentmemory.advice.rules.phrases import CONDITION
 from agentmemory.advice.rules.sentences import prohibitions
+from agentmemory.advice.rules.strikes import Strike
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.deliberate import MAY_FORBID_TAG
 from agentmemory.knowledge.lessons.records import Lesson
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.slots.records import Slot, visible_slots
 from agentmemory.store.query import SEARCHABLE, Query
-from agentmemory.store.record import Record
+from agentmemory.store.record import Record, short_hash
 
 _SAYS_WHEN = re.compile(rf"(?i)\W*(?:applies |only )*(?:{CONDITION}|only|on|in|for)\b")
 
@@ -31,12 +32,29 @@ class Rule:
     saved_at: datetime
 
     @property
+    def id(self) -> str:
+        """Also the id of the strike against it."""
+        return f"rule_{short_hash(self.record.id, str(self.ban))}"
+
+    @property
     def project(self) -> str | None:
         return self.record.entry().project
 
 
 def rules_in(call: Call, project: str | None) -> list[Rule]:
-    """The project's rules and the global ones; with no project, all."""
+    """The project's rules and the global ones, less those that were struck."""
+    rules = stated_rules(call, project)
+    struck = struck_among(call, rules)
+    return [rule for rule in rules if rule.id not in struck]
+
+
+def struck_among(call: Call, rules: list[Rule]) -> set[str]:
+    strikes = Query(ids=[rule.id for rule in rules])
+    return {key.id for key in call.records.keys(Strike, strikes)} if rules else set()
+
+
+def stated_rules(call: Call, project: str | None) -> list[Rule]:
+    """Struck or not; with no project, those of all."""
     query = Query(project=project, tags=[MAY_FORBID_TAG], states=SEARCHABLE)
     slots = visible_slots(call, project).values() if project else call.records.find(Slot)
     records = [*call.records.find(Record, query), *slots]

@@ -1,5 +1,7 @@
 """Listing and ending sessions."""
 
+from dataclasses import replace
+
 from pydantic import Field
 
 from agentmemory.capture.records import Session, Summary, summary_id
@@ -20,6 +22,14 @@ class SessionsInput(PageInput):
     source: Name | None = Field(None, description="Only this coding agent's sessions.")
     since: Timestamp | None = Field(None, description="Only sessions active since this time.")
 
+    def sessions(self) -> Query:
+        return Query(
+            project=self.project,
+            statuses=[self.status] if self.status else None,
+            types=[self.source] if self.source else None,
+            min_rank=to_millis(self.since) if self.since else None,
+        )
+
 
 @operation(
     "GET /sessions",
@@ -32,14 +42,7 @@ class SessionsInput(PageInput):
 def session_list(call: Call, request: SessionsInput) -> Body:
     """List sessions with their summaries, newest first. Use it to see what was worked on lately,
     or to find a session's id."""
-    query = Query(
-        project=request.project,
-        statuses=[request.status] if request.status else None,
-        types=[request.source] if request.source else None,
-        min_rank=to_millis(request.since) if request.since else None,
-        limit=request.limit,
-        offset=request.offset,
-    )
+    query = replace(request.sessions(), limit=request.limit, offset=request.offset)
     return ok(
         sessions=with_summaries(call, call.records.find(Session, query)),
         total=call.records.count(Session, query),

@@ -5,8 +5,10 @@ from datetime import timedelta
 
 from pydantic import AliasChoices, Field
 
+from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import shorten
 from agentmemory.core.budget import Item, Section, bullet
+from agentmemory.core.editing import EditInput
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.forgetting import erase
 from agentmemory.core.inputs import (
@@ -51,28 +53,25 @@ def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
     the user. Saving the same lesson again strengthens it; unused lessons fade."""
     fingerprint, place = text_hash(request.content), (request.project, call.private_owner)
     with call.write() as transaction:
-        same_text = Query(tags=[f"lesson:{fingerprint}"], states=ALL_STATES)
-        same_lessons = call.workspace.store.records.find(Lesson, same_text)
-        if known := next(
-            (each for each in same_lessons if (each.project, each.agent_id) == place), None
-        ):
+        if known := _with_text(call, request.content, *place):
             known = known.strengthened(call.now).changed(
-                context=known.context or request.context,
+                context=request.context.strip() or known.context,
                 tags=list(dict.fromkeys(known.tags + request.tags)),
                 deliberate=True,
             )
             return Reply(
                 ok(action="strengthened", lesson=transaction.put(known), **about_saved(call, known))
             )
-        # Clients know the id as a hash of the text. The same text elsewhere needs another.
+        # Clients know the id as a hash of the text. The same text elsewhere needs another, and
+        # so does one that a lesson had before it was edited.
         candidates = (
             fingerprint,
             short_hash(fingerprint, *place),
             short_hash(fingerprint, str(call.now)),
         )
-        taken = {each.id for each in same_lessons}
+        ids = (f"lsn_{each}" for each in candidates)
         lesson = Lesson(
-            id=next(f"lsn_{each}" for each in candidates if f"lsn_{each}" not in taken),
+            id=next(each for each in ids if not call.workspace.store.records.get(Lesson, each)),
             content=request.content.strip(),
             context=request.context,
             confidence=request.confidence,
@@ -86,6 +85,14 @@ def lesson_save(call: Call, request: SaveLessonInput) -> Reply:
         return Reply(
             ok(action="created", lesson=transaction.put(lesson), **about_saved(call, lesson)), 201
         )
+
+
+def _with_text(call: Call, text: str, project: str | None, owner: str | None) -> Lesson | None:
+    same_text = Query(tags=[f"lesson:{text_hash(text)}"], states=ALL_STATES)
+    lessons = call.workspace.store.records.find(Lesson, same_text)
+    return next(
+        (each for each in lessons if (each.project, each.agent_id) == (project, owner)), None
+    )
 
 
 class LessonsInput(PageInput):
@@ -143,6 +150,27 @@ def search_lessons(
 
 class LessonInput(Input):
     lesson_id: Name = Field(validation_alias=AliasChoices("lessonId", "id"))
+
+
+class UpdateLessonInput(LessonInput, EditInput):
+    content: Text | None = None
+    context: OptionalText | None = Field(None, description="When it applies; blank for always.")
+    tags: StringList | None = Field(None, description="Replaces the old list.")
+
+
+@operation("POST /lessons/update", effect="write")
+def lesson_update(call: Call, request: UpdateLessonInput) -> Body:
+    """Reword a lesson, or change when it applies. It keeps its id and confidence, and the old
+    text stays in history."""
+    fields = request.model_dump(include={"content", "context", "tags"}, exclude_none=True)
+    with call.write() as transaction:
+        old = call.records.require(Lesson, request.lesson_id)
+        request.refuse_if_changed("The lesson", old.updated_at)
+        lesson = old.changed(**fields, deliberate=True, updated_at=call.now)
+        twin = _with_text(call, lesson.content, lesson.project, lesson.agent_id)
+        if request.content and twin and twin.id != lesson.id:
+            raise ConflictError("content: another lesson says that already. Strengthen it instead.")
+        return ok(lesson=transaction.put(lesson), **about_saved(call, lesson))
 
 
 @operation("POST /lessons/strengthen", effect="write")

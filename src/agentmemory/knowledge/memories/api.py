@@ -31,6 +31,7 @@ from agentmemory.store.record import new_id
 
 _TITLE_LENGTH = 80
 _MAX_STRENGTH = 10
+_STANDING = ("tier", "confidence", "confirmed_at", "faded_at", "compatible_with")
 
 
 class TrustInput(Input):
@@ -140,7 +141,10 @@ def evolve(call: Call, request: EvolveInput) -> Body:
     old text leaves search and context but stays in history."""
     with call.write():
         old = current_memory(call, request.memory_id)
-        memory = successor(call, old).changed(
+        memory = successor(call, old)
+        if request.new_content.strip() == old.content.strip():  # What vouched for it still does.
+            memory = memory.changed(**{name: getattr(old, name) for name in _STANDING})
+        memory = memory.changed(
             content=request.new_content,
             deliberate=True,
             branch=branch_at_work(call, old.project, None),

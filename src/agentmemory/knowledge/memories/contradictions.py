@@ -7,7 +7,7 @@ and not with the number of pairs.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -41,20 +41,20 @@ class Pair:
 
 
 def find_conflicts(memories: Iterable[Memory]) -> list[Pair]:
-    """Likely contradictions within each project, the newest first."""
+    """Likely contradictions among what one project is told, global memories too; newest first."""
     claims: dict[tuple[object, ...], dict[str, tuple[Memory, str]]] = defaultdict(dict)
     for memory in _oldest_first(memories):
         # Advice for different situations is meant to differ.
-        place = (memory.project, memory.when, memory.when_not)
+        place = (memory.when, memory.when_not)
         for form, value in _claims(memory.content):
             earlier = claims[place, form].get(memory.id)
             # A memory that says both is listing the cases.
             claims[place, form][memory.id] = (memory, value if earlier is None else "")
     pairs: dict[frozenset[str], Pair] = {}
-    for stated in claims.values():
+    for stated in (told for each in claims.values() for told in _told_together(each.values())):
         if len(stated) > _LARGEST_DISPUTE:
             continue
-        for (older, was), (newer, now) in combinations(stated.values(), 2):
+        for (older, was), (newer, now) in combinations(stated, 2):
             differ = was and now and was != now
             if differ and _is_their_point(older, newer) and not are_compatible(older, newer):
                 reason = f"One says {was}, the other {now}."
@@ -62,6 +62,11 @@ def find_conflicts(memories: Iterable[Memory]) -> list[Pair]:
                     reason = "One denies what the other says."
                 pairs.setdefault(frozenset((older.id, newer.id)), Pair(older, newer, reason))
     return sorted(pairs.values(), key=lambda pair: pair.newer.created_at, reverse=True)
+
+
+def _told_together(stated: Collection[tuple[Memory, str]]) -> Iterator[list[tuple[Memory, str]]]:
+    for project in dict.fromkeys(memory.project for memory, _ in stated):
+        yield [each for each in stated if each[0].project in (None, project)]
 
 
 def find_duplicates(memories: Iterable[Memory]) -> list[Pair]:

@@ -28,6 +28,7 @@ _STALE_DISCOUNT = 0.8
 class MemoriesInput(PageInput):
     limit: Limit = 500
     latest: bool = Field(False, description="Leave out what was replaced or archived.")
+    replaced: bool = Field(False, description="Only what another memory replaced.")
     type: Name | None = None
     tier: Tier | None = None
     as_of: Timestamp | None = Field(None, description="List what was current at this time.")
@@ -51,7 +52,9 @@ def memory_list(call: Call, request: MemoriesInput) -> Body:
             "total": call.records.count(Memory, query),
             "latestCount": call.records.count(Memory, replace(query, states=SEARCHABLE)),
         }
-    if request.tier or (request.as_of and not request.latest):
+    if request.replaced:
+        query = replace(query, states=[State.RETIRED])
+    elif request.tier or (request.as_of and not request.latest):
         query = replace(query, states=SEARCHABLE)
     elif request.latest:
         query = replace(query, states=[State.CURRENT])

@@ -6,13 +6,15 @@ from pydantic import AliasChoices, Field
 
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from agentmemory.core.budget import Item, Section, bullet
+from agentmemory.core.editing import EditInput
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.forgetting import erase
-from agentmemory.core.inputs import ContextInput, OptionalText, ProjectInput, Text
+from agentmemory.core.inputs import ContextInput, Name, OptionalText, ProjectInput, Text
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.slots.records import Slot, SlotScope, blank_slot, visible_slots
+from agentmemory.store.query import Query
 
 
 class SlotInput(ProjectInput):
@@ -23,9 +25,12 @@ class SlotInput(ProjectInput):
     )
 
 
-class EditSlotInput(SlotInput):
+class EditSlotInput(SlotInput, EditInput):
     expected_version: int | None = Field(
         None, description="Refuse the edit unless the slot is still at this version."
+    )
+    expected_id: Name | None = Field(
+        None, description="Refuse the edit if the label now means another copy than this."
     )
 
 
@@ -48,11 +53,18 @@ class ReplaceSlotInput(EditSlotInput):
     content: OptionalText = Field(validation_alias=AliasChoices("content", "text"))
 
 
+class SlotsInput(ProjectInput):
+    copies: bool = Field(False, description="Add, as `copies`, the slots of single projects.")
+
+
 @operation("GET /slots", effect="read", tools=["memory_slot_list"])
-def slot_list(call: Call, request: ProjectInput) -> Body:
+def slot_list(call: Call, request: SlotsInput) -> Body:
     """List slots, the short notes pinned at the top of every session. Use it before adding one,
     to see where a note belongs."""
-    return ok(slots=list(visible_slots(call, request.project).values()))
+    reply = ok(slots=list(visible_slots(call, request.project).values()))
+    if request.copies:
+        reply["copies"] = [slot for slot in call.records.find(Slot, Query()) if slot.project]
+    return reply
 
 
 @operation("GET /slot", effect="read", tools=["memory_slot_get"])
@@ -160,7 +172,11 @@ def _refuse_read_only(slot: Slot) -> None:
 
 
 def _check_version(slot: Slot, request: EditSlotInput) -> None:
-    if request.expected_version not in (None, slot.version):
+    if slot.version:  # One that was never written carries the time of the request.
+        request.refuse_if_changed(slot.label, slot.updated_at)
+    # A project's copy counts its own versions, so the number alone can match by chance.
+    is_other = request.expected_id not in (None, slot.id)
+    if is_other or request.expected_version not in (None, slot.version):
         raise ConflictError(
             f"{slot.label} changed since you read it. Read it again and reapply your edit.",
             slot=slot,

@@ -9,6 +9,7 @@ from agentmemory.core.context import HOOK_OUTPUT_LIMIT, assemble_context
 from agentmemory.core.inputs import ContextInput, Name, OptionalText, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.work.handoffs.delivery import OpeningInput, note_taken
 
 
 class StartInput(ProjectInput):
@@ -31,12 +32,16 @@ def session_start(call: Call, request: StartInput) -> Body:
         title=one_line(request.title or "", 200) or None,
         model=request.model,
     )
-    wanted = ContextInput(
+    wanted = OpeningInput(
         project=request.project or session.project,
         session_id=session.id,
         max_chars=HOOK_OUTPUT_LIMIT,
+        source=session.source,
+        is_new=not session.observation_count,
     )
-    return ok(session=session.public(), context=context(call, wanted)["context"])
+    note = context(call, wanted)
+    note_taken(call, wanted, [item["id"] for item in note["included"]])
+    return ok(session=session.public(), context=note["context"])
 
 
 @operation(

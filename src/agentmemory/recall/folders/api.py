@@ -6,14 +6,16 @@ from itertools import combinations
 
 from pydantic import Field
 
-from agentmemory.capture.records import Observation
+from agentmemory.capture.records import Observation, Session
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import NotFoundError
 from agentmemory.core.inputs import Name
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.history.titles import title_of
 from agentmemory.knowledge.memories.records import Memory
+from agentmemory.recall.folders.spellings import Spellings
 from agentmemory.recall.folders.tree import Folder, FolderTree
 from agentmemory.store.query import SEARCHABLE, Query
 from agentmemory.store.record import Record
@@ -73,29 +75,42 @@ class FileRecordsInput(PageInput):
 @operation("GET /folders/records", effect="read", filters_by_agent=True)
 def file_records(call: Call, request: FileRecordsInput) -> Body:
     """List the records of every kind that name a file, newest first."""
-    query = Query(project=request.project, tags=[f"file:{request.file}"], states=SEARCHABLE)
+    scope, spellings = (
+        Query(project=request.project, states=SEARCHABLE),
+        Spellings(call, request.project),
+    )
+    named = call.records.file_counts(Record, scope)
+    paths = {request.file, *(path for path in named if spellings.usual(path) == request.file)}
+    query = replace(scope, tags=[f"file:{path}" for path in paths])
     found = call.records.find(Record, replace(query, limit=request.limit, offset=request.offset))
-    return ok(records=list(map(_headline, found)), total=call.records.count(Record, query))
+    return ok(
+        records=[_headline(call, each) for each in found], total=call.records.count(Record, query)
+    )
 
 
-def _headline(record: Record) -> Body:
-    entry, document = record.entry(), record.document()
+def _headline(call: Call, record: Record) -> Body:
+    entry = record.entry()
+    session = call.records.get(Session, entry.session_id) if entry.session_id else None
     return {
         "id": record.id,
         "kind": record.kind,
         "type": entry.type,
-        "title": document.title if document else record.id,
+        "title": title_of(call, record),
+        **({"sessionId": session.id, "sessionTitle": title_of(call, session)} if session else {}),
         "timestamp": to_iso(entry.time),
     }
 
 
 def _tree(call: Call, scope: Query) -> FolderTree:
-    tree = FolderTree()
+    tree, usual = FolderTree(), Spellings(call, scope.project).usual
+    files: Counter[str] = Counter()
     for path, mentions in call.records.file_counts(Record, scope).items():
+        files[usual(path)] += mentions
+    for path, mentions in files.items():
         tree.add_file(path, mentions)
     newest = replace(scope, limit=_RECORDS_READ)
     for memory in call.records.find(Memory, newest):
-        tree.add_concepts(memory.files, memory.concepts)
+        tree.add_concepts(map(usual, memory.files), memory.concepts)
     for step in call.records.find(Observation, newest):
         tree.add_concepts(step.files, step.concepts)
     return tree

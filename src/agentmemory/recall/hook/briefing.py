@@ -7,7 +7,6 @@ from agentmemory.capture.records import Observation, Session
 from agentmemory.common.text import count_tokens
 from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.core.context import HOOK_OUTPUT_LIMIT, assemble_context
-from agentmemory.core.inputs import ContextInput
 from agentmemory.core.workspace import Call
 from agentmemory.recall.hook.failure import for_failure
 from agentmemory.recall.hook.file_notes import for_files, saved_about_files_read
@@ -17,6 +16,7 @@ from agentmemory.recall.hook.stopping import breaches, for_breaches
 from agentmemory.recall.hook.wording import Advice
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import new_id, short_hash
+from agentmemory.work.handoffs.delivery import OpeningInput, note_taken
 
 _REASONS = {
     "session_start": "The session started.",
@@ -142,14 +142,17 @@ class Briefing:
         # Hosts count an emoji as two characters, so the text may need a second, tighter fit.
         for_subagent = moment == "subagent_start"
         room = limit = min(self.limit, _SUBAGENT_CHARACTERS if for_subagent else HOOK_OUTPUT_LIMIT)
+        request = OpeningInput(project=self.project, session_id=self.session_id, source=self.source)
+        request.is_new = moment == "session_start"
         while True:
-            request = ContextInput(project=self.project, session_id=self.session_id, max_chars=room)
+            request.max_chars = room
             compiled = assemble_context(self.call, request, for_subagent=for_subagent)
             size = len(compiled["context"].encode("utf-16-le", "replace")) // 2
             if size <= limit:
                 break
             room = len(compiled["context"]) * limit // size
         ids = [item["id"] for item in compiled["included"]]
+        note_taken(self.call, request, ids)
         return self._give(moment, Advice(reason, compiled["context"], ids))
 
     def _give(

@@ -11,8 +11,8 @@ from agentmemory.common.project_identity import ProjectIdentity
 from agentmemory.core.operations import OPERATIONS, Body, Handler, Operation
 from agentmemory.server.tenants import Caller
 
-# A default would make the export partial.
-_ACROSS_PROJECTS = ("memory_export",)
+# A default would make the export or the log partial.
+_ACROSS_PROJECTS = ("memory_export", "memory_audit")
 # A tool call follows a prompt or another call, and the hook saw both.
 _RECENT = timedelta(minutes=10)
 

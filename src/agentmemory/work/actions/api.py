@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import AliasChoices, Field, model_validator
 
 from agentmemory.common.errors import ConflictError
+from agentmemory.core.editing import EditInput
 from agentmemory.core.inputs import (
     MAX_BATCH,
     Input,
@@ -80,7 +81,7 @@ class ActionInput(Input):
     )
 
 
-class UpdateInput(ActionInput):
+class UpdateInput(ActionInput, EditInput):
     status: ActionStatus | None = None
     note: Text | None = Field(None, description="Progress to add, for whoever continues the work.")
     result: OptionalText | None = Field(None, description="What came of it.")
@@ -93,7 +94,7 @@ class UpdateInput(ActionInput):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if not self.model_fields_set - {"action_id", "agent_id"}:
+        if not self.model_fields_set - {"action_id", "agent_id", "expected_updated_at"}:
             raise ValueError("Nothing to change: give status, note, result or another field")
         return self
 
@@ -110,6 +111,7 @@ def action_update(call: Call, request: UpdateInput) -> Body:
     or drop one; finishing frees the actions that waited for it."""
     with call.write():
         old = call.records.require(Action, request.action_id)
+        request.refuse_if_changed("The action", old.updated_at)
         action = old.changed(
             **request.model_dump(include=_EDITABLE, exclude_none=True, by_alias=False)
         )

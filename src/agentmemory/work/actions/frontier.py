@@ -9,6 +9,7 @@ from agentmemory.core.budget import Item, Section
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.inputs import ContextInput, Limit, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.paging import PageInput
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import EVERY_AGENT, Query
 from agentmemory.work.actions.dependencies import edges_of
@@ -90,6 +91,35 @@ def next_action(call: Call, request: ProjectInput) -> Body:
         totalActions=call.records.count(Action, Query(project=request.project)),
         totalUnblocked=len(ready),
     )
+
+
+@operation("GET /actions/board", effect="read")
+def action_board(call: Call, request: PageInput) -> Body:
+    """List every open action: the frontier in its order, then the others by priority, each with
+    the actions and gates that it `waitsFor`."""
+    ready = [each.action for each in ready_actions(call, request.project)]
+    ready_ids = {action.id for action in ready}
+    query = Query(project=request.project, statuses=OPEN_STATUSES, order="highest")
+    others = [each for each in call.records.stream(Action, query) if each.id not in ready_ids]
+    shown = [*ready, *others][request.offset :][: request.limit]
+    return ok(
+        actions=[{**each.to_json(), "waitsFor": _obstacles(call, each)} for each in shown],
+        total=len(ready) + len(others),
+        ready=len(ready),
+    )
+
+
+def _obstacles(call: Call, action: Action) -> list[Body]:
+    edges = edges_of(call, [action.id])
+    ends = Query(ids=[end for each in edges for end in each.entry().sources if end != action.id])
+    gates = [gate for gate in call.records.find(Gate, ends) if gate.holds]
+    linked: list[Action | Gate] = [*call.records.find(Action, ends), *gates]
+    statuses = {each.id: each.status for each in linked}
+    holding = {
+        end for edge in edges if _holds_up(edge, action, statuses) for end in edge.entry().sources
+    }
+    shown = {"id", "title", "status"}
+    return [each.model_dump(include=shown) for each in linked if each.id in holding]
 
 
 def _claimant(request: ProjectInput) -> str | None:

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section
+from agentmemory.core.editing import EditInput
 from agentmemory.core.extension_points import after_forget, context_section
 from agentmemory.core.inputs import MAX_BATCH, ContextInput, Name, ProjectInput, StringList, Text
 from agentmemory.core.operations import Body, ok, operation
@@ -53,6 +54,24 @@ def decision_record(call: Call, request: RecordInput) -> Body:
             transaction.put(old.changed(superseded_by=decision.id, updated_at=call.now))
             decision = decision.changed(project=request.project or old.project)
         return ok(decision=transaction.put(decision))
+
+
+class UpdateInput(EditInput):
+    id: Name = Field(description="The decision's id.")
+    title: Name | None = None
+    rationale: Text | None = None
+    alternatives: list[Alternative] | None = Field(None, max_length=MAX_BATCH)
+
+
+@operation("POST /decisions/update", effect="write")
+def decision_update(call: Call, request: UpdateInput) -> Body:
+    """Correct how a decision is worded. To decide otherwise, record one that supersedes it."""
+    given = {name: getattr(request, name) for name in ("title", "rationale", "alternatives")}
+    with call.write() as transaction:
+        old = call.records.require(Decision, request.id)
+        request.refuse_if_changed("The decision", old.updated_at)
+        fields = {name: value for name, value in given.items() if value is not None}
+        return ok(decision=transaction.put(old.changed(**fields, updated_at=call.now)))
 
 
 class ListInput(SearchableInput):

@@ -4,8 +4,6 @@ A handoff is the project's context with three sections in front: the task, the a
 memory and the channel's context. They are empty in any other context.
 """
 
-import json
-
 from pydantic import Field
 
 from agentmemory.capture.sessions.lifecycle import project_of_session
@@ -111,12 +109,15 @@ def _entries(
     if name is None:
         return Section(heading, [])
     memories = named_memories(call, scope, name, Query(project=project))
+    if project is None:
+        # No project's value may stand in for the one that is meant for all.
+        memories = [each for each in memories if each.project is None] or memories
     items: dict[str, Item] = {}
     # A project's entry shadows a global one of the same name.
     for memory in sorted(memories, key=lambda each: each.project is not None):
-        for key, value in memory.entries.items():
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            items[key] = Item(f"{memory.id}#{key}", bullet(f"{key}: {text}"))
+        place = f" (in {memory.project})" if memory.project and not project else ""
+        for key, line in memory.lines().items():
+            items[key + place] = Item(f"{memory.id}#{key}", bullet(line + place))
     title = f"{heading} {one_line(name, 60)}"
     if memories:
         title += f" ({memories[-1].updated_at:%Y-%m-%d})"

@@ -7,16 +7,25 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from agentmemory.common.errors import InvalidInputError, TooLargeError
+from agentmemory.core.editing import EditInput
 from agentmemory.core.inputs import Name, ProjectInput, StringList, from_json_text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
-from agentmemory.store.record import Entry, Record, Timestamp, new_id
+from agentmemory.store.record import Entry, Model, Record, Timestamp, new_id
 
 Scope = Literal["agent", "channel"]
 
 _MOST_CHARACTERS = 20_000
+
+
+class Taking(Model):
+    """A session was given the handoff as it started."""
+
+    session_id: str
+    agent: str | None = None
+    at: Timestamp
 
 
 class WorkingMemory(Record):
@@ -30,12 +39,24 @@ class WorkingMemory(Record):
     entries: dict[str, Any]
     created_at: Timestamp
     updated_at: Timestamp
+    # The named agent's next session is to be given it.
+    waiting: bool | None = None
+    # The latest last.
+    takings: list[Taking] | None = None
+
+    def lines(self) -> dict[str, str]:
+        """Each entry as an agent is told it, by name."""
+        return {
+            key: f"{key}: {each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)}"
+            for key, each in self.entries.items()
+        }
 
     def entry(self) -> Entry:
         return Entry(
             time=self.updated_at,
             project=self.project,
             type=self.scope,
+            status="waiting" if self.waiting else None,
             tags=[name_tag(self.scope, self.name)],
         )
 
@@ -56,17 +77,22 @@ def _from_json_text(value: object) -> object:
     return from_json_text(value) if isinstance(value, str) and value.startswith("{") else value
 
 
-class SaveInput(WhoseInput):
+class SaveInput(WhoseInput, EditInput):
     entries: Annotated[dict[Name, Any], BeforeValidator(_from_json_text)] = Field(
         {}, description='Values to set, such as {"goal": "..."}. Others stay as they are.'
     )
     remove: StringList = Field([], description="Names of entries to take out.")
+    waiting: bool | None = Field(
+        None, description="Give it to the agent's next session. Default: yes, if entries are set."
+    )
 
     @model_validator(mode="after")
     def _one_change_in_one_place(self) -> Self:
         if self.agent and self.channel:
             raise ValueError("Give agent or channel, not both")
-        if not (self.entries or self.remove):
+        if self.waiting and self.channel:
+            raise ValueError("waiting: only an agent has a next session, not a channel")
+        if not (self.entries or self.remove or self.waiting is not None):
             raise ValueError('entries is required: give values such as {"goal": "..."}')
         return self
 
@@ -74,7 +100,8 @@ class SaveInput(WhoseInput):
 @operation("POST /working-memory", effect="write")
 def working_memory_save(call: Call, request: SaveInput) -> Body:
     """Set or remove entries in an agent's working memory, or in a channel's context. With neither
-    named, it is the calling agent's. A null value removes its entry."""
+    named, it is the calling agent's. A null value removes its entry. An agent's waits to be given
+    to that agent's next session."""
     scope: Scope = "channel" if request.channel else "agent"
     name = request.channel or request.agent or call.agent_id
     if name is None:
@@ -83,6 +110,8 @@ def working_memory_save(call: Call, request: SaveInput) -> Body:
         query = Query(project=request.project or "", include_global=False)
         # There are several after two projects were merged.
         existing = named_memories(call, scope, name, query)
+        if existing:
+            request.refuse_if_changed(name, max(each.updated_at for each in existing))
         entries = {key: value for each in existing for key, value in each.entries.items()}
         entries = {
             key: value
@@ -94,6 +123,10 @@ def working_memory_save(call: Call, request: SaveInput) -> Body:
                 f"entries would hold {size} characters, and {_MOST_CHARACTERS} is the limit. "
                 "Remove some, or save lasting facts as memories."
             )
+        waiting = request.waiting
+        if waiting is None:
+            sets_one = any(value is not None for value in request.entries.values())
+            waiting = sets_one or any(each.waiting for each in existing)
         for surplus in existing[1:]:
             transaction.delete(surplus)
         memory = WorkingMemory(
@@ -105,12 +138,14 @@ def working_memory_save(call: Call, request: SaveInput) -> Body:
             entries=entries,
             created_at=existing[0].created_at if existing else call.now,
             updated_at=call.now,
+            waiting=True if waiting and entries and scope == "agent" else None,
+            takings=existing[0].takings if existing else None,
         )
         return ok(workingMemory=transaction.put(memory))
 
 
 class ListInput(WhoseInput, PageInput):
-    pass
+    waiting: bool = Field(False, description="Only handoffs that no session has taken yet.")
 
 
 @operation("GET /working-memory", effect="read")
@@ -118,7 +153,8 @@ def working_memory_list(call: Call, request: ListInput) -> Body:
     """List agents' working memories and channels' contexts, last changed first."""
     names: dict[Scope, str | None] = {"agent": request.agent, "channel": request.channel}
     tags = [name_tag(scope, name) for scope, name in names.items() if name]
-    return page(call, "workingMemories", WorkingMemory, request, Query(tags=tags or None))
+    query = Query(tags=tags or None, statuses=["waiting"] if request.waiting else None)
+    return page(call, "workingMemories", WorkingMemory, request, query)
 
 
 def named_memories(call: Call, scope: Scope, name: str, within: Query) -> list[WorkingMemory]:

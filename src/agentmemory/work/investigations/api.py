@@ -15,6 +15,7 @@ from agentmemory.store.record import new_id
 from agentmemory.work.investigations.precedents import (
     as_precedent,
     earlier_rejections,
+    rejections_among,
     related_investigations,
 )
 from agentmemory.work.investigations.records import (
@@ -80,6 +81,10 @@ class AboutHypothesisInput(InvestigationInput):
     )
 
 
+class VerdictInput(AboutHypothesisInput):
+    only_if_testing: bool = Field(False, description="Refuse if it was decided meanwhile.")
+
+
 class EvidenceInput(AboutHypothesisInput):
     text: Text = Field(description="What was observed.")
     result: EvidenceResult = Field(
@@ -105,7 +110,7 @@ def debug_evidence(call: Call, request: EvidenceInput) -> Body:
     return ok(evidence=evidence)
 
 
-class RejectInput(AboutHypothesisInput):
+class RejectInput(VerdictInput):
     reason: Text = Field(description="Why the hypothesis is wrong, or right.")
 
 
@@ -114,7 +119,7 @@ def debug_reject(call: Call, request: RejectInput) -> Body:
     """Rule a hypothesis out. From the second rejection in a row, the reply carries `advice`."""
     with call.write():
         investigation = _open(call, request)
-        hypothesis = _hypothesis(investigation, request)
+        hypothesis = _to_decide(investigation, request)
         streak = investigation.rejections_in_a_row + (hypothesis.status != "rejected")
         investigation = investigation.changed(rejections_in_a_row=streak)
         reply = _decide(call, investigation, hypothesis, "rejected", request.reason)
@@ -126,7 +131,7 @@ def debug_reject(call: Call, request: RejectInput) -> Body:
     return {**reply, "rejectionsInARow": streak}
 
 
-class ConfirmInput(AboutHypothesisInput):
+class ConfirmInput(VerdictInput):
     reason: Text | None = Field(None, description="What proved it.")
 
 
@@ -135,7 +140,7 @@ def debug_confirm(call: Call, request: ConfirmInput) -> Body:
     """Mark a hypothesis as the cause."""
     with call.write():
         investigation = _open(call, request).changed(rejections_in_a_row=0)
-        hypothesis = _hypothesis(investigation, request)
+        hypothesis = _to_decide(investigation, request)
         return _decide(call, investigation, hypothesis, "confirmed", request.reason)
 
 
@@ -169,13 +174,36 @@ def debug_end(call: Call, request: EndInput) -> Body:
     return ok(investigation=resolved, memory=memory)
 
 
+@operation("POST /debug/reopen", effect="write")
+def debug_reopen(call: Call, request: AboutHypothesisInput) -> Body:
+    """Put a decided hypothesis back to testing or, with none named, open an ended investigation
+    again. Its bug memory is then archived, since it tells a resolution that no longer stands."""
+    with call.write() as transaction:
+        if request.hypothesis_id:
+            investigation = _open(call, request)
+            hypothesis = _hypothesis(investigation, request)
+            streak = max(investigation.rejections_in_a_row - (hypothesis.status == "rejected"), 0)
+            investigation = investigation.changed(rejections_in_a_row=streak)
+            return _decide(call, investigation, hypothesis, "testing", None)
+        ended = call.records.require(Investigation, request.investigation_id)
+        if memory := call.records.get(Memory, ended.memory_id or ""):
+            transaction.put(memory.changed(tier="archival", updated_at=call.now))
+        reopened = ended.changed(status="open", resolution=None, ended_at=None, memory_id=None)
+        return ok(investigation=_save(call, reopened))
+
+
 @operation("GET /debug/get", effect="read")
 def debug_get(call: Call, request: InvestigationInput) -> Body:
-    """Return an investigation with its hypotheses and evidence, and others of similar symptoms."""
+    """Return an investigation with its hypotheses and evidence, and others of similar symptoms.
+    `ruledOutBefore` says, by hypothesis under test, where much the same one was rejected."""
     investigation = call.records.require(Investigation, request.investigation_id)
     related = related_investigations(call, investigation.symptom, investigation.project)
     others = [as_precedent(each) for each in related if each.id != investigation.id]
-    return ok(investigation=investigation, related=others)
+    dead_ends = {
+        each.id: rejections_among(call, [investigation, *related], each.text)
+        for each in investigation.having("testing")
+    }
+    return ok(investigation=investigation, related=others, ruledOutBefore=dead_ends)
 
 
 class ListInput(SearchableInput):
@@ -245,10 +273,21 @@ def _hypothesis(investigation: Investigation, request: AboutHypothesisInput) -> 
     return known[request.hypothesis_id.upper()]
 
 
+def _to_decide(investigation: Investigation, request: VerdictInput) -> Hypothesis:
+    hypothesis = _hypothesis(investigation, request)
+    if request.only_if_testing and hypothesis.status != "testing":
+        raise ConflictError(
+            f"{hypothesis.id} was {hypothesis.status} meanwhile. Read why before overruling it.",
+            hypothesis=hypothesis.to_json(),
+        )
+    return hypothesis
+
+
 def _decide(
     call: Call, investigation: Investigation, old: Hypothesis, status: str, reason: str | None
 ) -> Body:
-    new = old.model_copy(update={"status": status, "reason": reason, "decided_at": call.now})
+    at = None if status == "testing" else call.now
+    new = old.model_copy(update={"status": status, "reason": reason, "decided_at": at})
     hypotheses = [new if each.id == old.id else each for each in investigation.hypotheses]
     _save(call, investigation.changed(hypotheses=hypotheses))
     return ok(hypothesis=new)

@@ -45,9 +45,13 @@ def as_precedent(investigation: Investigation) -> Body:
 def earlier_rejections(call: Call, investigation: Investigation, hypothesis: str) -> list[Body]:
     """Where much the same hypothesis was rejected, here or for a similar symptom."""
     related = related_investigations(call, investigation.symptom, investigation.project)
+    return rejections_among(call, [investigation, *related], hypothesis)
+
+
+def rejections_among(call: Call, searched: list[Investigation], hypothesis: str) -> list[Body]:
     return [
         {"investigationId": earlier.id, "text": each.text, "reason": each.reason}
-        for earlier in {each.id: each for each in (investigation, *related)}.values()
+        for earlier in {each.id: each for each in searched}.values()
         for each in earlier.having("rejected")
         if _overlap(call, hypothesis, each.text) >= _SAME_HYPOTHESIS
     ]

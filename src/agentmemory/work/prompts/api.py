@@ -1,10 +1,11 @@
 """The prompt ledger: the caller runs the evaluations, and this keeps and judges their reports."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
+from agentmemory.core.editing import EditInput
 from agentmemory.core.inputs import (
     MAX_BATCH,
     Limit,
@@ -39,10 +40,11 @@ class PromptInput(ProjectInput):
     )
 
 
-class RegisterInput(PromptInput):
+class RegisterInput(PromptInput, EditInput):
     description: Text | None = None
     path: Name | None = Field(None, description="The file that holds it.")
     owner: Name | None = None
+    clear: list[Literal["description", "path", "owner"]] = Field([], description="What to empty.")
     tags: StringList | None = None
 
 
@@ -51,12 +53,14 @@ def prompt_register(call: Call, request: RegisterInput) -> Reply:
     """Register a prompt or skill (201), or update the details of one of that name (200)."""
     details = request.model_dump(
         include={"description", "path", "owner", "tags"}, exclude_none=True
-    )
+    ) | dict.fromkeys(request.clear)
     with call.write() as transaction:
         same_place = Query(
             project=request.project or "", include_global=False, tags=[f"prompt:{request.name}"]
         )
         existing = call.records.first(Prompt, same_place)
+        if existing:
+            request.refuse_if_changed(existing.name, existing.updated_at)
         prompt = existing or Prompt(
             id=new_id("prm", call.now),
             agent_id=call.private_owner,
