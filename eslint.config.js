@@ -23,6 +23,8 @@ export default [
       "no-var": "error",
       "prefer-const": "error",
       "no-eval": "error",
+      // The window has these too, which would hide a missing import or variable.
+      "no-restricted-globals": ["error", "toolbar", "name", "status", "open", "close", "top"],
       "no-restricted-properties": [
         "error",
         ...parsesMarkup.map((property) => ({ property, message: "Build elements with h()." })),

@@ -25,13 +25,19 @@ _ROUNDS = 15
 # The requests with which each tab opens. The newest session is always `s0`.
 _TABS = {
     "Project switcher": ["/projects"],
-    "Dashboard": ["/health", "/overview", "/observations?limit=12&format=compact"],
+    "The menu's figures": [
+        "/review?limit=0",
+        "/sessions?status=active&limit=0",
+        "/working-memory?waiting=true&limit=0",
+    ],
+    "Overview": ["/health", "/overview", "/observations?limit=12&format=compact"],
     "Sessions": ["/sessions?limit=50", "/replay/load?sessionId=s0&limit=1"],
     "Timeline": ["/sessions?limit=100", "/observations?sessionId=s0&limit=200&format=compact"],
     "Replay, one step": ["/replay/step?sessionId=s0&position=50"],
     "Memories": ["/memories?limit=50&latest=true"],
-    "Graph": ["/folders?project=shop"],
+    "Files": ["/folders?project=shop"],
     "Audit": ["/audit?limit=50"],
+    "Audit of one project": ["/audit?limit=50&project=shop"],
     "`/overview` alone": ["/overview"],
     "A project's `/observations`": ["/observations?project=shop"],
 }

@@ -1,8 +1,10 @@
-import { api, onLocked } from "./lib/api.js";
+import { loadAbout } from "./lib/about.js";
+import { onLocked } from "./lib/api.js";
+import { resumeForms, suspendDialogs } from "./lib/dialogs.js";
 import { refreshTimes } from "./lib/format.js";
 import { startKeyboard } from "./lib/keyboard.js";
-import { closePage } from "./lib/router.js";
-import { applyTheme, showShell } from "./lib/shell.js";
+import { loadProjects } from "./lib/projects.js";
+import { applyTheme, hideShell, showShell } from "./lib/shell.js";
 import { signInForm } from "./lib/sign-in.js";
 import { failedState, loadingState } from "./lib/states.js";
 import { connect, disconnect } from "./lib/stream.js";
@@ -12,9 +14,10 @@ const app = document.getElementById("app");
 async function start() {
   app.replaceChildren(loadingState());
   try {
-    const { projects } = await api.get("/projects");
-    showShell(app, projects);
+    await Promise.all([loadAbout(), loadProjects()]);
+    showShell(app);
     connect();
+    resumeForms();
   } catch (error) {
     if (error.status !== 401) app.replaceChildren(failedState(error, start));
   }
@@ -23,9 +26,8 @@ async function start() {
 onLocked(() => {
   if (app.querySelector(".locked")) return;
   disconnect();
-  closePage();
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  app.replaceChildren(signInForm(start));
+  hideShell();
+  app.replaceChildren(signInForm(start, { hasForm: suspendDialogs() }));
   app.querySelector("input").focus();
 });
 

@@ -90,6 +90,31 @@ class Viewer:
         place = self.page.locator("dialog, body:not(:has(dialog))")
         place.get_by_role("button", name=label, exact=True).click()
 
+    def type_in(self, **values):
+        """Set fields of the open dialog by name."""
+        for name, value in values.items():
+            control = self.dialog.locator(f"[name={name}]")
+            if control.evaluate("control => control.matches('select')"):
+                control.select_option(value)
+            else:
+                control.fill(value)
+
+    def submit(self, opener, action="Save", **values):
+        """Open a form, fill it in, and see it accepted."""
+        self.press(opener)
+        self.type_in(**values)
+        self.finish(action)
+
+    def finish(self, action="Save"):
+        self.press(action)
+        expect(self.dialog).to_have_count(0)
+        self.settle()
+
+    def undo(self):
+        offer = self.page.locator(".toast").get_by_role("button", name="Undo").last.element_handle()
+        offer.click()
+        offer.wait_for_element_state("hidden")
+
     def _note_console(self, message):
         # The browser logs each refused or failed request, which tests cause on purpose.
         expected = ("Failed to load resource", "WebSocket connection")

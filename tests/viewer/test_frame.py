@@ -64,6 +64,7 @@ def test_a_secret_is_asked_for_and_needs_no_cookie_or_storage(start_server, open
 
     page.add_init_script(DENY_STORAGE)
     viewer.press("Lock")
+    page.reload()
     expect(page.get_by_role("heading", name="This memory is locked")).to_be_visible()
     token = server.post("/tokens", tenant="default")
     unlock(token["token"])
@@ -100,7 +101,7 @@ def test_behind_a_proxy_a_reconnect_fills_the_gap(proxied):
     expect(viewer.page.locator(".step")).to_have_count(1)
 
     proxy.go_down()
-    expect(viewer.page.locator(".connection")).to_have_text("Reconnecting")
+    expect(viewer.page.locator(".connection")).to_have_text("Not answering")
     viewer.api.run_command("echo meanwhile")
     expect(viewer.page.locator(".step")).to_have_count(1)
     proxy.is_up = True
@@ -121,7 +122,7 @@ def test_loading_failed_and_empty_differ_on_every_view(viewer):
     viewer.page.unroute_all()
 
     broken = {"status": 500, "json": {"error": "The disk is full."}}
-    viewer.page.route("**/agentmemory/**", lambda route: route.fulfill(**broken))
+    viewer.page.route(re.compile("/agentmemory/(?!livez)"), lambda route: route.fulfill(**broken))
     for view in every_view(viewer):
         expect(viewer.main.locator(".failed").first, view).to_contain_text("The disk is full.")
         expect(viewer.main.locator(".empty"), view).to_have_count(0)
@@ -155,7 +156,7 @@ def test_keys_urls_projects_and_themes(viewer):
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.press("Escape")
     page.keyboard.press("[")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Graph")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Playbook")
 
     body = page.locator("body")
     page.emulate_media(color_scheme="dark")
@@ -199,7 +200,7 @@ def test_markup_in_every_field_shows_as_text_and_fits_a_phone(make_api, start_se
             viewer.rows.first.click()
             expect(viewer.detail).to_be_visible()
             check(view)
-    assert len(views) >= 12
+    assert len(views) >= 25
     assert showing == views
 
     for record in records:

@@ -97,3 +97,15 @@ def test_a_step_is_found_by_id_or_by_position(api):
     assert api.get("/replay/step", sessionId="s1")["call"]["command"] == "make"
     assert api.get("/replay/step", sessionId="s1", position=99)["position"] == 1
     assert "sessionId" in api.get("/replay/step", expect=400)["error"]
+
+
+def test_a_file_has_its_records_however_they_spell_it_and_names_their_session(api):
+    api.observe({"prompt": "Round the total"}, hook="prompt_submit")
+    api.observe({"tool_name": "Edit", "tool_input": {"file_path": "/code/shop/src/cart.py"}})
+    for file in ("./src/cart.py", "/code/shop/src/cart.py", "/elsewhere/src/cart.py"):
+        api.remember(f"About {file}", files=[file], project="shop")
+
+    [file] = api.get("/folders", project="shop", path="src")["contents"]
+    records = api.get("/folders/records", project="shop", file=file["path"])["records"]
+    assert file["mentions"] == len(records) == 3
+    assert {each.get("sessionTitle") for each in records} == {"Round the total", None}

@@ -31,7 +31,7 @@ def test_the_dashboard_goes_from_how_to_connect_to_what_is_happening(viewer, tmp
 
     work(viewer.api)
     expect(viewer.page.locator(".status").first).to_contain_text(re.compile("Working.*Codex"))
-    expect(viewer.page.locator(".figures")).to_contain_text("5Observations")
+    expect(viewer.page.locator(".figures")).to_contain_text("5Steps")
     expect(viewer.page.locator(".bar .bad")).to_have_count(1)
     expect(viewer.page.locator(".feed-row")).to_have_count(5)
 
@@ -57,23 +57,23 @@ def test_sessions_are_filtered_read_and_forgotten(viewer):
     expect(viewer.rows).to_have_text([re.compile("Round the cart total")])
     expect(viewer.detail.locator(".problem")).to_contain_text("No module named 'stripe'")
 
-    viewer.detail.get_by_role("link", name="Observations").click()
+    viewer.detail.get_by_role("link", name="Steps").click()
     viewer.detail.locator("summary", has_text="pip install").click()
     viewer.detail.locator(".step").get_by_role("button", name="Forget…").click()
-    expect(viewer.dialog).to_contain_text("1 observation")
+    expect(viewer.dialog).to_contain_text("1 step")
     viewer.press("Forget")
     expect(viewer.detail.locator(".step")).to_have_count(4)
 
     viewer.press("Forget…")
-    expect(viewer.dialog).to_contain_text("4 observations")
+    expect(viewer.dialog).to_contain_text("4 steps")
     viewer.press("Forget")
     expect(viewer.main).to_contain_text("Nothing matches")
 
     viewer.page.get_by_label("All agents").select_option("")
     expect(viewer.rows).to_have_count(1)
-    viewer.press("Forget all…")
+    viewer.press("Forget several…")
     expect(viewer.dialog).to_contain_text("1 session")
-    viewer.press("Forget all")
+    viewer.press("Forget")
     expect(viewer.main).to_contain_text("Nothing captured yet")
     assert [session["id"] for session in viewer.api.get("/sessions")["sessions"]] == ["s3"]
 
@@ -116,7 +116,7 @@ def test_memories_and_context_can_be_seen_as_of_an_earlier_time(viewer):
     for view in ("memories", "context"):
         viewer.open(view)
         expect(viewer.main).to_contain_text("Prices are in cents")
-        viewer.page.get_by_label("As of").fill("2020-01-01T12:00")
+        viewer.page.get_by_label("As of").fill("2020-01-01")
         expect(viewer.main.locator(".state.empty")).to_be_visible()
 
 
@@ -157,6 +157,7 @@ def test_the_graph_of_two_thousand_files_is_readable_and_leads_to_records(viewer
     viewer.page.locator(".node text", has_text="service_3").click()
     viewer.page.locator(".folder .row", has_text="component_1/").click()
     viewer.page.locator(".folder .row", has_text="refund.py").click()
+    assert "project=" not in viewer.page.url
     viewer.page.locator(".folder .row", has_text="Refunds take a day").click()
     expect(viewer.detail).to_contain_text("Refunds take a day")
 
@@ -215,11 +216,11 @@ def test_lessons_and_known_fixes_are_strengthened_and_deleted(viewer):
     expect(viewer.main).to_contain_text("No lessons yet")
     assert viewer.api.get("/lessons")["total"] == 0
 
-    viewer.main.get_by_role("link", name="Known fixes").click()
+    viewer.open("fixes")
     expect(viewer.detail).to_contain_text("pip install stripe")
     viewer.press("Delete…")
     viewer.press("Delete")
-    expect(viewer.main).to_contain_text("No known fixes yet")
+    expect(viewer.main).to_contain_text("No cures yet")
 
 
 def test_a_slot_keeps_to_its_limit_and_never_overwrites_unseen_text(viewer):
@@ -235,8 +236,6 @@ def test_a_slot_keeps_to_its_limit_and_never_overwrites_unseen_text(viewer):
 
     text.fill("Use canary")
     viewer.api.post("/slot/append", **slot, text="Not on Fridays")
-    expect(viewer.detail.get_by_role("button", name="Changed")).to_be_visible()
-    viewer.press("Save")
     expect(viewer.detail.locator(".slot-editor .added")).to_have_text("Not on Fridays")
     expect(text).to_have_value("Use canary")
     assert viewer.api.get("/slot", **slot)["slot"]["content"] == "Use staging\nNot on Fridays"
@@ -275,7 +274,7 @@ def test_context_shows_what_a_session_is_told_and_what_was_left_out(viewer, tmp_
 
 
 def test_the_audit_log_pages_through_every_write(viewer):
-    oldest = viewer.api.remember("The first write")
+    viewer.api.remember("The first write")
     for number in range(55):
         viewer.api.post("/actions", title=f"Task {number}")
     viewer.open("audit", operation="action_create")
@@ -284,6 +283,6 @@ def test_the_audit_log_pages_through_every_write(viewer):
     viewer.press("Next")
     expect(rows).to_have_count(5)
 
-    viewer.page.get_by_role("searchbox").fill("remember")
-    viewer.page.get_by_role("link", name=oldest["id"]).click()
+    viewer.page.get_by_role("searchbox").fill("sav mem")
+    viewer.page.get_by_role("link", name="Memory: The first write").click()
     expect(viewer.detail).to_contain_text("The first write")

@@ -15,13 +15,14 @@ def test_facts_lie_on_a_time_axis_and_follow_the_as_of_control(viewer):
     old, new = (bar.bounding_box() for bar in viewer.main.locator(".period").all())
     assert abs(old["x"] + old["width"] - new["x"]) < 1
 
-    viewer.main.get_by_label("As of").fill("2021-06-01T12:00")
+    viewer.main.get_by_label("As of").fill("2021-06-01")
     expect(holding).to_have_text("8080")
 
     viewer.main.get_by_label("As of").fill("")
-    viewer.press("9090")
     viewer.press("End now")
     expect(holding).to_have_count(0)
+    viewer.undo()
+    expect(holding).to_have_text("9090")
 
 
 def test_an_entity_opens_on_its_brief_and_neighbours(viewer):
@@ -62,6 +63,6 @@ def test_consolidation_shows_what_it_learned_and_from_where(viewer):
     for session in ("first", "second"):
         viewer.api.run_command("npm test", session=session)
     viewer.open("learned")
-    viewer.press("Consolidate now")
+    viewer.press("Look for patterns now")
     expect(viewer.detail).to_contain_text("npm test")
-    expect(viewer.detail.get_by_role("link", name="second")).to_be_visible()
+    expect(viewer.detail.locator("a[href$='/second']")).to_have_text("Session")

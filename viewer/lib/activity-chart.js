@@ -12,7 +12,7 @@ export function activityChart(days) {
     h(
       ".bar",
       {
-        title: `${name(each)}: ${count(each.observations, "observation")}, ${count(each.errors, "error")}`,
+        title: `${name(each)}: ${count(each.observations, "step")}, ${count(each.errors, "error")}`,
       },
       part("accent", each.observations - each.errors),
       part("bad", each.errors),
@@ -24,13 +24,13 @@ export function activityChart(days) {
     h(".chart-scale", h("span", number(top)), h("span", "0")),
     h(
       ".chart-plot.bars",
-      { role: "img", "aria-label": `${count(total, "observation")} in ${days.length} days` },
+      { role: "img", "aria-label": `${count(total, "step")} in ${days.length} days` },
       days.map(bar),
     ),
     h(
       "figcaption",
       h("span", name(days[0])),
-      h(".legend", key("accent", "Observations"), key("bad", "Errors")),
+      h(".legend", key("accent", "Steps"), key("bad", "Errors")),
       h("span", name(days.at(-1))),
     ),
   );

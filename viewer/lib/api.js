@@ -1,10 +1,13 @@
-import { recall } from "./storage.js";
+import { keep, recall } from "./storage.js";
 
 // Everything is addressed from the page's own URL, so any proxy's port and path carry over.
 const root = location.origin + location.pathname.replace(/(\/agentmemory)?\/viewer\/?$/, "");
 export const tenant = new URLSearchParams(location.search).get("tenant_id");
 
+const PATIENCE_MS = 8000;
 const lockListeners = [];
+const otherTabs = new BroadcastChannel(`agentmemory.lock ${root}`);
+otherTabs.onmessage = lock;
 
 export class ApiError extends Error {
   constructor(message, status, body = {}) {
@@ -24,6 +27,27 @@ export const api = {
 
 export function onLocked(listener) {
   lockListeners.push(listener);
+}
+
+export function lockEveryTab() {
+  otherTabs.postMessage("lock");
+  lock();
+}
+
+function lock() {
+  keep("secret", null);
+  lockListeners.forEach((listener) => listener());
+}
+
+/** What a request resolves to, or null if its record is not there. */
+export function unlessGone(request) {
+  return request.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+}
+
+export async function isAnswering() {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(serverUrl("/agentmemory/livez"), { signal }).catch(() => null);
+  return Boolean(response?.ok);
 }
 
 export function serverUrl(path = "", fields = {}) {
@@ -48,15 +72,10 @@ async function send(method, path, fields = {}) {
     throw new ApiError("The server did not answer. Check that it is running.", 0);
   }
   const body = await response.json().catch(() => null);
-  if (response.status === 401) lockListeners.forEach((listener) => listener());
+  if (response.status === 401) lock();
   if (response.ok && body) return body;
   const message = body?.error ?? `The reply (HTTP ${response.status}) was not from agentmemory.`;
   throw new ApiError(message, response.status, body ?? {});
-}
-
-/** The chosen project, or else the most recently active one, for views that show exactly one. */
-export async function oneProject(page) {
-  return page.project ?? (await api.get("/projects")).projects[0]?.name;
 }
 
 function authorization() {

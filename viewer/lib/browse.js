@@ -11,7 +11,7 @@ const SIDE_BY_SIDE = matchMedia("(min-width: 1000px)");
  *   row       item => { title, text, meta: [...], aside }
  *   detail    (pane, id) => elements, where `pane` is a page that lasts while that record is open
  */
-export function browse(page, { filters = [], buttons = [], row, detail, ...options }) {
+export function browse(page, { filters = [], buttons = [], row, detail, onDraw, ...options }) {
   const pane = h("article.detail", { "aria-label": "Details", tabindex: -1 });
   let open = null;
   let items = [];
@@ -27,6 +27,7 @@ export function browse(page, { filters = [], buttons = [], row, detail, ...optio
       // Other filters start from their own first row, and may show a record differently.
       if (asked !== filtered) close();
       [items, filtered] = [drawn, asked];
+      onDraw?.(drawn);
       showChosen();
     },
   });

@@ -18,10 +18,13 @@ export const words = (name) => String(name).replaceAll("_", " ");
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function duration(milliseconds) {
-  const minutes = Math.floor(milliseconds / MINUTE);
-  if (minutes < 1) return `${Math.max(Math.round(milliseconds / 1000), 0)} s`;
-  if (minutes < 60) return `${minutes} min`;
-  if (milliseconds < 2 * DAY) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  const seconds = Math.max(Math.round(milliseconds / 1000), 0);
+  const minutes = Math.floor(seconds / 60);
+  const both = (large, small, unit) => (small ? `${large} ${small} ${unit}` : large);
+  if (seconds < 10) return `${Math.max(Math.round(milliseconds / 100), 0) / 10} s`;
+  if (minutes < 1) return `${seconds} s`;
+  if (minutes < 60) return both(`${minutes} min`, seconds % 60, "s");
+  if (milliseconds < 2 * DAY) return both(`${Math.floor(minutes / 60)} h`, minutes % 60, "min");
   return count(Math.round(milliseconds / DAY), "day");
 }
 
@@ -40,8 +43,11 @@ export function day(moment) {
   return date.toLocaleDateString(undefined, { day: "numeric", month: "short", year });
 }
 
-export function clock(iso) {
-  return new Date(iso).toLocaleTimeString(undefined, { hourCycle: "h23" });
+/** The time to the second, with its day unless that is today. */
+export function clock(moment) {
+  const date = new Date(moment);
+  const time = date.toLocaleTimeString(undefined, { hourCycle: "h23" });
+  return date.toDateString() === new Date().toDateString() ? time : `${day(date)}, ${time}`;
 }
 
 /** "5 min ago", kept current, with the exact time as its tooltip. */

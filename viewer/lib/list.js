@@ -5,16 +5,21 @@ import { emptyState, failedState, loadingState } from "./states.js";
 
 const NO_MATCH = { title: "Nothing matches", hint: "Try other words, or clear the filters." };
 
+/** The note under a search that was cut short. */
+export const bestOnly = (amount) =>
+  `These are the best ${amount} matches. Add words or a filter to reach others.`;
+
 /**
  * One page of a list that the server pages. `load({ ...params, limit, offset })` returns
- * { items, total } or { items, hasMore }, and `draw(item)` an element.
+ * { items, total } or { items, hasMore }, with a `note` if that is not all there is, and
+ * `draw(item)` an element.
  *
  * `params` names the URL's filters that the list depends on; its position is kept in the URL too,
  * as `offsetParam`. Rows change in place. New ones wait behind a counter, unless `flows()` says
  * that adding them would disturb nobody.
  */
 export function pagedList(page, options) {
-  const { load, draw, watch, empty, params = [], size = 50, offsetParam = "offset" } = options;
+  const { load, draw, watch = [], empty, params = [], size = 50, offsetParam = "offset" } = options;
   const { flows = () => false, onDraw = () => {} } = options;
   const alert = h(".live-alert");
   const rows = h(".rows", loadingState());
@@ -27,17 +32,17 @@ export function pagedList(page, options) {
   const offset = () => Math.max(parseInt(page.params[offsetParam]) || 0, 0);
   const query = () => ({ ...filters(), project: page.project, limit: size, offset: offset() });
 
-  async function reload(changes = null) {
+  async function reload(change = null) {
     const request = ++latest;
     const isCurrent = () => request === latest && !page.signal.aborted;
     // A change must not turn a reload that the user asked for, and still waits on, into a quiet one.
-    const isQuiet = changes && drawn.size > 0 && rows.ariaBusy !== "true";
+    const isQuiet = change && drawn.size > 0 && rows.ariaBusy !== "true";
     asked = JSON.stringify(query());
-    if (!changes) rows.ariaBusy = true;
+    if (!change) rows.ariaBusy = true;
     try {
       const result = await load(query());
       if (!isCurrent()) return;
-      if (isQuiet) update(result, changes);
+      if (isQuiet) update(result, change);
       else show(result);
     } catch (error) {
       if (!isCurrent()) return;
@@ -55,13 +60,11 @@ export function pagedList(page, options) {
     }
   }
 
-  function update(result, changes) {
-    const gone = new Set(changes.filter((each) => each.action === "deleted").map(({ id }) => id));
+  function update(result, { mayBeErased }) {
     const fresh = new Map(result.items.map((item) => [item.id, item]));
-    // After a gap in the stream, any row that is no longer listed may have been forgotten.
-    const isReset = changes.some(({ action }) => action === "reset");
-    const remains = ({ id }) => (isReset ? fresh.has(id) : !gone.has(id));
-    const kept = [...drawn.values()].map(({ item }) => item).filter(remains);
+    const shown = [...drawn.values()].map(({ item }) => item);
+    // After a deletion, any row that is no longer listed may quote what was forgotten.
+    const kept = shown.filter(({ id }) => fresh.has(id) || !mayBeErased);
     const staying = kept.filter(({ id }) => fresh.has(id));
     // Rows that only join at the end, or leave, move nothing that stays above them.
     const isStill = staying.length && staying.every(({ id }, at) => result.items[at].id === id);
@@ -77,7 +80,7 @@ export function pagedList(page, options) {
     rows.scrollTop = 0;
   }
 
-  function show({ items, total, hasMore }) {
+  function show({ items, total, hasMore, note }) {
     fill(alert);
     place(items);
     const start = offset();
@@ -91,6 +94,7 @@ export function pagedList(page, options) {
     const hadFocus = pager.contains(document.activeElement);
     fill(
       pager,
+      note && h("p.note", note),
       (start > 0 || more) && [
         h("span", items.length > 0 && range),
         turn("Previous", Math.max(start - size, 0), start > 0),
@@ -128,7 +132,7 @@ export function pagedList(page, options) {
     rows.scrollTop = 0;
   });
   page.onRefresh(() => reload());
-  if (watch) page.watch(watch, reload);
+  page.watch(watch, reload);
   reload();
   return h(".list", alert, rows, pager);
 }

@@ -7,9 +7,10 @@ import { failedState, loadingState } from "./states.js";
  * is a page that lasts as long as that drawing.
  *
  * It reloads when records of the `watch` kinds change, and every `every` milliseconds, without
- * blanking. The new drawing waits while text is selected or edited, or `waits(shownData)` is true.
+ * blanking. The new drawing waits while text is selected or edited, or `waits(shownData)` is true,
+ * unless something may have been forgotten.
  */
-export function live(page, { load, render, watch, every, waits = () => false }) {
+export function live(page, { load, render, watch = [], every, waits = () => false }) {
   const alert = h(".live-alert");
   const content = h(".live-content", loadingState());
   let shown = null;
@@ -17,7 +18,7 @@ export function live(page, { load, render, watch, every, waits = () => false }) 
   let latest = 0;
   let isAwaited = false;
 
-  async function reload({ inBackground = false } = {}) {
+  async function reload({ inBackground = false, mayBeErased = false } = {}) {
     // A change must not turn a reload that the user asked for, and still waits on, into a quiet one.
     const quietly = inBackground && !isAwaited;
     isAwaited = !quietly;
@@ -29,7 +30,7 @@ export function live(page, { load, render, watch, every, waits = () => false }) 
       const fingerprint = JSON.stringify(data);
       fill(alert);
       if (fingerprint === shown) return;
-      if (quietly && shown && (isInUse(content) || waits(JSON.parse(shown)))) {
+      if (quietly && shown && !mayBeErased && (isInUse(content) || waits(JSON.parse(shown)))) {
         fill(alert, button("Changed. Show", reload, { tone: "pill" }));
         return;
       }
@@ -53,7 +54,7 @@ export function live(page, { load, render, watch, every, waits = () => false }) 
   }
 
   page.onRefresh(reload);
-  if (watch) page.watch(watch, () => reload({ inBackground: true }));
+  page.watch(watch, (change) => reload({ inBackground: true, ...change }));
   if (every) page.every(every, () => reload({ inBackground: true }));
   reload();
   return Object.assign(h(".live", alert, content), { reload });

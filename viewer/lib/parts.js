@@ -2,7 +2,6 @@
 
 import { h } from "./dom.js";
 import { percent } from "./format.js";
-import { link } from "./router.js";
 
 const TOAST_MS = 6000;
 
@@ -20,7 +19,7 @@ export function button(label, action, { tone, ...attributes } = {}) {
     try {
       await action(event);
     } catch (error) {
-      toast(error.message, "bad");
+      toast(error.message, { tone: "bad" });
     } finally {
       running = false;
     }
@@ -28,16 +27,19 @@ export function button(label, action, { tone, ...attributes } = {}) {
   return h("button", { type: "button", class: tone, onclick, ...attributes }, label);
 }
 
-export function toast(message, tone) {
-  const element = h(".toast", { class: tone }, message);
+/** One with an `action`, such as a button, stays longer. */
+export function toast(message, { tone, action } = {}) {
+  const element = h(".toast", { class: tone }, h("span", message), action);
   document.getElementById("toasts").append(element);
-  setTimeout(() => element.remove(), TOAST_MS);
+  setTimeout(() => element.remove(), action ? 4 * TOAST_MS : TOAST_MS);
+  return element;
 }
 
+/** `text` may be a function, for what changes while the button is shown. */
 export function copyButton(text, label = "Copy") {
   return button(label, async () => {
     if (!navigator.clipboard) throw new Error("Copying needs HTTPS. Select the text instead.");
-    await navigator.clipboard.writeText(text);
+    await navigator.clipboard.writeText(typeof text === "function" ? text() : text);
     toast("Copied");
   });
 }
@@ -52,7 +54,7 @@ export function heading(title, facts = [], buttons = []) {
     "header.heading",
     h("h2", title),
     metaLine(facts),
-    buttons.some(Boolean) && h(".buttons", buttons),
+    buttons.flat().some(Boolean) && h(".buttons", buttons),
   );
 }
 
@@ -104,12 +106,27 @@ export function share(fraction, tone) {
 }
 
 export function table(headings, rows) {
-  const cells = (tag, values) => values.map((value) => h(tag, [value]));
-  const body = rows.map((row) => h("tr", cells("td", row)));
-  return h(".table", h("table", h("thead", h("tr", cells("th", headings))), h("tbody", body)));
+  // On a phone the rows are stacked, and each cell shows its own heading.
+  const cell = (value, at) => h("td", { "data-heading": headings[at] }, [value]);
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headings.map((name) => h("th", name)),
+    ),
+  );
+  return h(
+    ".table",
+    h(
+      "table",
+      head,
+      h(
+        "tbody",
+        rows.map((row) => h("tr", row.map(cell))),
+      ),
+    ),
+  );
 }
 
-/** A link to a record of any kind. It opens in whichever view shows that kind. */
-export function recordLink(id, label) {
-  return id && h("a", { href: link("record", id), class: !label && "id" }, label || id);
-}
+/** Advice that the user pinned or struck. */
+export const markBadge = (state) => badge(state, state === "pinned" ? "accent" : "warn");

@@ -8,13 +8,18 @@ const [SHORTEST_REST_MS, LONGEST_REST_MS] = [1000, 3000];
 
 export const views = new Map();
 const routeListeners = [];
+const refreshes = new EventTarget();
 let open = null;
 
 /**
- * Add a view: { name, title, about, group, order, kinds, render(page) }.
- * `group` and `order` place it in the navigation; `under` makes it a tab of another view instead.
- * `kinds` are the record kinds that it shows: at #/<name>/<id>, or where `locate(record)` says,
- * as [id, params]. A `whole` view is all about the id in its URL, and starts afresh for another.
+ * Add a view: { name, title, about, render(page) }, and optionally:
+ *   group, order, icon   its entry in the menu, labelled `menuTitle` if that is given
+ *   counter              { load(project), watch }, a figure beside that entry
+ *   under                makes it a tab of another view's entry; with `sharesId` there, of its record
+ *   kinds                the record kinds it shows: at #/<name>/<id>, or at `locate(record)`,
+ *                        which is [id, params]
+ *   whole                it is all about the id in its URL, and starts afresh for another
+ *   keys                 { key: meaning }, for the help
  */
 export function registerView(view) {
   views.set(view.name, { order: 50, kinds: [], ...view });
@@ -53,14 +58,22 @@ function announceRoute() {
 
 addEventListener("hashchange", announceRoute);
 
+/** Reload everything shown. Forms and `writeButton` do so after their write. */
+export function refresh() {
+  refreshes.dispatchEvent(new Event("refresh"));
+}
+
 /** What a view is given: its URL's parts, and subscriptions that end when it is left. */
-class Page {
+export class Page {
   #closing = new AbortController();
   #events;
   #root;
   followsRoute = false;
 
   constructor(parent = null) {
+    // Fixed, since a form may be saved after the browser has gone elsewhere.
+    this.view = parent?.view ?? currentRoute().view;
+    this.project = parent ? parent.project : currentRoute().params.project;
     this.signal = this.#closing.signal;
     this.#root = parent ? parent.#root : this;
     this.#events = parent ? parent.#events : new EventTarget();
@@ -75,17 +88,29 @@ class Page {
     return currentRoute().params;
   }
 
-  get project() {
-    return this.params.project;
-  }
-
   /** This view's URL with another record or other filters. */
   link(id, params = {}) {
-    return link(currentRoute().view, id, { ...this.params, ...params });
+    return link(this.view, id, { ...this.params, ...params });
   }
 
-  setParams(params) {
-    if (!this.signal.aborted) go(this.link(this.id, params), { replace: true });
+  setParams(params, { closesRecord = false } = {}) {
+    const id = closesRecord && !views.get(this.view).whole ? null : this.id;
+    if (!this.signal.aborted) go(this.link(id, params), { replace: true });
+  }
+
+  /** Show a record that was just saved to `project`, with no filter that could hide it. */
+  open(id, project) {
+    const url = link(this.view, id, { project: this.project && (project ?? this.project) });
+    go(url, { replace: url === location.hash });
+  }
+
+  /** Stay on a record that is only shown for being first, as a write may move it down the list. */
+  stayOn(id) {
+    if (!this.#root.signal.aborted) go(this.link(id), { replace: true });
+  }
+
+  closeRecord() {
+    this.stayOn(null);
   }
 
   /** A view that does not call this is drawn afresh whenever its URL changes. */
@@ -94,28 +119,24 @@ class Page {
     this.#events.addEventListener("route", listener, { signal: this.signal });
   }
 
-  /** Reload everything shown. Call it after the user's own write. */
-  refresh() {
-    this.#events.dispatchEvent(new Event("refresh"));
-  }
-
   onRefresh(listener) {
-    this.#events.addEventListener("refresh", listener, { signal: this.signal });
+    refreshes.addEventListener("refresh", listener, { signal: this.signal });
   }
 
   /**
-   * Call `listener(changes)` when records of these kinds ("*" for any) change: one call at a time,
-   * with a rest between, and none while the tab is hidden.
+   * Call `listener({ mayBeErased })` when records of these kinds ("*" for any) change: one call at
+   * a time, with a rest between, and none while the tab is hidden. It also hears of every
+   * deletion, since what is shown may quote a record of any kind.
    */
   watch(kinds, listener) {
-    let waiting = [];
+    let waiting = null;
     let busy = false;
     const flush = async () => {
-      if (busy || !waiting.length || document.hidden || this.signal.aborted) return;
-      const changes = waiting;
-      [waiting, busy] = [[], true];
+      if (busy || !waiting || document.hidden || this.signal.aborted) return;
+      const change = waiting;
+      [waiting, busy] = [null, true];
       const start = performance.now();
-      await listener(changes);
+      await listener(change);
       const rest = Math.min(REST_FACTOR * (performance.now() - start), LONGEST_REST_MS);
       setTimeout(
         () => {
@@ -126,11 +147,11 @@ class Page {
       );
     };
     onChange(({ action, kind, id, project }) => {
-      const watched = action === "reset" || kinds === "*" || kinds.includes(kind);
+      const erases = action === "deleted" || action === "reset";
+      const watched = kinds === "*" || kinds.includes(kind);
       const elsewhere = this.project && project && project !== this.project && id !== this.id;
-      if (!watched || elsewhere) return;
-      if (action === "deleted" || action === "reset" || !waiting.length)
-        waiting.push({ action, id });
+      if (!erases && (!watched || elsewhere)) return;
+      waiting = { mayBeErased: erases || Boolean(waiting?.mayBeErased) };
       flush();
     }, this.signal);
     document.addEventListener("visibilitychange", flush, { signal: this.signal });

@@ -5,23 +5,15 @@ import { fill, h } from "./dom.js";
 import { dateTime } from "./format.js";
 import { live } from "./live.js";
 import { go, link } from "./router.js";
-import { emptyState, NOTHING_CAPTURED } from "./states.js";
+import { emptyState, nothingCaptured } from "./states.js";
 
 const IN_PICKER = 100;
 
-export const AGENTS = {
-  "claude-code": "Claude Code",
-  codex: "Codex",
-  gemini: "Gemini CLI",
-  cursor: "Cursor",
-  antigravity: "Antigravity",
-};
-
-export const agentName = (source) => (Object.hasOwn(AGENTS, source) ? AGENTS[source] : source);
-
 /** `summary` is the summary record once there is one, and before that the client's own title. */
-export function sessionTitle({ summary, firstPrompt, id }) {
-  return (typeof summary === "string" ? summary : summary?.title) || firstPrompt || id;
+export function sessionTitle({ summary, firstPrompt }) {
+  return (
+    (typeof summary === "string" ? summary : summary?.title) || firstPrompt || "Untitled session"
+  );
 }
 
 /** A view of the session in the URL, or else the newest: `render(page, id, picker)`. */
@@ -47,7 +39,7 @@ export function withSession(page, view, render) {
     if (id) return render(part, id, picker);
     // The URL must keep leading to this session once a newer one begins.
     if (sessionId) go(page.link(sessionId), { replace: true });
-    return emptyState(NOTHING_CAPTURED);
+    return emptyState(nothingCaptured());
   }
 
   const element = live(page, { load, render: show, watch: ["session"] });

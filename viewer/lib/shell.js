@@ -1,42 +1,56 @@
-// The frame around every view: navigation, the project switcher and the stream's state.
+// The frame around every view: navigation, the project switcher and the connection's state.
 
-import { api, tenant } from "./api.js";
+import { about, namedTenant } from "./about.js";
+import { lockEveryTab } from "./api.js";
 import { fill, h, svg } from "./dom.js";
+import { clock } from "./format.js";
 import { showShortcuts } from "./keyboard.js";
-import { button } from "./parts.js";
-import { currentRoute, go, link, onRoute, pageFor, views } from "./router.js";
+import { drawNavigation, nav, sectionTitle, stopCounting, tabBar } from "./navigation.js";
+import { badge, button } from "./parts.js";
+import { onProjects, projectNames } from "./projects.js";
+import { closePage, currentRoute, go, link, onRoute, pageFor, views } from "./router.js";
 import { emptyState } from "./states.js";
 import { keep, recall } from "./storage.js";
-import { onChange, onConnection } from "./stream.js";
+import { onConnection } from "./stream.js";
 
-const GROUPS = ["Overview", "History", "Knowledge", "Work", "Inspect"];
 const THEMES = ["system", "light", "dark"];
+const CONNECTIONS = {
+  live: ["Live", "ok"],
+  reconnecting: ["Reconnecting", "warn"],
+  down: ["Not answering", "bad"],
+};
 const UNKNOWN_VIEW = {
   title: "Not found",
   render: () => emptyState({ title: "There is no such view", hint: "Choose one from the menu." }),
 };
 
-const nav = h("nav.nav", { "aria-label": "Views" });
 const switcher = h("select", { id: "project", "aria-label": "Project", onchange: switchProject });
-const connection = h("span.connection", { role: "status" }, "Connecting");
+const connection = h("span.connection", { role: "status" });
+const outage = h(".outage", { role: "status" });
 const title = h(".title");
 const main = h("main", { tabindex: -1 });
 const shell = h(".shell");
-let projects = [];
-let askedAbout = new Set();
 
-export function showShell(app, known) {
-  projects = known.map(({ name }) => name);
+export function showShell(app) {
   const menu = button("Menu", () => shell.classList.toggle("menu-open"), { tone: "menu" });
   const skip = button("Skip to content", () => main.focus(), { tone: "skip" });
-  const sidebar = h("aside.sidebar", logo(), tenant && h(".tenant", `Tenant: ${tenant}`), nav);
-  sidebar.append(settings());
+  const sidebar = h("aside.sidebar", logo(), nav, settings());
+  const marks = [
+    badge(namedTenant() && `Tenant ${about.tenant}`),
+    badge(about.readOnly && "Read-only", "warn"),
+  ];
+  const top = h("header.topbar", menu, title, h(".access", marks), connection, switcher);
   sidebar.onclick = (event) => event.target.closest("a") && shell.classList.remove("menu-open");
-  fill(
-    app,
-    fill(shell, skip, sidebar, h("header.topbar", menu, title, connection, switcher), main),
-  );
+  Object.assign(connection, { textContent: "Connecting", className: "connection" });
+  fill(app, fill(shell, skip, sidebar, top, outage, main));
   show(currentRoute());
+}
+
+/** Leave nothing stored on the page. */
+export function hideShell() {
+  closePage();
+  stopCounting();
+  [main, switcher, document.getElementById("toasts")].forEach((element) => fill(element));
 }
 
 export function logo() {
@@ -61,55 +75,33 @@ function settings() {
     applyTheme();
     theme.textContent = label();
   });
-  const lock = () => {
-    keep("secret", null);
-    location.reload();
-  };
   return h(
     ".settings",
     theme,
     button("Keys", showShortcuts),
-    recall("secret") && button("Lock", lock),
+    recall("secret") && button("Lock", lockEveryTab),
   );
 }
 
 function show(route) {
   const view = views.get(route.view) ?? UNKNOWN_VIEW;
   const page = pageFor(route);
-  if (!page) return;
-  const top = views.get(view.under) ?? view;
-  const tabs = [top, ...sorted((each) => each.under && each.under === top.name)];
-  const anchor = (each, current) =>
-    h("a", { href: link(each.name), "aria-current": each === current && "page" }, each.title);
-  const group = (name) => {
-    const members = sorted((each) => each.group === name).map((each) => anchor(each, top));
-    return members.length > 0 && [name !== GROUPS[0] && h("h2", name), members];
-  };
+  const tabs = tabBar(view, route.id);
+  if (!page) return main.querySelector(":scope > .tabs")?.replaceWith(tabs);
   const hadFocus = nav.contains(document.activeElement);
   document.title = `${view.title} · agentmemory`;
-  fill(nav, GROUPS.map(group));
-  fill(title, h("h1", top.title), h("p", view.about));
+  drawNavigation(view, page.project);
+  fill(title, h("h1", sectionTitle(view)), h("p", { title: view.about }, view.about));
   drawSwitcher();
   main.dataset.view = route.view;
-  const tabBar =
-    tabs.length > 1 &&
-    h(
-      "nav.tabs",
-      { "aria-label": top.title },
-      tabs.map((each) => anchor(each, view)),
-    );
-  fill(main, tabBar, view.render(page));
+  fill(main, tabs, view.render(page));
   main.scrollTop = 0;
   if (hadFocus) main.focus();
 }
 
-function sorted(test) {
-  return [...views.values()].filter(test).sort((a, b) => a.order - b.order);
-}
-
 function drawSwitcher() {
   const chosen = currentRoute().params.project ?? "";
-  const names = [...new Set(["", ...projects, chosen])];
+  const names = [...new Set(["", ...projectNames(), chosen])];
   const option = (name) => h("option", { value: name }, name || "All projects");
   fill(switcher, names.map(option)).value = chosen;
 }
@@ -118,28 +110,18 @@ function switchProject() {
   const { view, params } = currentRoute();
   const target = views.has(view) && view !== "record" ? view : "dashboard";
   go(link(target, null, { q: params.q, project: switcher.value }));
-}
-
-async function reloadProjects() {
-  try {
-    const names = (await api.get("/projects")).projects.map(({ name }) => name);
-    if (String([...names].sort()) === String([...projects].sort())) return;
-    projects = names;
-    drawSwitcher();
-  } catch {
-    askedAbout = new Set(); // The view reports the failure; the next change asks again.
-  }
+  main.focus(); // Or the next key would choose another project.
 }
 
 onRoute((route) => shell.isConnected && show(route));
+onProjects(drawSwitcher);
 
-onChange(({ action, kind, project }) => {
-  const isNew = project && !projects.includes(project) && !askedAbout.has(project);
-  if (isNew) askedAbout.add(project);
-  if (isNew || kind === "project" || action === "reset") reloadProjects();
-});
-
-onConnection((isLive) => {
-  connection.textContent = isLive ? "Live" : "Reconnecting";
-  connection.className = `connection ${isLive ? "ok" : "warn"}`;
+onConnection((state) => {
+  const [label, tone] = CONNECTIONS[state];
+  const isDown = state === "down";
+  Object.assign(connection, { textContent: label, className: `connection ${tone}` });
+  if (isDown === shell.classList.contains("down")) return;
+  shell.classList.toggle("down", isDown);
+  const since = clock(new Date());
+  fill(outage, isDown && `The server has not answered since ${since}. This is the last it said.`);
 });

@@ -1,11 +1,11 @@
 import { api } from "./api.js";
-import { field } from "./dialogs.js";
 import { fill, h } from "./dom.js";
+import { field } from "./forms.js";
 import { notice } from "./parts.js";
 import { logo } from "./shell.js";
 import { keep } from "./storage.js";
 
-export function signInForm(onSignedIn) {
+export function signInForm(onSignedIn, { hasForm }) {
   const problem = h("div", { role: "alert" });
 
   async function onsubmit(event) {
@@ -22,7 +22,6 @@ export function signInForm(onSignedIn) {
     }
   }
 
-  keep("secret", null);
   return h(
     "form.locked",
     { onsubmit },
@@ -35,6 +34,7 @@ export function signInForm(onSignedIn) {
       autocomplete: "current-password",
     }),
     h("label.inline", h("input", { type: "checkbox", name: "lasting" }), "Remember on this device"),
+    hasForm && notice("accent", "What you were typing is kept, and comes back once you unlock."),
     problem,
     h("button.primary", "Unlock"),
   );

@@ -5,6 +5,7 @@ import { diff, patch } from "./diff.js";
 import { h } from "./dom.js";
 import { clock, dateTime, words } from "./format.js";
 import { live } from "./live.js";
+import { lookUp } from "./names.js";
 import { badge, codeBlock, disclosure, prose } from "./parts.js";
 import { forgetButton } from "./records.js";
 import { link } from "./router.js";
@@ -23,9 +24,11 @@ export const STEP_TYPES = {
   other: "Other",
 };
 
-export function stepBadge({ type }) {
-  const label = Object.hasOwn(STEP_TYPES, type) ? STEP_TYPES[type] : words(type);
+export const STEP_GONE =
+  "The step that this link leads to was forgotten. Here is the rest of its session.";
 
+export function stepBadge({ type }) {
+  const label = lookUp(STEP_TYPES, type) ?? words(type);
   return badge(label, { error: "bad", conversation: "accent" }[type]);
 }
 
@@ -51,12 +54,16 @@ export function stepRow(page, step, { open = false } = {}) {
   return row;
 }
 
-export function stepButtons(page, { observation, position }, options = { closes: false }) {
-  const replay = link("replay", observation.sessionId, { step: position + 1 });
+export function stepButtons(page, { observation }, options = { closes: false }) {
+  const replay = link("replay", observation.sessionId, { at: observation.id });
   return h(
     ".buttons.step-buttons",
     h("a.button", { href: replay }, "Replay from here"),
-    forgetButton(page, { ids: [observation.id] }, { what: "this observation", ...options }),
+    forgetButton(
+      page,
+      { ids: [observation.id] },
+      { what: "this step", name: observation.title, ...options },
+    ),
   );
 }
 

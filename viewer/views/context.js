@@ -1,29 +1,37 @@
-import { api, oneProject } from "../lib/api.js";
+import { about } from "../lib/about.js";
+import { api } from "../lib/api.js";
 import { toolbar } from "../lib/browse.js";
 import { h } from "../lib/dom.js";
 import { momentBox, numberBox } from "../lib/filters.js";
-import { number } from "../lib/format.js";
+import { count, number } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { badge, codeBlock, copyButton, heading, meter, recordLink, section } from "../lib/parts.js";
-import { registerView } from "../lib/router.js";
-import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { citedLink, noteText, withoutIds } from "../lib/note.js";
+import { badge, copyButton, heading, meter, notice, section } from "../lib/parts.js";
+import { oneProject } from "../lib/projects.js";
+import { link, registerView } from "../lib/router.js";
+import { emptyState, nothingCaptured } from "../lib/states.js";
 
-// What the hook may print at the start of a session, whatever the budget.
-const HOOK_OUTPUT_LIMIT = 9900;
+const NOT_GIVEN =
+  "No session is given this, since AGENTMEMORY_INJECT_CONTEXT is off. An agent can still ask for it.";
 const REASONS = { budget: "no room", repeat: "repeat" };
 
 registerView({
   name: "context",
-  title: "Context",
-  about: "Exactly what the next session will be told.",
-  group: "Inspect",
-  order: 10,
+  title: "Next briefing",
+  about: "The note that a session starting now would open with, and what did not fit.",
+  group: "helping",
+  order: 30,
+  icon: "M4 2h5.5L12 4.5V14H4zM6.5 8h3M6.5 10.5h3",
   render(page) {
     async function load() {
       const { budget, asOf } = page.params;
       const project = await oneProject(page);
-      const fields = { project, budget, asOf, maxChars: HOOK_OUTPUT_LIMIT };
-      return { project, ...(await api.post("/context", fields)) };
+      const fields = { project, budget, asOf, maxChars: about.contextLimit };
+      const [note, handoffs] = await Promise.all([
+        api.post("/context", fields),
+        api.get("/working-memory", { project, waiting: true, limit: 0 }),
+      ]);
+      return { project, ...note, waiting: asOf ? 0 : handoffs.total, isTrial: Boolean(budget) };
     }
     // A running session rewrites this text with every step.
     const waits = ({ context }) =>
@@ -33,14 +41,26 @@ registerView({
     const limits = { min: 1, max: 1_000_000, placeholder: "default" };
     return [
       toolbar([numberBox(page, "budget", "Token budget", limits), momentBox(page)]),
-      h(".sheet", preview),
+      h(".sheet", !about.injectsContext && notice("warn", NOT_GIVEN), preview),
     ];
   },
 });
 
-function contextPreview({ project, context, tokens, budget, included, omitted, notLoaded }) {
+function contextPreview(note) {
+  const { project, context, tokens, budget, included, omitted, notLoaded, waiting } = note;
+  const handoffs =
+    waiting > 0 &&
+    notice(
+      "accent",
+      h(
+        "a",
+        { href: link("handoffs", null, { waiting: true }) },
+        count(waiting, "waiting handoff"),
+      ),
+      " will be added for the agent named.",
+    );
   if (!included.length && !omitted.length) {
-    return emptyState({ ...NOTHING_CAPTURED, title: "The next session will be told nothing" });
+    return [handoffs, emptyState(nothingCaptured("There is nothing to tell yet"))];
   }
   const sections = [...new Set(included.map((item) => item.section))];
   const older = Object.entries(notLoaded).map(([name, amount]) =>
@@ -55,10 +75,13 @@ function contextPreview({ project, context, tokens, budget, included, omitted, n
         heading(project ?? "Every project", [
           meter(tokens / budget),
           `${number(tokens)} of ${number(budget)} tokens`,
+          `${number(context.length)} of the ${number(about.contextLimit)} characters that a hook can pass on`,
         ]),
         copyButton(context),
       ),
-      codeBlock(context) || emptyState({ title: "Nothing fits this budget" }),
+      note.isTrial && notice(null, "This budget is only a trial. TOKEN_BUDGET sets the real one."),
+      handoffs,
+      context ? noteText(context) : emptyState({ title: "Nothing fits this budget" }),
     ),
     h(
       "aside.account",
@@ -76,9 +99,10 @@ function contextPreview({ project, context, tokens, budget, included, omitted, n
 }
 
 function accountLine({ id, title, tokens, cut, reason }) {
+  const text = withoutIds(title).replace(/^- |`/g, "");
   return h(
     ".row-top",
-    h("span.row-title", { title }, recordLink(id, title.replace(/^- /, ""))),
+    h("span.row-title", { title }, h("a", { href: citedLink(id) }, text)),
     cut && badge("shortened"),
     reason && badge(REASONS[reason] ?? reason, "warn"),
     tokens > 0 && h("span.row-aside", { title: "tokens" }, number(tokens)),

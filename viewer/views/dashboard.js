@@ -1,15 +1,17 @@
 import { activityChart } from "../lib/activity-chart.js";
-import { api } from "../lib/api.js";
+import { api, unlessGone } from "../lib/api.js";
 import { listRow } from "../lib/browse.js";
 import { h } from "../lib/dom.js";
 import { ago, bytes, count, number } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { live } from "../lib/live.js";
+import { agentName } from "../lib/names.js";
 import { notice, withCode } from "../lib/parts.js";
+import { loadRecord } from "../lib/records.js";
 import { link, registerView } from "../lib/router.js";
-import { agentName } from "../lib/sessions.js";
-import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { emptyState, nothingCaptured } from "../lib/states.js";
 import { stepBadge } from "../lib/steps.js";
+import { followedBadge } from "./told.js";
 import { worthCard } from "./worth.js";
 
 const HEALTH_POLL_MS = 10_000;
@@ -18,17 +20,20 @@ const FEED_ROWS = 12;
 const FIX_ROWS = 5;
 const COUNTED = [
   ["session", "Sessions", "sessions"],
-  ["observation", "Observations", "timeline"],
+  ["observation", "Steps", "timeline"],
   ["memory", "Memories", "memories"],
   ["lesson", "Lessons", "lessons"],
-  ["fix", "Known fixes", "fixes"],
+  ["fix", "Cures", "fixes"],
   ["action", "Actions", "actions"],
 ];
 
 registerView({
   name: "dashboard",
-  title: "Dashboard",
-  group: "Overview",
+  title: "Overview",
+  about: "Whether memory is working, and what came of it.",
+  group: "helping",
+  order: 10,
+  icon: "M2.5 2.5h4.5v6H2.5zM9 2.5h4.5v3.5H9zM9 8h4.5v5.5H9zM2.5 10.5h4.5v3H2.5z",
   render(page) {
     async function load() {
       const fields = { project: page.project, utcOffset: -new Date().getTimezoneOffset() };
@@ -42,7 +47,7 @@ registerView({
       h(
         ".feeds",
         h("section.card", h("h2", "Live feed"), feed(page)),
-        h("section.card", h("h2", "Known fixes offered"), offeredFixes(page)),
+        h("section.card", h("h2", "Cures offered"), offeredFixes(page)),
       ),
     );
   },
@@ -80,7 +85,7 @@ function summary({ health, counts, agents, activity }) {
     h(
       "section.card.activity",
       COUNTED.some(([kind]) => counts[kind]) && h(".figures", COUNTED.map(figure)),
-      counts.observation ? activityChart(activity) : h(".first-run", emptyState(NOTHING_CAPTURED)),
+      counts.observation ? activityChart(activity) : h(".first-run", emptyState(nothingCaptured())),
     ),
   ];
 }
@@ -145,7 +150,7 @@ function backup({ configured, target, lastBackupAt, pendingWrites, lastError }, 
   if (!lastBackupAt) {
     return configured
       ? status("Backup", "warn", "None yet", size)
-      : status("Backup", null, "Not set up", size, " See ", h("code", "agentmemory backup"), ".");
+      : status("Backup", null, "Not set up", size, " Set AGENTMEMORY_BACKUP_DIR to keep copies.");
   }
   return status(
     "Backup",
@@ -202,14 +207,15 @@ function offeredFixes(page) {
       return { items: await Promise.all(injections.map(withFix)), hasMore: false };
     },
     flows: () => !list.matches(":hover, :focus-within"),
-    draw: ({ fix, createdAt, sessionId }) =>
+    draw: ({ fix, ...note }) =>
       listRow(
         {
-          title: fix?.action ?? "A fix that was deleted since",
+          title: fix?.action ?? "A cure that was deleted since",
           text: fix?.error,
-          aside: ago(createdAt),
+          meta: [followedBadge(note)],
+          aside: ago(note.createdAt),
         },
-        { href: link("sessions", sessionId, { tab: "told" }) },
+        { href: link("told", note.id, { moment: "failure" }) },
       ),
     empty: {
       title: "None lately",
@@ -221,6 +227,5 @@ function offeredFixes(page) {
 
 async function withFix(injection) {
   const [id] = injection.recordIds;
-  const gone = (error) => (error.status === 404 ? null : Promise.reject(error));
-  return { ...injection, fix: id && (await api.get("/record", { id }).catch(gone))?.record };
+  return { ...injection, fix: id && (await unlessGone(loadRecord(id))) };
 }

@@ -1,13 +1,17 @@
 import { api } from "../lib/api.js";
-import { h, svg } from "../lib/dom.js";
+import { fill, h, svg } from "../lib/dom.js";
+import { searchBox } from "../lib/filters.js";
 import { ago, count, day } from "../lib/format.js";
 import { live } from "../lib/live.js";
+import { kindName } from "../lib/names.js";
 import { panZoom } from "../lib/pan-zoom.js";
-import { badge, bullets, heading, recordLink, section } from "../lib/parts.js";
+import { badge, bullets, heading, section } from "../lib/parts.js";
 import { link, registerView } from "../lib/router.js";
 import { emptyState } from "../lib/states.js";
+import { recordLink } from "../lib/titles.js";
 
 const MOST_DRAWN = 25;
+const MOST_LISTED = 500;
 const ROW_HEIGHT = 44;
 const HALF_WIDTH = 200;
 const LONGEST_LABEL = 24;
@@ -17,29 +21,26 @@ registerView({
   name: "entities",
   title: "Entities",
   about: "The files, symbols, packages and topics that memories and facts name.",
-  group: "Knowledge",
+  under: "memories",
   order: 50,
   whole: true,
   render(page) {
     const { id: entity, project } = page;
-    let drawn = null;
     async function load() {
       const [graph, brief] = await Promise.all([
-        api.get("/graph/entities", { entity, project, limit: MOST_DRAWN }),
+        api.get("/graph/entities", { entity, project, limit: MOST_LISTED }),
         entity && api.get("/brief", { entity, project }),
       ]);
       return { graph, brief };
     }
-    function render({ graph, brief }) {
-      drawn?.close();
-      drawn = page.part();
+    function render({ graph, brief }, drawn) {
       if (!graph.total && !brief) {
         return emptyState({
           title: "No entities yet",
           hint: "They come from facts, and from memories that name a file, a symbol, a package or a [[topic]].",
         });
       }
-      const panel = brief ? briefPanel(brief) : overviewPanel(graph);
+      const panel = brief ? briefPanel(brief, graph) : overviewPanel(drawn, graph);
       return h(".graph", entityMap(drawn, graph, brief?.entity), h("aside.folder.brief", panel));
     }
     const watch = ["memory", "fact", "extraction", "semantic", "procedural", "insight"];
@@ -51,7 +52,11 @@ registerView({
 
 const entityLink = ({ name }) => h("a", { href: link("entities", name) }, name);
 
-function entityMap(page, { nodes, edges, total }, centre) {
+function entityMap(page, graph, centre) {
+  const { total } = graph;
+  const nodes = graph.nodes.slice(0, MOST_DRAWN);
+  const isDrawn = (id) => nodes.some((node) => node.id === id);
+  const edges = graph.edges.filter(({ source, target }) => isDrawn(source) && isDrawn(target));
   const places = centre ? aroundFirst(nodes) : onEllipse(linkedTogether(nodes, edges));
   const layer = svg(
     "g",
@@ -63,12 +68,16 @@ function entityMap(page, { nodes, edges, total }, centre) {
   return h(
     ".map",
     canvas,
-    h("nav.trail", h("a", { href: link("entities") }, "All"), centre && entityLink(centre)),
+    h(
+      "nav.trail",
+      h("a", { href: link("entities"), class: centre && "closes" }, "All"),
+      centre && entityLink(centre),
+    ),
     h(
       ".legend",
       h("span.legend-branch", "stated relation"),
       h("span.legend-shared", MENTIONED_WITH),
-      total > nodes.length && h("span", `${count(total - nodes.length, "other")} not drawn`),
+      total > nodes.length && h("span", `${count(total - nodes.length, "other")} only in the list`),
     ),
     panZoom(page, canvas, layer),
   );
@@ -141,24 +150,54 @@ function clipped(text) {
   return text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
 }
 
-function overviewPanel({ nodes, total }) {
+function overviewPanel(page, { nodes, total }) {
+  const list = h("div");
   const line = (node) => [entityLink(node), h("span.muted", ` ${node.type}, ${node.records}`)];
-  return [heading("Most mentioned", [count(total, "entity")]), bullets(nodes.map(line))];
+  function show() {
+    const wanted = page.params.q?.trim() ?? "";
+    const fits = ({ name }) => name.toLowerCase().includes(wanted.toLowerCase());
+    fill(
+      list,
+      bullets(nodes.filter(fits).map(line)) || h("p.muted", "None in this list matches."),
+      total > nodes.length &&
+        h(
+          "p.muted",
+          `The list ends at ${nodes.length}. `,
+          wanted && ["Look up ", entityLink({ name: wanted })],
+        ),
+    );
+  }
+  page.onRoute(show);
+  show();
+  return [
+    heading("Most mentioned", [count(total, "entity")]),
+    searchBox(page, "Find an entity"),
+    list,
+  ];
 }
 
-function briefPanel({ entity, facts, history, backlinks, totalBacklinks, related, edits }) {
+function briefPanel({ entity, facts, history, backlinks, totalBacklinks, edits }, graph) {
   const fact = ({ id, subject, predicate, object, validFrom, validTo }) => [
     recordLink(id, `${subject} ${predicate} ${object}`),
     h("span.muted", validTo ? ` ${day(validFrom)} to ${day(validTo)}` : ` since ${day(validFrom)}`),
   ];
-  const backlink = ({ id, kind, text }) => [text, " ", recordLink(id, kind)];
+  const backlink = ({ id, kind, text }) => [text, " ", recordLink(id, kindName(kind))];
   const edit = ({ id, title, timestamp }) => [recordLink(id, title), " ", ago(timestamp)];
   return [
     heading(entity.name, [badge(entity.type), count(totalBacklinks, "mention")]),
     section("Facts", bullets(facts.map(fact))),
     section("At other times", bullets(history.map(fact))),
-    section("Mentioned in", bullets(backlinks.map(backlink))),
-    section("Linked to", bullets(related.map(entityLink))),
+    section(
+      "Mentioned in",
+      bullets(backlinks.map(backlink)),
+      totalBacklinks > backlinks.length &&
+        h(
+          "a",
+          { href: link("memories", null, { q: entity.name }) },
+          `${totalBacklinks - backlinks.length} more: search for them`,
+        ),
+    ),
+    section("Linked to", bullets(graph.nodes.slice(1).map(entityLink))),
     section("Latest edits", bullets(edits.map(edit))),
   ];
 }

@@ -1,148 +1,183 @@
+import { cli } from "../lib/about.js";
 import { api } from "../lib/api.js";
 import { toolbar } from "../lib/browse.js";
-import { field, openDialog } from "../lib/dialogs.js";
+import { openDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { momentBox, searchBox } from "../lib/filters.js";
-import { count, dateTime, day } from "../lib/format.js";
+import { clock, count, number } from "../lib/format.js";
+import { createDialog, fieldsOf } from "../lib/forms.js";
 import { live } from "../lib/live.js";
-import { button, notice, properties } from "../lib/parts.js";
-import { link, registerView } from "../lib/router.js";
+import { badge, notice, section, table } from "../lib/parts.js";
+import { placeOf } from "../lib/projects.js";
+import { forgetButton } from "../lib/records.js";
+import { registerView } from "../lib/router.js";
 import { emptyState } from "../lib/states.js";
+import { formButton, offerUndo, writeButton } from "../lib/writes.js";
+import { factChart, holdsAt } from "./fact-chart.js";
 
-const DAY = 24 * 3600 * 1000;
-const MOST_SHOWN = 500;
-const TICKS = 5;
-// Room past the last moment, so that a value which began just now still shows its name.
-const MARGIN = 0.15;
+const MOST_LOADED = 5000;
+const MOST_SHOWN = 300;
+const VALUE = {
+  object: { label: "Value", required: true, placeholder: "9090" },
+  validFrom: { label: "True since", type: "datetime-local", hint: "optional" },
+};
 
 registerView({
   name: "facts",
   title: "Facts",
   about: "What was true when. A new value closes the one before.",
-  group: "Knowledge",
+  under: "memories",
   order: 40,
   kinds: ["fact"],
   locate: (fact) => [null, { subject: fact.subject }],
   render(page) {
-    async function load() {
-      const { project, subject, knownAt, asOf } = page.params;
-      const query = { project, subject, knownAt, history: true, limit: MOST_SHOWN };
-      return { asOf: asOf ?? knownAt, ...(await api.get("/facts", query)) };
-    }
-    const chart = live(page, { load, render: (data) => factChart(page, data), watch: ["fact"] });
-    page.onRoute(() => chart.reload());
+    const load = () => loadFacts(page.params);
+    const shown = live(page, { load, render: (found) => factPage(page, found), watch: ["fact"] });
+    page.onRoute(() => shown.reload());
     const filters = [
-      searchBox(page, "Subject, by its whole name", "subject"),
+      searchBox(page, "Search facts", "subject"),
       momentBox(page),
       momentBox(page, "knownAt", "As known at"),
     ];
-    const add = button("New fact", () => addFact(page), { tone: "primary" });
-    return [toolbar(filters, [add]), h(".sheet", chart)];
+    const add = formButton("New fact", () => addFact(page), { tone: "primary" });
+    return [toolbar(filters, [add]), h(".sheet", shown)];
   },
 });
 
-function factChart(page, { facts, total, asOf }) {
+const statement = ({ subject, predicate, object }) => `${subject} ${predicate} ${object}`;
+
+async function loadFacts({ project, subject = "", knownAt, asOf, from, to }) {
+  const query = { project, knownAt, history: true, limit: MOST_LOADED };
+  let { facts, total } = await api.get("/facts", query);
+  const isCut = total > facts.length;
+  // The server finds a subject among any number of facts, but only by its whole name.
+  if (isCut && subject) ({ facts, total } = await api.get("/facts", { ...query, subject }));
+  const parts = subject.toLowerCase().split(/\s+/);
+  facts = facts.filter((fact) =>
+    parts.every((part) => statement(fact).toLowerCase().includes(part)),
+  );
+  return {
+    facts: facts.slice(-MOST_SHOWN),
+    found: facts.length,
+    isCut,
+    asOf: asOf ?? knownAt,
+    from,
+    to,
+  };
+}
+
+function factPage(page, { facts, found, isCut, asOf, from, to }) {
+  const cut = [
+    isCut &&
+      notice(
+        "warn",
+        `With over ${number(MOST_LOADED)} periods, only a subject's whole name finds them all.`,
+      ),
+    found > facts.length &&
+      notice(
+        "warn",
+        `These are the latest ${facts.length} of ${number(found)}. Search to see others.`,
+      ),
+  ];
   if (!facts.length) {
-    return emptyState({
+    const none = emptyState({
       title: page.params.subject || page.params.knownAt ? "No facts match" : "No facts yet",
       hint: "Agents record values that change, such as a port, an owner or a version.",
-      commands: ["agentmemory facts add staging port 9090"],
+      commands: [cli("facts add staging port 9090")],
     });
+    return [cut, none];
   }
   const moment = Date.parse(asOf) || Date.now();
-  const times = facts.flatMap((fact) => [fact.validFrom, fact.validTo ?? fact.validFrom]);
-  const last = Math.max(moment, ...times.map(Date.parse));
-  const start = Math.min(last - TICKS * DAY, moment, ...times.map(Date.parse));
-  const span = (last - start) * (1 + MARGIN);
-  const at = (time) => `${(100 * (time - start)) / span}%`;
-
-  function bar(fact) {
-    const [from, to] = [Date.parse(fact.validFrom), Date.parse(fact.validTo) || start + span];
-    return button(fact.object, () => showFact(page, fact), {
-      tone: `period${from <= moment && moment < to ? " holds" : ""}`,
-      title: `${fact.object}: ${period(fact)}`,
-      style: { left: at(from), width: at(start + to - from) },
-    });
-  }
-  function row(periods) {
-    const [{ subject, predicate, project }] = periods;
-    const place = !page.project && project && h("span.muted", ` ${project}`);
-    return h(
-      ".fact-row",
-      h(".fact-name", h("a", { href: link("entities", subject) }, subject), ` ${predicate}`, place),
-      h(".fact-track", h(".fact-moment", { style: { left: at(moment) } }), periods.map(bar)),
-    );
-  }
-  const ticks = Array.from({ length: TICKS }, (_, step) => start + (span * step) / TICKS);
-  const tick = (time) => h("span", { style: { left: at(time) } }, day(time));
+  const row = (fact) => [
+    [
+      `${fact.subject} ${fact.predicate} `,
+      h("strong", fact.object),
+      " ",
+      holdsAt(fact, moment) && badge(asOf ? "held then" : "holds", "accent"),
+    ],
+    clock(fact.validFrom),
+    fact.validTo && clock(fact.validTo),
+    [placeOf(fact), fact.source && h("p.muted", fact.source)],
+    !page.params.knownAt && factButtons(page, fact),
+  ];
   return [
-    total > facts.length &&
-      notice("warn", `These are the oldest ${facts.length} of ${total}. Choose a subject.`),
-    h(
-      ".fact-chart",
-      h(".fact-row", h("div"), h(".fact-track.axis", ticks.map(tick))),
-      rowsOf(facts).map(row),
-    ),
-    h(
-      "p.muted",
-      `${count(total, "period")}. Filled ones hold at the line: ${asOf ? dateTime(asOf) : "now"}.`,
+    cut,
+    factChart(page, facts, { moment, asOf, from, to }),
+    section(
+      count(facts.length, "period"),
+      table(["Fact", "From", "Until", "In", ""], facts.toReversed().map(row)),
     ),
   ];
 }
 
-/** One row for each subject and predicate, or for each value where several hold at once. */
-function rowsOf(facts) {
-  const rows = new Map();
-  const nameOf = (fact) =>
-    JSON.stringify([fact.subject, fact.predicate, fact.project, fact.agentId]).toLowerCase();
-  const many = new Set(facts.filter((fact) => fact.many).map(nameOf));
-  // A value that was corrected as soon as it was stated never held.
-  for (const fact of facts.filter((each) => each.validTo !== each.validFrom)) {
-    const key = nameOf(fact) + (many.has(nameOf(fact)) ? fact.object : "");
-    rows.set(key, [...(rows.get(key) ?? []), fact]);
-  }
-  return [...rows.keys()].sort().map((key) => rows.get(key));
-}
-
-function period({ validFrom, validTo }) {
-  return validTo
-    ? `${dateTime(validFrom)} until ${dateTime(validTo)}`
-    : `since ${dateTime(validFrom)}`;
-}
-
-function showFact(page, fact) {
+function factButtons(page, fact) {
   async function end() {
-    await api.post("/facts/end", { id: fact.id });
-    page.refresh();
+    const [{ validTo }] = (await api.post("/facts/end", { id: fact.id })).facts;
+    // The same value from the moment of its end joins the two periods again.
+    offerUndo(`Ended “${statement(fact)}”.`, () =>
+      state({ ...fact, validFrom: validTo, validTo: fact.validTo }),
+    );
   }
+  return h(
+    ".buttons",
+    fact.current && !fact.many && formButton("Change…", () => changeFact(fact)),
+    fact.current && writeButton("End now", end),
+    forgetButton(
+      page,
+      { ids: [fact.id] },
+      { what: "this fact", name: statement(fact), closes: false },
+    ),
+  );
+}
+
+function state({ subject, predicate, object, project, many, validFrom, validTo }) {
+  const since = validFrom && new Date(validFrom).toISOString();
+  return api.post("/facts", {
+    subject,
+    predicate,
+    object,
+    project,
+    many,
+    validFrom: since,
+    validTo,
+  });
+}
+
+const holding = async ({ subject, predicate, project }) =>
+  (await api.get("/facts", { subject, predicate, project })).facts;
+
+function changeFact(fact) {
   openDialog({
-    title: `${fact.subject} ${fact.predicate} ${fact.object}`,
-    content: properties({
-      Valid: period(fact),
-      Recorded: dateTime(fact.recordedAt),
-      Source: fact.source,
-      Project: fact.project ?? "Every project",
-      Id: h("code", fact.id),
-    }),
-    action: "End now",
-    submit: fact.current && !page.params.knownAt && end,
+    title: `Change ${fact.subject} ${fact.predicate}`,
+    place: placeOf(fact),
+    content: fieldsOf(VALUE, { object: fact.object }),
+    async submit(values, { askFirst }) {
+      const now = (await holding(fact)).find(({ project }) => project === fact.project);
+      if (now && ![fact.object, values.object].includes(now.object))
+        askFirst(now.id, "Save over their change", `Someone has just changed it to ${now.object}.`);
+      await state({ ...fact, validTo: null, ...values });
+    },
   });
 }
 
 function addFact(page) {
-  openDialog({
+  createDialog(page, {
     title: "New fact",
-    content: [
-      field("Subject", "subject", { required: true, placeholder: "staging" }),
-      field("Predicate", "predicate", { required: true, placeholder: "port" }),
-      field("Value", "object", { required: true, placeholder: "9090" }),
-      field("True since", "validFrom", { type: "datetime-local", hint: "optional" }),
-    ],
-    action: "Save",
-    async submit({ validFrom, ...fact }) {
-      const since = validFrom && new Date(validFrom).toISOString();
-      await api.post("/facts", { ...fact, validFrom: since, project: page.project });
-      page.refresh();
+    fields: {
+      subject: { label: "About", required: true, placeholder: "staging", half: true },
+      predicate: { label: "Property", required: true, placeholder: "port", half: true },
+      ...VALUE,
+    },
+    async save(fact, { askFirst }) {
+      const rivals = (await holding(fact)).filter(
+        ({ project, object, many }) => project !== fact.project && object !== fact.object && !many,
+      );
+      if (rivals.length) {
+        const values = rivals.map((each) => `${each.object} in ${each.project ?? "every project"}`);
+        const warning = `It is ${values.join(" and ")}, and that would stay current. To change that value, save to the same project.`;
+        askFirst(warning, "Save beside it", warning);
+      }
+      await state(fact);
     },
   });
 }

@@ -1,22 +1,25 @@
-import { api, oneProject } from "../lib/api.js";
+import { api } from "../lib/api.js";
 import { listRow } from "../lib/browse.js";
 import { fill, h, svg } from "../lib/dom.js";
 import { drawFolders, nameWithin } from "../lib/folder-map.js";
-import { ago, count } from "../lib/format.js";
+import { ago, capitalized, count } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { live } from "../lib/live.js";
+import { kindName } from "../lib/names.js";
 import { panZoom } from "../lib/pan-zoom.js";
 import { badge, chips, disclosure, heading } from "../lib/parts.js";
+import { oneProject } from "../lib/projects.js";
 import { link, registerView } from "../lib/router.js";
-import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { emptyState, nothingCaptured } from "../lib/states.js";
 import { stepBadge } from "../lib/steps.js";
 
 registerView({
   name: "graph",
-  title: "Graph",
+  title: "Files",
   about: "Where the work happened. Choose a folder to go into it.",
-  group: "History",
-  order: 40,
+  group: "happened",
+  order: 20,
+  icon: "M2 4h4l1.5 1.5H14V13H2z",
   whole: true,
   render: (page) => folderView(page, page.id ?? ""),
 });
@@ -27,8 +30,10 @@ function folderView(page, path) {
     return { project, ...(await api.get("/folders", { project, path })) };
   }
   function render(graph, drawn) {
-    if (!graph.total) return emptyState({ ...NOTHING_CAPTURED, title: "No files touched yet" });
-    const urlOf = (folder, file) => link("graph", folder, { project: graph.project, file });
+    if (!graph.total) return emptyState(nothingCaptured("No files touched yet"));
+    // `of` keeps to the project that is drawn, without making it the filter of every view.
+    const of = !page.project && graph.project;
+    const urlOf = (folder, file) => link("graph", folder, { of, file });
     return h(".graph", folderMap(drawn, graph, urlOf), sidePanel(drawn, graph, path, urlOf));
   }
   // Folders trade places as their counts change, so a new drawing waits to be asked for.
@@ -119,7 +124,7 @@ function folderContents(page, graph, path, urlOf) {
 function fileRecords(page, { project }, path, urlOf) {
   const { file } = page.params;
   return [
-    heading(nameWithin(file, path), [h("a", { href: urlOf(path) }, "← Back to the folder")]),
+    heading(nameWithin(file, path), [h("a.closes", { href: urlOf(path) }, "← Back to the folder")]),
     pagedList(page, {
       watch: ["observation", "memory"],
       async load(query) {
@@ -129,9 +134,12 @@ function fileRecords(page, { project }, path, urlOf) {
       draw: (record) =>
         listRow(
           {
-            title: record.title,
+            title: record.title || capitalized(kindName(record.kind)),
+            text: record.sessionTitle && `In: ${record.sessionTitle}`,
             meta: [
-              record.kind === "observation" ? stepBadge(record) : badge(record.kind, "accent"),
+              record.kind === "observation"
+                ? stepBadge(record)
+                : badge(kindName(record.kind), "accent"),
               ago(record.timestamp),
             ],
           },

@@ -1,25 +1,28 @@
 import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
-import { field, openDialog } from "../lib/dialogs.js";
+import { openDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { choice, searchBox } from "../lib/filters.js";
 import { ago } from "../lib/format.js";
+import { createDialog, field } from "../lib/forms.js";
+import { bestOnly } from "../lib/list.js";
 import { live } from "../lib/live.js";
 import {
   badge,
   bullets,
-  button,
   chips,
   heading,
   metaLine,
   notice,
   properties,
   prose,
-  recordLink,
   section,
 } from "../lib/parts.js";
+import { placeIn, placeOf } from "../lib/projects.js";
 import { forgetButton } from "../lib/records.js";
-import { go, registerView } from "../lib/router.js";
+import { registerView } from "../lib/router.js";
+import { recordLink } from "../lib/titles.js";
+import { formButton, writeButton } from "../lib/writes.js";
 
 const TONES = {
   open: "accent",
@@ -36,8 +39,9 @@ registerView({
   name: "investigations",
   title: "Investigations",
   about: "Hunts for a bug's cause. What was ruled out comes back for similar symptoms.",
-  group: "Work",
-  order: 40,
+  group: "underway",
+  order: 30,
+  icon: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.3 10.3L14 14",
   kinds: ["investigation"],
   render: (page) =>
     browse(page, {
@@ -46,26 +50,29 @@ registerView({
         searchBox(page, "Search symptoms and hypotheses"),
         choice(page, "status", "Any status", ["open", "resolved", "abandoned"]),
       ],
-      buttons: [button("New investigation", () => start(page), { tone: "primary" })],
+      buttons: [formButton("New investigation", () => start(page), { tone: "primary" })],
       async load({ q, ...fields }) {
-        const { investigations, total } = await api.get("/debug", { ...fields, query: q });
-        return { items: investigations, total };
+        const { investigations, total, truncated } = await api.get("/debug", {
+          ...fields,
+          query: q,
+        });
+        return { items: investigations, total, note: truncated && bestOnly(total) };
       },
       empty: {
         title: "No investigations yet",
-        hint: "Agents start one with memory_debug when a first fix fails.",
+        hint: "Agents start one when a first fix fails. You can start your own.",
       },
       row: (found) => ({
         title: found.symptom,
         text: found.resolution,
-        meta: [stateBadge(found.status), ruledOut(found), !page.project && found.project],
+        meta: [stateBadge(found.status), ruledOut(found), placeIn(page, found)],
         aside: ago(found.updatedAt),
       }),
       detail: (pane, id) =>
         live(pane, {
           watch: ["investigation"],
           load: () => api.get("/debug/get", { investigationId: id }),
-          render: (found) => investigationDetail(pane, found),
+          render: (found) => investigationDetail(page, found),
         }),
     }),
 });
@@ -77,22 +84,51 @@ function ruledOut({ hypotheses }) {
   return rejected > 0 && `${rejected} ruled out`;
 }
 
-function investigationDetail(page, { investigation: found, related }) {
+/** What someone else decided while the form was open is shown before it is overruled. */
+async function takeStep(verb, fields, { askFirst }) {
+  const { investigationId } = fields;
+  const { investigation } = await api.get("/debug/get", { investigationId });
+  if (investigation.status !== "open") {
+    const { status, resolution } = investigation;
+    askFirst(
+      investigation.endedAt,
+      "Reopen it and save",
+      `It was ${status} meanwhile: ${resolution}`,
+    );
+    await api.post("/debug/reopen", { investigationId });
+  }
+  try {
+    await api.post(`/debug/${verb}`, { ...fields, onlyIfTesting: true });
+  } catch (error) {
+    if (!error.body?.hypothesis) throw error;
+    const { status, reason, decidedAt } = error.body.hypothesis;
+    askFirst(
+      decidedAt,
+      "Overrule that",
+      `Someone ${status} this meanwhile${reason ? `: ${reason}` : "."}`,
+    );
+    await api.post(`/debug/${verb}`, fields);
+  }
+}
+
+function investigationDetail(page, { investigation: found, related, ruledOutBefore }) {
   const isOpen = found.status === "open";
   /** A button that asks for `content` and posts it to /debug/<verb>. */
   const step = (label, verb, content, fields) =>
     isOpen &&
-    button(`${label}…`, () =>
+    formButton(`${label}…`, () => {
+      page.stayOn(found.id);
+      const about = found.hypotheses.find(({ id }) => id === fields?.hypothesisId);
       openDialog({
         title: label,
-        content: content(),
-        action: "Save",
-        async submit(values) {
-          await api.post(`/debug/${verb}`, { investigationId: found.id, ...fields, ...values });
-          page.refresh();
-        },
-      }),
-    );
+        place: placeOf(found),
+        content: [h("blockquote", about?.text ?? found.symptom), content()],
+        submit: (values, form) =>
+          takeStep(verb, { investigationId: found.id, ...fields, ...values }, form),
+      });
+    });
+  const reopen = (label, fields) =>
+    writeButton(label, () => api.post("/debug/reopen", { investigationId: found.id, ...fields }));
   const textField = (label, name) => field(label, name, { rows: 3, required: true });
   const evidenceOn = (id) =>
     bullets(
@@ -114,8 +150,9 @@ function investigationDetail(page, { investigation: found, related }) {
       metaLine([id, stateBadge(status)]),
       prose(text),
       reason && h("p.muted", reason),
+      (ruledOutBefore[id] ?? []).map(deadEnd),
       evidenceOn(id),
-      isOpen && status === "testing" && h(".buttons", buttons),
+      isOpen && h(".buttons", status === "testing" ? buttons : reopen("Test again", about)),
     );
   }
 
@@ -126,11 +163,16 @@ function investigationDetail(page, { investigation: found, related }) {
   return [
     heading(
       found.symptom,
-      [stateBadge(found.status), found.project],
+      [stateBadge(found.status), placeOf(found)],
       [
         step("Add hypothesis", "hypothesis", () => textField("Suspected cause", "text")),
         step("End", "end", ending),
-        forgetButton(page, { ids: [found.id] }, { what: "this investigation" }),
+        !isOpen && reopen("Reopen"),
+        forgetButton(
+          page,
+          { ids: [found.id] },
+          { what: "this investigation", name: found.symptom },
+        ),
       ],
     ),
     isOpen &&
@@ -152,6 +194,10 @@ function investigationDetail(page, { investigation: found, related }) {
   ];
 }
 
+function deadEnd({ investigationId, text, reason }) {
+  return notice("warn", recordLink(investigationId, "Already ruled out"), `: ${text} (${reason})`);
+}
+
 function precedent(earlier) {
   return h(
     ".hypothesis",
@@ -165,14 +211,10 @@ function precedent(earlier) {
 }
 
 function start(page) {
-  openDialog({
-    title: `New investigation for ${page.project ?? "every project"}`,
-    content: field("Symptom", "symptom", { rows: 3, required: true }),
+  createDialog(page, {
+    title: "New investigation",
+    fields: { symptom: { label: "Symptom", rows: 3, required: true } },
     action: "Start",
-    async submit(values) {
-      const reply = await api.post("/debug/start", { ...values, project: page.project });
-      go(page.link(reply.investigation.id));
-      page.refresh();
-    },
+    save: async (values) => (await api.post("/debug/start", values)).investigation.id,
   });
 }

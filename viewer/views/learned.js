@@ -5,17 +5,17 @@ import { ago, count } from "../lib/format.js";
 import {
   badge,
   bullets,
-  button,
   codeBlock,
   heading,
   prose,
-  recordLink,
   section,
   toast,
   withCode,
 } from "../lib/parts.js";
 import { forgetButton, recordDetail } from "../lib/records.js";
 import { registerView } from "../lib/router.js";
+import { linkWithKind } from "../lib/titles.js";
+import { writeButton } from "../lib/writes.js";
 
 // By kind: its label, and the name of its list.
 const KINDS = {
@@ -28,22 +28,21 @@ const METHODS = { counting: "counted", llm: "by an LLM" };
 
 registerView({
   name: "learned",
-  title: "Learned",
-  about: "What consolidation found across sessions, with its sources.",
-  group: "Knowledge",
-  order: 60,
+  title: "Patterns",
+  about: "What keeps coming back across sessions, with its sources.",
+  under: "playbook",
+  order: 30,
   kinds: Object.keys(KINDS),
   render(page) {
     const labels = Object.entries(KINDS).map(([kind, [label]]) => [kind, label]);
     async function consolidate() {
       const { consolidated } = await api.post("/consolidate", { project: page.project });
       toast(`${count(consolidated, "record")} brought up to date`);
-      page.refresh();
     }
     return browse(page, {
       watch: Object.keys(KINDS),
       filters: [choice(page, "kind", "Everything", Object.fromEntries(labels))],
-      buttons: [button("Consolidate now", consolidate)],
+      buttons: [writeButton("Look for patterns now", consolidate)],
       load,
       empty: {
         title: "Nothing has recurred yet",
@@ -80,7 +79,11 @@ const marks = (record) => [
 ];
 
 function detail(page, record) {
-  const forget = forgetButton(page, { ids: [record.id] }, { what: "this record" });
+  const forget = forgetButton(
+    page,
+    { ids: [record.id] },
+    { what: "this record", name: headline(record) },
+  );
   const sources = Object.entries(record).flatMap(([name, ids]) =>
     /^source\w+Ids$/.test(name) ? ids : [],
   );
@@ -91,6 +94,6 @@ function detail(page, record) {
     section("Steps", bullets(record.steps?.map(withCode))),
     section("Outcomes", bullets(record.keyOutcomes)),
     section("It printed", codeBlock(record.evidence)),
-    section("Sources", bullets(sources.map((id) => recordLink(id)))),
+    section("Sources", bullets(sources.map(linkWithKind))),
   ];
 }

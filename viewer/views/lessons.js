@@ -1,33 +1,36 @@
 import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
-import { field, openDialog } from "../lib/dialogs.js";
 import { h, svg } from "../lib/dom.js";
 import { choice, searchBox } from "../lib/filters.js";
 import { ago, count, day } from "../lib/format.js";
-import {
-  badge,
-  button,
-  chips,
-  heading,
-  properties,
-  prose,
-  recordLink,
-  section,
-  share,
-} from "../lib/parts.js";
-import { forgetButton, recordDetail } from "../lib/records.js";
-import { go, registerView } from "../lib/router.js";
+import { createDialog, editDialog } from "../lib/forms.js";
+import { lookUp } from "../lib/names.js";
+import { badge, chips, heading, properties, prose, section, share, toast } from "../lib/parts.js";
+import { placeIn, placeOf } from "../lib/projects.js";
+import { forgetButton, loadRecord, recordDetail, versionHistory } from "../lib/records.js";
+import { registerView } from "../lib/router.js";
+import { recordLink } from "../lib/titles.js";
+import { formButton, offerUndo, writeButton } from "../lib/writes.js";
 
 const WEEK = 7 * 24 * 3600 * 1000;
 const LOWEST = 0.05;
 const FADED = 0.1;
 const WEEKS_AHEAD = 12;
+const SOURCES = {
+  manual: "Saved on purpose",
+  crystal: "Finished work",
+  consolidation: "A pattern",
+};
+const FIELDS = {
+  content: { label: "Lesson", rows: 3, required: true },
+  context: { label: "When it applies", rows: 2, hint: "optional" },
+};
 
 registerView({
   name: "lessons",
   title: "Lessons",
   about: "Advice that gains confidence when confirmed, and fades when not.",
-  group: "Knowledge",
+  under: "memories",
   order: 20,
   kinds: ["lesson"],
   render: (page) =>
@@ -37,7 +40,7 @@ registerView({
         searchBox(page, "Search lessons"),
         choice(page, "includeFaded", "In use", { true: "In use and faded" }),
       ],
-      buttons: [button("New lesson", () => addLesson(page), { tone: "primary" })],
+      buttons: [formButton("New lesson", () => addLesson(page), { tone: "primary" })],
       load: loadLessons,
       empty: {
         title: "No lessons yet",
@@ -45,7 +48,7 @@ registerView({
       },
       row: (lesson) => ({
         title: lesson.content,
-        meta: [confidence(lesson), fadedBadge(lesson), !page.project && lesson.project],
+        meta: [confidence(lesson), fadedBadge(lesson), placeIn(page, lesson)],
         aside: ago(lesson.lastReinforcedAt ?? lesson.createdAt),
       }),
       detail: (pane, id) => recordDetail(pane, id, (...found) => lessonDetail(page, ...found)),
@@ -57,8 +60,14 @@ async function loadLessons({ q, ...query }) {
     const { lessons, total } = await api.get("/lessons", query);
     return { items: lessons, total };
   }
-  const { lessons } = await api.post("/lessons/search", { ...query, query: q, minConfidence: 0 });
-  return { items: lessons, hasMore: false };
+  const { project, offset, limit, includeFaded } = query;
+  const fields = { project, query: q, minConfidence: 0, limit: offset + limit + 1 };
+  const { lessons } = await api.post("/lessons/search", fields);
+  return {
+    items: lessons.slice(offset, offset + limit),
+    hasMore: lessons.length > offset + limit,
+    note: includeFaded && "A search does not reach faded lessons.",
+  };
 }
 
 const fadedBadge = (lesson) => lesson.deleted && badge("faded", "warn");
@@ -68,25 +77,36 @@ function confidence(lesson) {
 }
 
 function lessonDetail(page, lesson, versions) {
-  const strengthen = button("Strengthen", async () => {
+  const strengthen = writeButton("Strengthen", async () => {
+    page.stayOn(lesson.id);
     await api.post("/lessons/strengthen", { lessonId: lesson.id });
-    page.refresh();
+    offerUndo("Strengthened.", () => api.post("/versions/restore", { id: lesson.id }));
   });
-  const remove = forgetButton(page, { ids: [lesson.id] }, { label: "Delete", what: "this lesson" });
+  const edit = formButton("Edit", () => editLesson(page, lesson));
+  const textOf = ({ content, context }) =>
+    [content, context && `When: ${context}`].filter(Boolean).join("\n");
+  const remove = forgetButton(
+    page,
+    { ids: [lesson.id] },
+    { label: "Delete", what: "this lesson", name: lesson.content },
+  );
   return [
-    heading(lesson.content, [confidence(lesson), fadedBadge(lesson)], [strengthen, remove]),
+    heading(lesson.content, [confidence(lesson), fadedBadge(lesson)], [edit, strengthen, remove]),
     section("When it applies", prose(lesson.context)),
     section("Confidence", decayChart(lesson, versions), h("p.muted", outlook(lesson))),
     section(
       "Details",
       properties({
-        Project: lesson.project ?? "Every project",
+        Project: placeOf(lesson),
         Confirmed: lesson.reinforcements ? count(lesson.reinforcements, "time") : "Not yet",
         Learned: ago(lesson.createdAt),
-        Source: lesson.source,
+        Source: lookUp(SOURCES, lesson.source) ?? lesson.source,
         From: lesson.sourceIds.map((id) => recordLink(id)),
         Tags: chips(lesson.tags),
       }),
+    ),
+    versionHistory(lesson, versions, textOf, ({ content, context }) =>
+      update({ content, context }, lesson),
     ),
   ];
 }
@@ -129,18 +149,27 @@ function decayChart(lesson, versions) {
   );
 }
 
+const update = (changed, { id, updatedAt }) =>
+  api.post("/lessons/update", { id, ...changed, expectedUpdatedAt: updatedAt });
+
+async function save(values) {
+  const { lesson, action, rule } = await api.post("/lessons", values);
+  if (action === "strengthened") toast("That was saved already, and is now stronger.");
+  if (rule) toast(rule);
+  return lesson.id;
+}
+
 function addLesson(page) {
-  openDialog({
-    title: "New lesson",
-    content: [
-      field("Lesson", "content", { rows: 3, required: true }),
-      field("When it applies", "context", { hint: "optional" }),
-    ],
-    action: "Save",
-    async submit(values) {
-      const { lesson } = await api.post("/lessons", { ...values, project: page.project });
-      go(page.link(lesson.id));
-      page.refresh();
-    },
+  createDialog(page, { title: "New lesson", fields: FIELDS, save });
+}
+
+function editLesson(page, lesson) {
+  editDialog({
+    title: "Edit lesson",
+    record: lesson,
+    fields: FIELDS,
+    load: () => loadRecord(lesson.id),
+    save: update,
+    saveAsNew: async (values) => page.open(await save(values)),
   });
 }

@@ -1,38 +1,43 @@
 import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
-import { field, openDialog } from "../lib/dialogs.js";
 import { diff } from "../lib/diff.js";
 import { fill, h } from "../lib/dom.js";
 import { choice, momentBox, searchBox } from "../lib/filters.js";
-import { ago, capitalized, count, dateTime, words } from "../lib/format.js";
+import { ago, capitalized, count, dateTime } from "../lib/format.js";
+import { bestOnly } from "../lib/list.js";
 import { live } from "../lib/live.js";
+import { kindName, writerName } from "../lib/names.js";
 import {
   badge,
-  button,
   chips,
   disclosure,
   heading,
   notice,
   properties,
   prose,
-  recordLink,
   section,
-  toast,
 } from "../lib/parts.js";
+import { placeIn, placeOf } from "../lib/projects.js";
 import { explanation, highlighted, reasons } from "../lib/ranking.js";
 import { forgetButton } from "../lib/records.js";
-import { go, link, registerView } from "../lib/router.js";
+import { link, registerView } from "../lib/router.js";
 import { stepBadge, stepButtons, stepContent } from "../lib/steps.js";
+import { recordLink } from "../lib/titles.js";
+import { formButton, writeButton } from "../lib/writes.js";
+import { addMemory, editMemory, hasOwnTitle, TYPES } from "./memory-form.js";
 
-const TYPES = ["fact", "architecture", "pattern", "preference", "workflow", "bug", "task"];
+// The most that the server gives for one search.
+const MOST_HITS = 100;
+const SHELVES = { archived: "Archived", replaced: "Replaced" };
 const TRUST_TONES = { verified: "ok", experimental: "warn", hypothesis: "warn" };
 
 registerView({
   name: "memories",
   title: "Memories",
   about: "What was saved on purpose. Search finds all that an agent could recall.",
-  group: "Knowledge",
-  order: 10,
+  group: "knows",
+  order: 20,
+  icon: "M4 2h8v12l-4-3-4 3z",
   kinds: ["memory"],
   render(page) {
     const hits = new Map();
@@ -45,9 +50,10 @@ registerView({
       filters: [
         searchBox(page, "Search as an agent would"),
         choice(page, "type", "Everything", { memory: "Saved memories", ...types }),
+        choice(page, "shelf", "In use", SHELVES),
         momentBox(page),
       ],
-      buttons: [button("New memory", () => editMemory(page), { tone: "primary" })],
+      buttons: [formButton("New memory", () => addMemory(page), { tone: "primary" })],
       async load(query) {
         const result = await (query.q?.trim() ? search(query) : list(query));
         if (query.q !== page.params.q) return result;
@@ -63,9 +69,9 @@ registerView({
       row: (item) => (item.explain ? hitRow(item) : memoryRow(page, item)),
       detail(pane, id) {
         showWhy((openId = id));
-        const load = () => loadRecord(id);
+        const load = () => loadHit(id);
         return [
-          live(pane, { watch: "*", load, render: (found) => show(pane, found, hits.get(id)) }),
+          live(pane, { watch: "*", load, render: (found) => show(page, found, hits.get(id)) }),
           why,
         ];
       },
@@ -73,13 +79,14 @@ registerView({
   },
 });
 
-async function list({ type, ...query }) {
-  const fields = { ...query, latest: true, type: type === "memory" ? null : type };
+async function list({ type, shelf, ...query }) {
+  const state = { archived: { tier: "archival" }, replaced: { replaced: true } }[shelf];
+  const fields = { ...query, latest: true, ...state, type: type === "memory" ? null : type };
   const { memories, total } = await api.get("/memories", fields);
   return { items: memories, total };
 }
 
-async function search({ q, offset, limit, ...filters }) {
+async function search({ q, offset, limit, shelf, ...filters }) {
   const fields = {
     ...filters,
     query: q,
@@ -91,10 +98,18 @@ async function search({ q, offset, limit, ...filters }) {
   };
   const { results } = await api.post("/search", fields);
   const ranked = results.map((hit, at) => ({ ...hit, id: hit.obsId, rank: at + 1 }));
-  return { items: ranked.slice(offset, offset + limit), hasMore: results.length > offset + limit };
+  const notes = [
+    results.length >= MOST_HITS && bestOnly(MOST_HITS),
+    shelf && "A search covers memories in use and archived ones, and no replaced ones.",
+  ];
+  return {
+    items: ranked.slice(offset, offset + limit),
+    hasMore: results.length > offset + limit,
+    note: notes.filter(Boolean).join(" "),
+  };
 }
 
-async function loadRecord(id) {
+async function loadHit(id) {
   const found = await api.get("/record", { id });
   if (found.kind === "memory") return api.get(`/memories/${encodeURIComponent(id)}`);
   return found.kind === "observation" ? api.get("/replay/step", { id }) : found;
@@ -110,14 +125,11 @@ function marks({ tier, confidence, stale, isLatest }) {
   ];
 }
 
-const hasOwnTitle = ({ title, content }) =>
-  !content.replace(/\s+/g, " ").trim().startsWith(title.replace(/…$/, ""));
-
 function memoryRow(page, memory) {
   return {
     title: memory.title,
     text: hasOwnTitle(memory) && memory.content,
-    meta: [badge(memory.type), ...marks(memory), !page.project && memory.project],
+    meta: [badge(memory.type), ...marks(memory), placeIn(page, memory)],
     aside: ago(memory.createdAt),
   };
 }
@@ -125,7 +137,7 @@ function memoryRow(page, memory) {
 function hitRow(hit) {
   const { terms } = hit.explain;
   const repeatsTitle = !hasOwnTitle({ title: hit.title, content: hit.passage });
-  const kind = hit.kind === "observation" ? stepBadge(hit) : badge(words(hit.kind), "accent");
+  const kind = hit.kind === "observation" ? stepBadge(hit) : badge(kindName(hit.kind), "accent");
   return {
     title: highlighted(repeatsTitle ? hit.passage : hit.title, terms),
     text: !repeatsTitle && highlighted(hit.passage, terms),
@@ -138,19 +150,15 @@ function show(page, found, hit) {
   if (found.memory) return memoryDetail(page, found, hit?.explain.terms);
   if (found.observation) {
     const { title, timestamp, sessionId } = found.observation;
-    const facts = [
-      stepBadge(found.observation),
-      dateTime(timestamp),
-      recordLink(sessionId, "Its session"),
-    ];
+    const facts = [stepBadge(found.observation), dateTime(timestamp), recordLink(sessionId)];
     return [heading(title, facts), stepContent(found), stepButtons(page, found, { closes: true })];
   }
   const { record, kind } = found;
-  const open = h("a.button", { href: link("record", record.id) }, `Open this ${words(kind)}`);
+  const open = h("a.button", { href: link("record", record.id) }, `Open this ${kindName(kind)}`);
   return [
     heading(
-      hit?.title ?? record.title ?? record.id,
-      [badge(words(kind), "accent"), record.project],
+      hit?.title ?? record.title ?? capitalized(kindName(kind)),
+      [badge(kindName(kind), "accent"), record.project],
       [open],
     ),
     prose(highlighted(record.narrative ?? hit?.passage ?? "", hit?.explain.terms)),
@@ -159,29 +167,38 @@ function show(page, found, hit) {
 
 function memoryDetail(page, { memory, versions }, terms) {
   const { id, stale, supersededBy } = memory;
-  const isPinned = memory.tier === "core";
-  const update = (fields) => async () => {
-    await api.post("/memories/update", { id, ...fields });
-    page.refresh();
+  const update = (fields) => {
+    page.stayOn(id);
+    return api.post("/memories/update", { id, ...fields });
   };
-  const buttons = memory.isLatest && [
-    button("Edit", () => editMemory(page, memory)),
-    button(isPinned ? "Unpin" : "Pin", update({ tier: isPinned ? "recall" : "core" })),
-    stale && button("Still true", update({ confirm: true })),
-  ];
+  const moveTo = (tier, label, undoLabel) =>
+    memory.tier === tier
+      ? writeButton(undoLabel, () => update({ tier: "recall" }))
+      : writeButton(label, () => update({ tier }));
+  const restore = (version, label) =>
+    writeButton(label, async () => {
+      page.open((await api.post("/versions/restore", { id: version })).record.id);
+    });
+  const buttons = memory.isLatest
+    ? [
+        formButton("Edit", () => editMemory(page, memory)),
+        moveTo("core", "Pin", "Unpin"),
+        moveTo("archival", "Archive", "Restore"),
+        stale && writeButton("Still true", () => update({ confirm: true })),
+      ]
+    : restore(id, "Restore");
   return [
     heading(
       hasOwnTitle(memory) ? memory.title : capitalized(memory.type),
       [
         hasOwnTitle(memory) && badge(memory.type),
         ...marks(memory),
-        memory.project ?? "Every project",
+        placeOf(memory),
         ago(memory.createdAt),
       ],
-      [buttons, forgetButton(page, { memoryId: id }, { what: "this memory" })],
+      [buttons, forgetButton(page, { memoryId: id }, { what: "this memory", name: memory.title })],
     ),
-    supersededBy &&
-      notice("warn", "A ", recordLink(supersededBy, "later version"), " replaced this."),
+    supersededBy && notice("warn", "Replaced by: ", recordLink(supersededBy)),
     stale &&
       notice(
         "warn",
@@ -198,13 +215,12 @@ function memoryDetail(page, { memory, versions }, terms) {
         Concepts: chips(memory.concepts),
         Files: chips(memory.files),
         Source: memory.source,
-        "Saved by": memory.agentId,
+        "Saved by": writerName(memory.agentId),
         Session: memory.sessionIds.map((session) => recordLink(session)),
         Strength: `${memory.strength} of 10`,
         Recalled: memory.uses > 0 && count(memory.uses, "time"),
         Confirmed: ago(memory.confirmedAt),
         Expires: ago(memory.forgetAfter),
-        Id: h("code", id),
       }),
     ),
     section(
@@ -213,45 +229,9 @@ function memoryDetail(page, { memory, versions }, terms) {
         disclosure(
           `Version ${old.version}, ${dateTime(old.createdAt)}`,
           diff(old.content, (versions[at - 1] ?? memory).content),
+          memory.isLatest && restore(old.id, "Go back to this version"),
         ),
       ),
     ),
   ];
-}
-
-function editMemory(page, memory = null) {
-  const listed = (name) => ({ value: memory?.[name].join(", "), hint: "comma-separated" });
-  const types = [...new Set([...TYPES, memory?.type ?? TYPES[0]])];
-  async function submit({ content, title, type, ...lists }) {
-    const split = (text) => text.split(",");
-    // Left out when untouched, so that an item with a comma of its own stays whole.
-    const edited = Object.entries(lists).filter(([name, text]) => text !== listed(name).value);
-    const fields = {
-      content,
-      type: type === memory?.type ? null : type,
-      ...Object.fromEntries(edited.map(([name, text]) => [name, split(text)])),
-    };
-    const saved = memory
-      ? await api.post("/evolve", { ...fields, memoryId: memory.id, newTitle: title })
-      : await api.post("/remember", { ...fields, title, project: page.project });
-    if (saved.reinforced) toast("That was saved already, and is now stronger.");
-    if (saved.similarTo) toast(`Saved. It resembles “${saved.similarTo.title}”.`);
-    go(page.link(saved.memory.id, { q: null, asOf: null, offset: null }));
-    page.refresh();
-  }
-  openDialog({
-    title: memory ? "Edit memory" : `New memory for ${page.project ?? "every project"}`,
-    content: [
-      field("Text", "content", { rows: 6, required: true, value: memory?.content }),
-      field("Title", "title", {
-        hint: "optional",
-        value: memory && hasOwnTitle(memory) && memory.title,
-      }),
-      field("Type", "type", { options: types, value: memory?.type }),
-      field("Concepts", "concepts", listed("concepts")),
-      field("Files", "files", listed("files")),
-    ],
-    action: "Save",
-    submit,
-  });
 }

@@ -15,8 +15,11 @@ import {
   section,
   table,
 } from "../lib/parts.js";
+import { placeOf } from "../lib/projects.js";
 import { forgetButton } from "../lib/records.js";
 import { registerView } from "../lib/router.js";
+import { formButton } from "../lib/writes.js";
+import { editPrompt, recordRound, registerPrompt } from "./prompt-forms.js";
 
 const KINDS = ["prompt", "prompt_round"];
 const METRICS = { accuracy: "Accuracy", toolUses: "Tool uses", durationMs: "Duration, ms" };
@@ -25,20 +28,22 @@ registerView({
   name: "prompts",
   title: "Prompts",
   about: "Rounds of tuning a prompt or skill, and whether they have converged.",
-  group: "Work",
-  order: 60,
+  group: "underway",
+  order: 50,
+  icon: "M2.5 5h11M2.5 11h11M6 3v4M10 9v4",
   kinds: KINDS,
   render: (page) =>
     browse(page, {
       watch: KINDS,
       filters: [numberBox(page, "window", "Rounds to judge", { min: 2, max: 100, placeholder: 2 })],
+      buttons: [formButton("Register a prompt", () => registerPrompt(page), { tone: "primary" })],
       async load(fields) {
         const { prompts, total } = await api.get("/prompts", fields);
         return { items: prompts, total };
       },
       empty: {
         title: "No prompts yet",
-        hint: "Register one with memory_prompt, or with: agentmemory prompts register NAME",
+        hint: "Register a prompt or skill, then record each round of testing it.",
       },
       row: (prompt) => ({
         title: prompt.name,
@@ -50,7 +55,7 @@ registerView({
         const shown = live(pane, {
           watch: KINDS,
           load: () => loadPrompt(id, page.params.window),
-          render: (found) => promptDetail(pane, found),
+          render: (found) => promptDetail(page, found),
         });
         pane.onRoute(shown.reload);
         return shown;
@@ -75,8 +80,12 @@ function promptDetail(page, { prompt, rounds, verdict }) {
   return [
     heading(
       prompt.name,
-      [verdictBadge(verdict), prompt.project ?? "every project"],
-      [forgetButton(page, { ids: [prompt.id] }, { what: "this prompt" })],
+      [verdictBadge(verdict), placeOf(prompt)],
+      [
+        formButton("Record a round…", () => recordRound(prompt, rounds.at(-1))),
+        formButton("Edit", () => editPrompt(prompt)),
+        forgetButton(page, { ids: [prompt.id] }, { what: "this prompt", name: prompt.name }),
+      ],
     ),
     prose(prompt.description),
     section(
@@ -86,7 +95,7 @@ function promptDetail(page, { prompt, rounds, verdict }) {
         : bullets(verdict.shortfalls.map(({ message }) => message)),
       spreads.length > 0 && table(["Metric", "Last rounds", "Range", "Limit"], spreads),
     ),
-    rounds.map(roundSection).reverse(),
+    rounds.map((round) => roundSection(page, round)).reverse(),
     section(
       "Details",
       properties({ File: prompt.path, Owner: prompt.owner, Tags: chips(prompt.tags) }),
@@ -94,7 +103,7 @@ function promptDetail(page, { prompt, rounds, verdict }) {
   ];
 }
 
-function roundSection({ iteration, createdAt, changes, results }) {
+function roundSection(page, { id, iteration, createdAt, changes, results }) {
   const rows = results.map((result) => [
     result.scenario,
     result.success ? badge("passed", "ok") : badge("failed", "bad"),
@@ -111,5 +120,13 @@ function roundSection({ iteration, createdAt, changes, results }) {
     h("p.muted", ago(createdAt), changes && `: ${changes}`),
     table(["Scenario", "Result", "Accuracy", "Tool uses", "Duration"], rows),
     bullets(remarks),
+    h(
+      ".buttons.after",
+      forgetButton(
+        page,
+        { ids: [id] },
+        { label: "Delete", what: `round ${iteration}`, closes: false },
+      ),
+    ),
   );
 }

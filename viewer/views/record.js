@@ -1,7 +1,8 @@
 // Where a link to any record leads: on to the view for its kind, or a plain table of its fields.
 
 import { h } from "../lib/dom.js";
-import { capitalized, words } from "../lib/format.js";
+import { capitalized } from "../lib/format.js";
+import { kindName } from "../lib/names.js";
 import { codeBlock, heading, properties, prose } from "../lib/parts.js";
 import { forgetButton, recordDetail, versionHistory } from "../lib/records.js";
 import { go, link, registerView, views } from "../lib/router.js";
@@ -30,12 +31,12 @@ function show(page, record, versions, kind) {
   }
   const asJson = (value) => JSON.stringify(value, null, 2);
   const fields = Object.entries(record).map(([name, value]) => [
-    name,
+    capitalized(name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)),
     typeof value === "object" ? codeBlock(asJson(value)) : prose(String(value)),
   ]);
-  const forget = forgetButton(page, { ids: [record.id] }, { what: `this ${words(kind)}` });
+  const forget = forgetButton(page, { ids: [record.id] }, { what: `this ${kindName(kind)}` });
   return [
-    heading(capitalized(words(kind)), [], [forget]),
+    heading(capitalized(kindName(kind)), [], [forget]),
     properties(Object.fromEntries(fields)),
     versionHistory(record, versions, asJson),
   ];

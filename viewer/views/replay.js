@@ -1,14 +1,14 @@
-import { api } from "../lib/api.js";
+import { api, unlessGone } from "../lib/api.js";
 import { listRow, toolbar } from "../lib/browse.js";
 import { fill, h } from "../lib/dom.js";
-import { clock, day, number } from "../lib/format.js";
-import { isShortcut } from "../lib/keyboard.js";
+import { clock, number } from "../lib/format.js";
+import { isShortcut, keyOf } from "../lib/keyboard.js";
 import { pagedList } from "../lib/list.js";
-import { button, heading } from "../lib/parts.js";
-import { link, registerView } from "../lib/router.js";
+import { button, copyButton, heading, notice } from "../lib/parts.js";
+import { registerView } from "../lib/router.js";
 import { withSession } from "../lib/sessions.js";
 import { emptyState, failedState, loadingState } from "../lib/states.js";
-import { stepBadge, stepContent } from "../lib/steps.js";
+import { STEP_GONE, stepBadge, stepContent } from "../lib/steps.js";
 
 const PAGE = 100;
 const FRAME_MS = 1600;
@@ -20,16 +20,25 @@ registerView({
   name: "replay",
   title: "Replay",
   about: "Space plays, the arrow keys step, and E jumps to the next error.",
-  group: "History",
+  under: "sessions",
   order: 30,
   whole: true,
+  keys: {
+    Space: "Play or pause",
+    "← →": "Previous and next step",
+    "Home End": "First and last step",
+    e: "Next error",
+  },
   render: (page) => withSession(page, "replay", (...session) => new Player(...session).elements),
 });
 
-/** The URL says which step is shown; every control only changes that. */
+/** The URL names the step that is shown by its id, since positions shift when one is forgotten. */
 class Player {
   frame = null;
-  asked = null;
+  // The position last asked for, which the frame may not have reached yet.
+  position = 0;
+  latest = 0;
+  missing = h(".missing");
   timer = null;
   scrubbing = null;
   stage = h("article.detail.stage", loadingState());
@@ -55,7 +64,8 @@ class Player {
     this.sessionId = sessionId;
     this.list = this.stepList();
     this.elements = [
-      toolbar([picker], [h("a.button", { href: link("timeline", sessionId) }, "Timeline")]),
+      toolbar([picker], [copyButton(() => location.href, "Copy link")]),
+      this.missing,
       h(
         ".toolbar.transport",
         this.playButton,
@@ -68,28 +78,45 @@ class Player {
       ),
       h(".panes.replay", this.list, this.stage),
     ];
-    page.onRoute(() => this.position !== this.asked && this.load());
-    page.watch(["observation"], () => this.load());
+    page.onRoute(() => {
+      if (page.params.at === this.frame?.observation.id) return;
+      fill(this.missing);
+      this.followUrl();
+    });
+    page.watch(["observation"], () => this.isSeeking || this.followUrl());
     addEventListener("keydown", (event) => this.onKey(event), { signal: page.signal });
     page.signal.addEventListener("abort", () => this.pause());
-    this.seek(this.position);
+    this.followUrl();
   }
 
-  get position() {
-    return Math.max((parseInt(this.page.params.step) || 1) - 1, 0);
+  get isSeeking() {
+    return Boolean(this.frame) && this.frame.position !== this.position;
   }
 
   get isAtEnd() {
     return !this.frame || this.position >= this.frame.total - 1;
   }
 
-  paramsFor(position) {
-    return { step: position + 1, offset: position - (position % PAGE) || null };
+  seek(position) {
+    const last = this.frame ? this.frame.total - 1 : 0;
+    this.position = Math.min(Math.max(position, 0), last);
+    fill(this.missing);
+    this.load(() => this.stepAt(this.position));
   }
 
-  seek(position) {
-    const last = this.frame ? this.frame.total - 1 : Infinity;
-    this.page.setParams(this.paramsFor(Math.min(Math.max(position, 0), last)));
+  stepAt(position) {
+    return api.get("/replay/step", { sessionId: this.sessionId, position });
+  }
+
+  /** Links of the first release hold a position, counted from 1, as `step`. */
+  followUrl() {
+    const { at: id, step } = this.page.params;
+    return this.load(async () => {
+      if (!id) return this.stepAt(Math.max(parseInt(step) - 1, 0) || 0);
+      const found = await unlessGone(api.get("/replay/step", { id }));
+      if (!found) fill(this.missing, notice("warn", STEP_GONE));
+      return found ?? this.stepAt(this.position);
+    });
   }
 
   step(direction) {
@@ -117,7 +144,7 @@ class Player {
     const wait = () => (this.timer = setTimeout(advance, FRAME_MS / this.speed.value));
     const advance = () => {
       // A slow server slows the replay down, and never makes it skip.
-      if (this.frame?.position === this.position) this.seek(this.position + 1);
+      if (!this.isSeeking) this.seek(this.position + 1);
       if (this.isAtEnd) this.pause();
       else wait();
     };
@@ -140,42 +167,45 @@ class Player {
       Home: () => this.step(-Infinity),
       End: () => this.frame && this.step(Infinity),
       e: () => this.seekError(),
-    }[event.key];
+    }[keyOf(event)];
     if (!action || pressesControl || !isShortcut(event)) return;
     event.preventDefault();
     action();
   }
 
-  async load() {
-    const position = (this.asked = this.position);
+  async load(fetchFrame) {
+    const request = ++this.latest;
     try {
-      const frame = await api.get("/replay/step", { sessionId: this.sessionId, position });
-      if (position === this.asked && !this.page.signal.aborted) this.show(frame);
+      const frame = await fetchFrame();
+      if (request === this.latest && !this.page.signal.aborted) this.show(frame);
     } catch (error) {
-      if (position !== this.asked) return;
+      if (request !== this.latest) return;
       this.pause();
       this.frame = null;
-      const empty =
-        error.status === 404 && emptyState({ title: "This session has no observations" });
-      fill(this.stage, empty || failedState(error, () => this.load()));
+      const empty = error.status === 404 && emptyState({ title: "This session has no steps" });
+      fill(this.stage, empty || failedState(error, () => this.followUrl()));
     }
   }
 
   show(frame) {
     const { observation, position, total, errorPositions } = frame;
     if (observation.id !== this.frame?.observation.id) {
-      const when = `${day(observation.timestamp)}, ${clock(observation.timestamp)}`;
       const isMessage = observation.type === "conversation" && !frame.call;
       const title = isMessage
         ? observation.userPrompt
           ? "The user asked"
           : "The agent said"
         : observation.title;
-      fill(this.stage, heading(title, [stepBadge(observation), when]), stepContent(frame));
+      fill(
+        this.stage,
+        heading(title, [stepBadge(observation), clock(observation.timestamp)]),
+        stepContent(frame),
+      );
       this.stage.scrollTop = 0;
     }
     const hasMoved = position !== this.frame?.position;
     this.frame = frame;
+    this.position = position;
     this.slider.max = total;
     if (!this.scrubbing) this.slider.value = position + 1;
     this.counter.textContent = `${number(position + 1)} / ${number(total)}`;
@@ -183,12 +213,13 @@ class Player {
     const mark = (at) => h("span", { style: { left: `${(100 * at) / Math.max(total - 1, 1)}%` } });
     fill(this.marks, errorPositions.map(mark));
     if (hasMoved) this.markCurrent();
-    if (position !== this.position) this.seek(position);
+    const offset = hasMoved ? position - (position % PAGE) || null : this.page.params.offset;
+    this.page.setParams({ at: observation.id, step: null, offset });
   }
 
   markCurrent() {
     for (const row of this.list.querySelectorAll(".row")) {
-      const isCurrent = Number(row.dataset.position) === this.position;
+      const isCurrent = row.dataset.id === this.frame?.observation.id;
       row.setAttribute("aria-current", isCurrent);
       if (isCurrent) row.scrollIntoView({ block: "nearest" });
     }
@@ -211,8 +242,11 @@ class Player {
         listRow(
           { title: step.title, aside: clock(step.timestamp) },
           {
-            href: page.link(sessionId, this.paramsFor(step.position)),
-            "data-position": step.position,
+            href: page.link(sessionId, {
+              at: step.id,
+              offset: step.position - (step.position % PAGE) || null,
+            }),
+            "data-id": step.id,
             "data-type": step.type,
           },
         ),

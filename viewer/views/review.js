@@ -1,19 +1,32 @@
+import { cli } from "../lib/about.js";
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { badge, button, metaLine, notice, prose, recordLink, section } from "../lib/parts.js";
+import { badge, metaLine, notice, prose, section } from "../lib/parts.js";
+import { placeOf } from "../lib/projects.js";
 import { link, registerView } from "../lib/router.js";
 import { emptyState } from "../lib/states.js";
+import { recordLink } from "../lib/titles.js";
+import { offerUndo, writeButton } from "../lib/writes.js";
 
 const RUNS_SHOWN = 5;
+const WATCHED = ["memory", "relation", "dream"];
 
 registerView({
   name: "review",
   title: "Review",
   about: "Conflicts and possibly stale memories. Nothing is retired until you say so.",
-  group: "Knowledge",
-  order: 70,
+  group: "attention",
+  order: 10,
+  icon: "M3.5 14V2.5h9l-2 3 2 3h-9",
+  counter: {
+    watch: WATCHED,
+    async load(project) {
+      const { totals } = await api.get("/review", { project, limit: 0 });
+      return Object.values(totals).reduce((sum, amount) => sum + amount, 0);
+    },
+  },
   render(page) {
     async function load() {
       const { project } = page;
@@ -23,24 +36,32 @@ registerView({
       ]);
       return { ...queue, dreams };
     }
-    const render = (queue) => reviewQueue(page, queue);
-    return h(".sheet.review", live(page, { load, render, watch: ["memory", "relation", "dream"] }));
+    return h(".sheet.narrow.review", live(page, { load, render: reviewQueue, watch: WATCHED }));
   },
 });
 
-function reviewQueue(page, { conflicts, stale, tiers, totals, notReviewed, dreams }) {
-  const act = (label, path, fields) =>
-    button(label, async () => {
-      await api.post(path, fields);
-      page.refresh();
+function reviewQueue({ conflicts, stale, tiers, totals, notReviewed, dreams }) {
+  const change = (label, { id, updatedAt }, fields) =>
+    writeButton(label, async () => {
+      await api.post("/memories/update", { id, expectedUpdatedAt: updatedAt, ...fields });
+      offerUndo("Done.", () => api.post("/versions/restore", { id }));
     });
 
   function conflict({ reason, memories }) {
     const ids = memories.map((memory) => memory.id);
-    const resolve = (label, choice) => act(label, "/conflicts/resolve", { ids, ...choice });
+    const resolve = (label, choice) =>
+      writeButton(label, async () => {
+        await api.post("/conflicts/resolve", { ids, ...choice });
+        const message = choice.keep
+          ? "The other is now under Memories, Replaced."
+          : "Both are kept.";
+        offerUndo(message, () => api.post("/conflicts/reopen", { ids }));
+      });
     return h(
       ".card",
       h(".review-reason", h("span", reason), resolve("Keep both", { strategy: "keep-both" })),
+      memories[0].project !== memories[1].project &&
+        notice(null, "One is for every project. Keeping the other retires it in all of them."),
       h(
         ".review-pair",
         memories.map((memory) => statement(memory, resolve("Keep this", { keep: memory.id }))),
@@ -52,19 +73,16 @@ function reviewQueue(page, { conflicts, stale, tiers, totals, notReviewed, dream
       ".card",
       h("p.muted", `${memory.stale.files.join(", ")} changed `, ago(memory.stale.since), "."),
       statement(memory, [
-        act("Still true", "/memories/update", { id: memory.id, confirm: true }),
+        change("Still true", memory, { confirm: true }),
         h("a.button", { href: link("record", memory.id) }, "Open to edit"),
-        act("Archive", "/memories/update", { id: memory.id, tier: "archival" }),
+        change("Archive", memory, { tier: "archival" }),
       ]),
     );
   const move = ({ memory, tier, reason }) =>
     h(
       ".card",
       h("p.muted", reason),
-      statement(
-        memory,
-        act(tier === "core" ? "Pin" : "Archive", "/memories/update", { id: memory.id, tier }),
-      ),
+      statement(memory, change(tier === "core" ? "Pin" : "Archive", memory, { tier })),
     );
   const run = ({ id, createdAt, project, changes, undoneAt }) =>
     h(
@@ -76,19 +94,27 @@ function reviewQueue(page, { conflicts, stale, tiers, totals, notReviewed, dream
         project && ` in ${project}`,
         ".",
       ),
-      undoneAt ? badge("undone") : act("Undo", "/dream/undo", { id }),
+      undoneAt ? badge("undone") : writeButton("Undo", () => api.post("/dream/undo", { id })),
     );
 
   return [
     notReviewed > 0 &&
-      notice("warn", `${count(notReviewed, "older memory")} left to \`agentmemory dream\`.`),
+      notice(
+        "warn",
+        `This leaves out ${count(notReviewed, "older memory")}. To check them, run `,
+        h("code", cli("dream")),
+      ),
     !Object.values(totals).some(Boolean) &&
       emptyState({ title: "Nothing to review", hint: "No conflicts, and nothing looks stale." }),
-    section(`Likely conflicts (${totals.conflicts})`, conflicts.map(conflict)),
-    section(`Possibly stale (${totals.stale})`, stale.map(possiblyStale)),
-    section(`Recommended tiers (${totals.tiers})`, tiers.map(move)),
+    queue("Likely conflicts", totals.conflicts, conflicts.map(conflict)),
+    queue("Possibly stale", totals.stale, stale.map(possiblyStale)),
+    queue("To pin or archive", totals.tiers, tiers.map(move)),
     section("Upkeep", dreams.map(run)),
   ];
+}
+
+function queue(title, total, cards) {
+  return section(`${title} (${cards.length < total ? `${cards.length} of ` : ""}${total})`, cards);
 }
 
 function statement(memory, buttons) {
@@ -98,7 +124,7 @@ function statement(memory, buttons) {
     metaLine([
       recordLink(memory.id, memory.type),
       typeof memory.confidence === "string" && badge(memory.confidence),
-      memory.project,
+      placeOf(memory),
       memory.source && `from ${memory.source}`,
       ago(memory.createdAt),
     ]),

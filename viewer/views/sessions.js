@@ -2,37 +2,38 @@ import { api } from "../lib/api.js";
 import { browse } from "../lib/browse.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { choice, searchBox } from "../lib/filters.js";
-import { ago, capitalized, count, dateTime, duration, words } from "../lib/format.js";
+import { ago, count, dateTime, duration } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { live } from "../lib/live.js";
+import { agentName, AGENTS } from "../lib/names.js";
 import {
   badge,
   bullets,
-  button,
   chips,
-  codeBlock,
   disclosure,
   heading,
   metaLine,
   prose,
-  recordLink,
   section,
   withCode,
 } from "../lib/parts.js";
 import { highlighted } from "../lib/ranking.js";
 import { forgetButton } from "../lib/records.js";
 import { link, registerView } from "../lib/router.js";
-import { agentName, AGENTS, sessionTitle } from "../lib/sessions.js";
-import { emptyState, NOTHING_CAPTURED } from "../lib/states.js";
+import { sessionTitle } from "../lib/sessions.js";
+import { emptyState, nothingCaptured } from "../lib/states.js";
 import { stepRow } from "../lib/steps.js";
+import { recordLink } from "../lib/titles.js";
+import { formButton, writeButton } from "../lib/writes.js";
+import { forgetSessions } from "./forget-sessions.js";
+import { MOMENTS, toldFacts, toldText } from "./told.js";
 
-const LARGEST_PAGE = 5000;
 const FILES_IN_VIEW = 12;
 // Rewriting a summary sends no frame on the stream.
 const SUMMARY_POLL_MS = 20_000;
 const TABS = {
   summary: ["Summary", summaryTab],
-  observations: ["Observations", observationsTab],
+  observations: ["Steps", observationsTab],
   told: ["What it was told", toldTab],
 };
 
@@ -40,12 +41,15 @@ registerView({
   name: "sessions",
   title: "Sessions",
   about: "What each run of an agent did.",
-  group: "History",
+  group: "happened",
   order: 10,
+  icon: "M2 3h12v10H2zM4.5 6.5l2 1.5-2 1.5M8.5 10h3",
+  sharesId: true,
   kinds: ["session", "summary"],
   locate: (record) => [record.sessionId ?? record.id],
-  render: (page) =>
-    browse(page, {
+  render(page) {
+    let listed = [];
+    return browse(page, {
       watch: ["session", "summary", "observation"],
       filters: [
         searchBox(page, "Search sessions"),
@@ -53,65 +57,42 @@ registerView({
         choice(page, "status", "Any status", ["active", "completed"]),
       ],
       buttons: [
-        forgetButton(page, () => everyListed(page), {
-          label: "Forget all",
-          what: "every session in this list",
-        }),
+        formButton("Forget several…", () => forgetSessions(page, listed), { tone: "danger" }),
       ],
-      load: (query) => (query.q?.trim() ? searchSessions(query) : listSessions(query)),
-      empty: NOTHING_CAPTURED,
+      load: listSessions,
+      onDraw: (sessions) => (listed = sessions),
+      empty: nothingCaptured(),
       row: (session) => ({
         title: sessionTitle(session),
-        text: session.hit && highlighted(session.hit.passage, session.hit.explain.terms),
+        text: session.hit && highlighted(session.hit.passage, session.hit.terms),
         meta: [
           activeBadge(session),
           !page.project && session.project,
           agentName(session.source),
+          session.branch && h("code", session.branch),
           count(session.observationCount, "step"),
         ],
         aside: ago(session.startedAt),
       }),
       detail: sessionDetail,
-    }),
+    });
+  },
 });
 
 const activeBadge = (session) => session.status === "active" && badge("active", "ok");
 
-async function listSessions(query) {
-  const { sessions, total } = await api.get("/sessions", query);
-  return { items: sessions, total };
-}
-
-/** The sessions that the best hits come from. */
-async function searchSessions({ q, project, source, status }) {
-  const fields = { query: q, project, type: ["observation", "summary"], limit: 100 };
-  const plain = { format: "compact", explain: true, stories: 0, judge: false };
-  const { results } = await api.post("/search", { ...fields, ...plain });
-  const hits = results.filter(
-    (hit, at) => results.findIndex((each) => each.sessionId === hit.sessionId) === at,
-  );
-  const found = await Promise.all(
-    hits.map(async (hit) => ({ ...(await loadSession(hit.sessionId)), hit })),
-  );
-  const fits = (session) =>
-    (!source || session.source === source) && (!status || session.status === status);
-  return { items: found.filter(fits), hasMore: false };
+async function listSessions({ q, ...query }) {
+  const path = q?.trim() ? "/sessions/search" : "/sessions";
+  const { sessions, total, truncated } = await api.get(path, { ...query, query: q });
+  return {
+    items: sessions,
+    total,
+    note: truncated && "Weaker matches are left out. Add words or a filter.",
+  };
 }
 
 async function loadSession(sessionId) {
   return (await api.get("/replay/load", { sessionId, limit: 1 })).session;
-}
-
-async function everyListed(page) {
-  const ids = [];
-  for (let more = true; more; ) {
-    const query = { ...page.params, limit: LARGEST_PAGE, offset: ids.length };
-    const { items, total } = await (query.q?.trim() ? searchSessions : listSessions)(query);
-    ids.push(...items.map(({ id }) => id));
-    more = items.length > 0 && ids.length < total;
-  }
-  if (!ids.length) throw new Error("The list is empty, so there is nothing to forget.");
-  return { ids };
 }
 
 function sessionDetail(pane, id) {
@@ -157,7 +138,7 @@ function sessionHeading(page, session) {
     [
       h("a.button", { href: link("timeline", id) }, "Timeline"),
       h("a.button", { href: link("replay", id) }, "Replay"),
-      forgetButton(page, { sessionId: id }, { what: "this session" }),
+      forgetButton(page, { sessionId: id }, { what: "this session", name: sessionTitle(session) }),
     ],
   );
 }
@@ -167,10 +148,7 @@ function summaryTab(page, sessionId) {
     const { summary } = await loadSession(sessionId);
     return summary?.id ? (await api.get("/record", { id: summary.id })).record : null;
   }
-  const summarise = async () => {
-    await api.post("/summarize", { sessionId });
-    page.refresh();
-  };
+  const summarise = () => api.post("/summarize", { sessionId });
   const none = {
     title: "No summary yet",
     hint: "One is written when the session ends or goes quiet.",
@@ -182,7 +160,7 @@ function summaryTab(page, sessionId) {
     render: (summary) =>
       summary
         ? summaryText(summary)
-        : emptyState({ ...none, action: button("Summarise now", summarise) }),
+        : emptyState({ ...none, action: writeButton("Summarise now", summarise) }),
   });
 }
 
@@ -237,7 +215,7 @@ function observationsTab(page, sessionId) {
       return { items: observations, total };
     },
     draw: (step) => stepRow(page, step),
-    empty: { title: "This session has no observations" },
+    empty: { title: "This session has no steps" },
   });
 }
 
@@ -249,12 +227,11 @@ function toldTab(page, sessionId) {
       const { injections, total } = await api.get("/injections", { sessionId, limit, offset });
       return { items: injections, total };
     },
-    draw: ({ moment, reason, text, tokens, createdAt }) =>
+    draw: (note) =>
       section(
-        capitalized(words(moment)),
-        metaLine([reason, count(tokens, "token"), ago(createdAt)]),
-        codeBlock(text) ||
-          h("p.muted", "The text is gone: it may have quoted something forgotten."),
+        MOMENTS[note.moment],
+        metaLine([...toldFacts(note), note.reason, ago(note.createdAt)]),
+        toldText(note),
       ),
     empty: {
       title: "It was told nothing",

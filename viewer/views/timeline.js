@@ -1,11 +1,12 @@
-import { api } from "../lib/api.js";
+import { api, unlessGone } from "../lib/api.js";
 import { toolbar } from "../lib/browse.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { choice } from "../lib/filters.js";
 import { pagedList } from "../lib/list.js";
-import { link, registerView } from "../lib/router.js";
+import { notice } from "../lib/parts.js";
+import { registerView } from "../lib/router.js";
 import { withSession } from "../lib/sessions.js";
-import { STEP_TYPES, stepRow } from "../lib/steps.js";
+import { STEP_GONE, STEP_TYPES, stepRow } from "../lib/steps.js";
 
 const PAGE = 200;
 
@@ -13,7 +14,7 @@ registerView({
   name: "timeline",
   title: "Timeline",
   about: "One session, in order. Open a line to see all of it.",
-  group: "History",
+  under: "sessions",
   order: 20,
   whole: true,
   kinds: ["observation"],
@@ -24,11 +25,13 @@ registerView({
 function timeline(page, sessionId, picker) {
   // The observation that a link pointed at, until it has been brought into view.
   let wanted = page.params.at;
+  const missing = h(".missing");
 
   async function load(query) {
-    if (wanted && !query.type && !query.offset) {
-      const { position } = await api.get("/replay/step", { id: wanted });
-      query.offset = position - (position % PAGE);
+    const found = wanted && (await unlessGone(api.get("/replay/step", { id: wanted })));
+    if (wanted && !found) fill(missing, notice("warn", STEP_GONE));
+    if (found && !query.type && !query.offset) {
+      query.offset = found.position - (found.position % PAGE);
       page.setParams({ offset: query.offset || null });
     }
     const fields = { ...query, project: null, sessionId, format: "compact", includeArchived: true };
@@ -49,14 +52,7 @@ function timeline(page, sessionId, picker) {
         );
       wanted = null;
     },
-    empty: { title: "This session has no observations" },
+    empty: { title: "This session has no steps" },
   });
-  const elsewhere = (view, label) => h("a.button", { href: link(view, sessionId) }, label);
-  return [
-    toolbar(
-      [picker, choice(page, "type", "All types", STEP_TYPES)],
-      [elsewhere("sessions", "Summary"), elsewhere("replay", "Replay")],
-    ),
-    list,
-  ];
+  return [toolbar([picker, choice(page, "type", "All types", STEP_TYPES)]), missing, list];
 }

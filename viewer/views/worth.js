@@ -2,35 +2,46 @@ import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { meter, table } from "../lib/parts.js";
+import { meter } from "../lib/parts.js";
+import { link } from "../lib/router.js";
+import { VERDICT_POLL_MS } from "./told.js";
 
-// Advice is judged in the background, and that sends no live frame.
-const POLL_MS = 30_000;
+const DAYS = 30;
+// The summary's kinds that are not named as their moment is.
+const MOMENTS = { note: "session_start", subagent: "subagent_start" };
 
 /** The dashboard's card on what agents were told, what it cost, and what they then did. */
 export function worthCard(page) {
-  const load = () => api.get("/injections/summary", { project: page.project });
+  const load = () => api.get("/injections/summary", { project: page.project, days: DAYS });
   return h(
     "section.card.worth",
-    h("h2", "What agents were told"),
-    live(page, { load, render: figures, watch: ["injection"], every: POLL_MS }),
+    h("h2", "What agents were told, and did"),
+    live(page, { load, render: figures, watch: ["injection"], every: VERDICT_POLL_MS }),
   );
 }
 
 function figures({ days, count: notes, tokens, kinds }) {
   if (!notes) return h("p.muted", `Nothing in the last ${days} days.`);
-  const row = (kind) => [kind.title, number(kind.count), number(kind.tokens), whatFollowed(kind)];
+  const tile = (kind) =>
+    h(
+      "a.tile",
+      { href: link("told", null, { moment: MOMENTS[kind.kind] ?? kind.kind }) },
+      h("span", kind.title),
+      h("strong", number(kind.count)),
+      whatFollowed(kind),
+    );
   return [
     h("p.muted", `${count(notes, "note")} and ${count(tokens, "token")} in the last ${days} days.`),
-    table(["What", "Times", "Tokens", "Then"], kinds.map(row)),
+    h(".tiles", kinds.map(tile)),
   ];
 }
 
-function whatFollowed({ meaning, followed, judged }) {
-  if (!judged) return h("span.muted", meaning ? "Not known yet" : "Not measured");
-  return h(
-    ".followed",
-    meter(followed / judged),
-    h("span", `In ${number(followed)} of ${number(judged)}, ${meaning}`),
-  );
+function whatFollowed({ meaning, followed, judged, tokens }) {
+  const cost = h("small", count(tokens, "token"));
+  if (!judged) return [h("p", meaning ? "Effect not known yet" : "Effect not measured"), cost];
+  return [
+    meter(followed / judged, "ok"),
+    h("p", `In ${number(followed)} of ${number(judged)}, ${meaning}`),
+    cost,
+  ];
 }
