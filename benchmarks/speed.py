@@ -4,7 +4,6 @@ import argparse
 import itertools
 import random
 import shutil
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -36,7 +35,6 @@ _STARTS = 5
 _ROOMY_MB = "500"
 # The server hands back what searches left on its heap within this time.
 _SETTLING_SECONDS = 3
-_BARE = (sys.executable, "-m", "benchmarks.bare_server")
 _event_numbers = itertools.count()
 
 Row = tuple[str, str, str, str]
@@ -67,7 +65,7 @@ def main() -> None:
         rows = [
             *search_rows(large, huge, corpus, embedder, queries, busy),
             *start_rows(large, Path(folder) / "empty", queries[0]),
-            *capture_rows(large, small, Path(folder) / "bare", corpus.texts),
+            *capture_rows(large, small, corpus.texts),
         ]
     print_table([f"At {size:,} records", "agentmemory", "Baseline", "Ratio"], rows)
     print(f"\n{machine()}")
@@ -185,7 +183,7 @@ def start_rows(large: Path, empty: Path, query: str) -> list[Row]:
     return [(name, f"{ours:.2f} s", f"{baseline:.2f} s", f"{ours / baseline:.2f}×")]
 
 
-def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> list[Row]:
+def capture_rows(large: Path, small: Path, texts: Sequence[str]) -> list[Row]:
     progress("Capturing")
 
     def events_a_second(server: Server) -> float:
@@ -194,8 +192,7 @@ def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> 
                 _observe(server, number, texts[number % len(texts)])
 
         rate = _EVENTS_A_ROUND * 1000 / milliseconds(send_all)
-        if server in servers:
-            server.wait_until_idle()  # Or its embedding would slow the next server's round.
+        server.wait_until_idle()  # Or its embedding would slow the next server's round.
         return rate
 
     def context_time(server: Server) -> float:
@@ -212,22 +209,13 @@ def capture_rows(large: Path, small: Path, bare: Path, texts: Sequence[str]) -> 
         for server in servers:
             server.wait_until_idle()
         context, small_context = _alternating(context_time, servers, _ROUNDS)
-        baselines = [
-            stack.enter_context(serve(bare / "same", _BARE)),
-            stack.enter_context(serve(bare / "own", (*_BARE, "--flask-run"))),
-        ]
-        rate, small_rate, *bare_rates = _alternating(events_a_second, servers + baselines, _ROUNDS)
-
-    def against_bare(runner: str, baseline: float) -> Row:
-        name = f"`/observe` throughput, against a bare Flask insert on {runner}"
-        return name, f"{rate:.0f}/s", f"{baseline:.0f}/s", f"{rate / baseline:.2f}"
+        rate, small_rate = _alternating(events_a_second, servers, _ROUNDS)
 
     def against_a_tenth(route: str, ours: float, baseline: float) -> Row:
         name = f"`{route}` time, against a tenth of the records"
         return name, f"{ours:.2f} ms", f"{baseline:.2f} ms", f"{ours / baseline:.2f}×"
 
     return [
-        *map(against_bare, ["the same HTTP server", "Flask's own server"], bare_rates),
         against_a_tenth("/observe", 1000 / rate, 1000 / small_rate),
         against_a_tenth("/context", context, small_context),
     ]
