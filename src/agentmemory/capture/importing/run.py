@@ -24,7 +24,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.record import short_hash
 
 # Less is read sooner than another process starts.
-_BYTES_FOR_A_PROCESS = 4_000_000
+_BYTES_FOR_A_PROCESS = 8_000_000
 # One process stores what all the others prepare, and cannot keep up with more.
 _MOST_PROCESSES = 6
 # Some file systems keep time no finer, so a file this fresh may change again and not show it.
