@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.foreign import write_files
+from tests.support.server import run_cli
 
 STORAGE = {
     "USER.md": "\n\n## [2026-01-01T08:00:00.123456]\n\nPrefers short answers\n",
@@ -71,6 +72,14 @@ def test_a_tenant_goes_to_the_tenant_of_its_name(api, cli, tmp_path):
 
     assert memories(api) == {}
     assert list(memories(api, tenant_id="alice")) == ["Giraffes"]
+
+
+def test_tenants_come_through_a_running_server_too(server, tmp_path):
+    write_files(tmp_path, {"storage/RECENT.md": "", **TENANT})
+
+    run_cli("import", tmp_path)
+
+    assert list(memories(server, tenant_id="alice")) == ["Giraffes"]
 
 
 def test_one_broken_file_is_named_and_the_rest_is_imported(api, cli, tmp_path):

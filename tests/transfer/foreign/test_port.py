@@ -46,6 +46,14 @@ def test_its_data_folder_comes_with_the_second_brain(api, cli, tmp_path, name):
     assert notes(api) == ["Works in Berlin"]
 
 
+def test_an_unrelated_json_file_does_not_hide_a_folders_notes(api, cli, tmp_path):
+    write_files(tmp_path, {"standalone.json": '{"port": 80}', "CLAUDE.md": "- Use pnpm"})
+
+    cli("import", tmp_path)
+
+    assert notes(api) == ["Use pnpm"]
+
+
 def test_its_export_by_folders(api):
     folders = [{**PLACE, "meta": DETAILS, "observations": LOG}]
 

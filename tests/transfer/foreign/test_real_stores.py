@@ -18,8 +18,8 @@ STORES = {
     "port-2816e70/dot-agentmemory": PORT | {"commits": 2, "relations": 1, "slots": 2},
     "port-2816e70/export.json": PORT,
     "port-bbea853-folders": {"sessions": 1, "observations": 2, "memories": 1},
-    "node-0.9.29/export.json": NODE | {"gates": 5, "graphNodes": 1, "lessons": 2},
-    "bridge/standalone.json": {"memories": 2},
+    "node-0.9.29": NODE | {"gates": 5, "graphNodes": 1, "lessons": 2},
+    "bridge": {"memories": 2},
 }
 JUNK = ("Re-detected", "enrichment needed", "Archived at", "Tracking started", "[Source:", "| When")
 

@@ -33,19 +33,22 @@ def _is_database(path: Path) -> bool:
 
 
 def _file_in(folder: Path) -> Path | None:
-    """What the port or the bridge keeps in a data folder. Ours is for `restore`."""
-    from agentmemory.store.peer_databases import is_the_ports
+    """What the port or the bridge keeps in a data folder, or else an export saved there."""
     from agentmemory.transfer.foreign.port import DATABASE_NAMES
 
-    for path in (folder / name for name in DATABASE_NAMES):
-        if path.is_file():
-            return path if is_the_ports(path) else None
-    return bridge if (bridge := folder / "standalone.json").is_file() else None
+    paths = (folder / name for name in (*DATABASE_NAMES, "standalone.json", "export.json"))
+    return next((path for path in paths if path.is_file() and _detect(path)), None)
 
 
 def _detect(path: Path) -> bool:
+    if path.is_dir():
+        from agentmemory.store.peer_databases import is_the_ports
+
+        # A data folder of ours is for `restore`.
+        found = _file_in(path)
+        return found is not None and (not _is_database(found) or is_the_ports(found))
     if not path.is_file():
-        return path.is_dir() and bool(_file_in(path))
+        return False
     with path.open("rb") as file:
         head = file.read(_CHUNK_BYTES)
     text = head.decode(json.detect_encoding(head), errors="ignore")
