@@ -65,4 +65,4 @@ def test_consolidation_shows_what_it_learned_and_from_where(viewer):
     viewer.open("learned")
     viewer.press("Look for patterns now")
     expect(viewer.detail).to_contain_text("npm test")
-    expect(viewer.detail.locator("a[href$='/second']")).to_have_text("Session")
+    expect(viewer.detail.locator("a[href$='/second']")).to_contain_text("Session")

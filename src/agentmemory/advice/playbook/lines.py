@@ -100,7 +100,9 @@ def _is_habit(evidence: _Evidence[S], practice: Sequence[Practice]) -> bool:
 
 def _checks(practice: Sequence[Practice], fixes: Sequence[Fix]) -> list[Line]:
     """The checks in use. The same one in a second folder comes after all the different ones."""
-    found = [(line, shell.steps(usual.text)[-1]) for line, usual in _usual_checks(practice)]
+    # An imported check may be text with no command in it.
+    read = ((line, shell.steps(usual.text)) for line, usual in _usual_checks(practice))
+    found = [(line, steps[-1]) for line, steps in read if steps]
     placed = {(step.action, step.folder) for _, step in found}
     # A shell that was in the folder already shows no `cd`, and that form fails from the top.
     needs_folder = {
