@@ -32,7 +32,7 @@ def store_every_kind(api):
     ends = {"source_id": first.id, "target_id": second.id}
     records.append(_filled(KINDS["relation"], True, id="conflict", type="contradicts", **ends))
     with api.workspace.system_call(MARKUP).write() as transaction:
-        return [transaction.put(record) for record in records]
+        return [transaction.put(record, moved=True) for record in records]
 
 
 def _filled(model, keeps_defaults, **given):

@@ -9,7 +9,7 @@ class Person(Api):
     """Calls the same in-process server as `admin`, with a new token."""
 
     def __init__(self, admin, holder):
-        self.now = admin.now
+        self.now, self.advance, self.run_jobs = admin.now, admin.advance, admin.run_jobs
         self.token = admin.post("/tokens", **({"holder": holder} if holder else {}))["token"]
         self.http = httpx2.Client(
             transport=httpx2.WSGITransport(admin.app),

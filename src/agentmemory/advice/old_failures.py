@@ -61,7 +61,9 @@ def _unbroken(
             times = (each.get(name) for each in passes for name in (failing.action, failing.scope))
             if not any(time and time > failing.at for time in times):
                 sightings.append(failing)
-                is_on_this_code |= practice.branch == session.branch or failing.before_edits
+                # A teammate's edits are in another checkout, whatever its branch is called.
+                is_here = (practice.author, practice.branch) == (session.author, session.branch)
+                is_on_this_code |= is_here or failing.before_edits
     # One session on another branch may have broken it there itself.
     return sightings if is_on_this_code or len(sightings) > 1 else []
 

@@ -105,6 +105,7 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
         session_id=session.id,
         project=session.project,
         agent_id=session.agent_id,
+        author=session.author,
         branch=session.branch,
         created_at=session.last_active,
         rules_version=RULES_VERSION,

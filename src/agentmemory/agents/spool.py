@@ -38,7 +38,9 @@ class Spool:
     def of(cls, home: Path, address: ServerAddress) -> Self:
         """Events meant for another machine or tenant wait apart."""
         if address.is_local:
-            return cls(home, address.tenant)
+            # The server empties `local` itself, and would not know whose token an event had.
+            has_token = address.headers.get("Authorization", "").startswith("Bearer amt_")
+            return cls(home, address.tenant, "local-token" if has_token else "local")
         return cls(home, address.tenant, f"{address.host}-{address.port}".replace(":", "_"))
 
     @classmethod

@@ -30,6 +30,10 @@ _INDEXED_OF_FILES = 1000
 _INDEXED_OF_OUTPUT = 4000
 
 
+def author_tag(author: str) -> str:
+    return f"author:{author}"
+
+
 class Session(Record):
     kind = "session"
     namespace = "mem:sessions"
@@ -83,6 +87,7 @@ class Session(Record):
             type=self.source,
             status=self.status,
             rank=to_millis(self.last_active),
+            tags=[author_tag(self.author)] if self.author else (),
             sources=[self.first_prompt_id] if self.first_prompt_id else (),
         )
 

@@ -13,6 +13,8 @@ def hit_lines(hit: dict[str, Any]) -> str:
     lines = [passage] if passage.startswith(title.rstrip("…")) else [title, passage]
     label = hit["type"] if hit["kind"] == "observation" else hit["kind"]
     facts = [hit["timestamp"][:10], label, hit["obsId"]]
+    if author := hit.get("author"):
+        facts.append(f"by {author}")
     if repeats := hit.get("repeats"):
         facts.append(f"{repeats} more like it")
     if stale := hit.get("stale"):

@@ -8,8 +8,10 @@ from datetime import datetime
 from typing import TypeVar, cast
 
 from agentmemory.common.clock import Clock
+from agentmemory.common.text import one_line
 from agentmemory.settings import Settings
 from agentmemory.store.reader import Reader
+from agentmemory.store.record import Record
 from agentmemory.store.store import Store
 from agentmemory.store.transaction import Transaction
 
@@ -91,6 +93,11 @@ class Call:
     def editor(self) -> str:
         """Who replaced a version, as its history says."""
         return self.author or self.agent_id or self.actor
+
+    def byline(self, record: Record) -> str:
+        """What follows a record's date in a note, if a teammate wrote it."""
+        author = record.author
+        return f", by {one_line(author, 64)}" if author and author != self.author else ""
 
     def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
         """Open a transaction, or join the open one. Reads inside it see its changes."""

@@ -19,6 +19,7 @@ def fix_list(call: Call, request: PageInput) -> Body:
     listing = page(call, "fixes", Fix, request, Query(order="highest"))
     listing["fixes"] = [
         {**fix.to_json(), "confidence": fix.confidence, "offered": fix.offered}
+        | ({"onlyFor": fix.only_for} if fix.only_for else {})
         for fix in listing["fixes"]
     ]
     return listing

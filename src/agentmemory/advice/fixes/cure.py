@@ -11,6 +11,7 @@ from typing import Self
 from pydantic import Field
 
 from agentmemory.advice.fixes import safety
+from agentmemory.advice.one_machine import needs_one_machine
 from agentmemory.advice.runs import FOLDER_KEYS, Run
 from agentmemory.capture.outcomes.causes import variable_parts
 from agentmemory.common.tool_calls import shell
@@ -59,6 +60,12 @@ class Cure(Model):
         """Whether it only runs a formatter, or a linter's own fixes."""
         steps = [step for command in self.first for step in shell.steps(command)]
         return bool(steps) and all(step.purpose == "fix" for step in steps)
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it works only on the machine where it was found."""
+        words = (*self.prefix, *self.drop, *(self.swap or ()), *self.flags, *self.options.values())
+        return needs_one_machine(" ".join([*self.first, *self.setup, *words, self.folder or ""]))
 
     def with_slots(self, error: str) -> Self:
         """With the branch or path that the error names replaced by its place in the error."""

@@ -32,7 +32,8 @@ def hint_for(call: Call, failure: Run) -> Hint | None:
     """The best cure that this project knows for this cause, if one fits this command."""
     for fix in _candidates(call, failure):
         cure = fix.cure and fix.cure.filled(failure.outcome.cause.text)
-        if fix.offered and cure and (advice := _fitted(fix, cure, failure)):
+        is_for_them = fix.offered and fix.suits(failure.observation.author)
+        if is_for_them and cure and (advice := _fitted(fix, cure, failure)):
             return Hint(fix, f"{_lead(fix, failure)} {advice} {_record(fix)} [{fix.id}]")
     return None
 

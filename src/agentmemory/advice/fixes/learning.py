@@ -42,6 +42,7 @@ def _known(call: Call, attempt: Attempt) -> list[Fix]:
         for fix in call.workspace.store.records.find(Fix, query)
         if fix.cure == attempt.cure
         and (fix.clears or fix.fingerprint == fingerprint)
+        and fix.suits(failure.author)
         and (shared or fix.agent_id == failure.agent_id)
     ]
 
@@ -57,6 +58,7 @@ def _new(call: Call, attempt: Attempt) -> list[Fix]:
         id=f"fix_{short_hash(failure.id, attempt.cure.key)}",
         project=failure.project,
         agent_id=failure.agent_id,
+        author=failure.author,
         action=attempt.step.action,
         failed_as=_failed_as(attempt),
         error=cause.text,

@@ -33,6 +33,8 @@ class Remedy(Model):
 class Fix(Record):
     kind = "fix"
     namespace = "mem:fixes"
+    # Its author is the person in whose session it was learned.
+    signed = False
 
     project: str | None = None
     action: str
@@ -80,6 +82,14 @@ class Fix(Record):
             self.confidence >= LEAST_CONFIDENCE
         )
 
+    @property
+    def only_for(self) -> str | None:
+        """The named person whose machine it needs."""
+        return self.author if self.author and self.cure and self.cure.is_personal else None
+
+    def suits(self, person: str | None) -> bool:
+        return person == self.author or not (self.cure and self.cure.is_personal)
+
     def entry(self) -> Entry:
         cause = cause_tag(self.fingerprint)
         return Entry(
@@ -102,9 +112,10 @@ class Fix(Record):
     def document(self) -> Document | None:
         if not self.offered:
             return None
+        where = f", on the machine of {self.only_for} only" if self.only_for else ""
         return Document(
             title=one_line(f"Known fix for {self.action}: {self.error}", 120),
-            text=f"Fix: {self.rule}.",
+            text=f"Fix{where}: {self.rule}.",
             importance=7,
         )
 

@@ -74,8 +74,10 @@ def _playbook(call: Call, request: ContextInput) -> Section:
     lines = playbook_of(call, request.project) if request.project else []
     told = [line for line in lines if line.state != "struck"]
     checks = [line for line in told if line.part == "checks"]
-    items = [_item(checks)] if checks else []
-    return Section(TITLE, items + [_item([line]) for line in told if line not in checks], share=0.3)
+    items = [_item(call, checks)] if checks else []
+    return Section(
+        TITLE, items + [_item(call, [line]) for line in told if line not in checks], share=0.3
+    )
 
 
 def checks_named_in(note: str) -> list[str]:
@@ -84,7 +86,10 @@ def checks_named_in(note: str) -> list[str]:
     return line.split("`")[1::2]
 
 
-def _item(lines: list[Line]) -> Item:
-    text = _LEAD_INS[lines[0].part] + ", ".join(line.text for line in lines)
+def _item(call: Call, lines: list[Line]) -> Item:
+    lead_in = _LEAD_INS[lines[0].part]
+    if lines[0].part == "requests" and lines[0].authors not in (None, [call.author]):
+        lead_in = "People here often follow up with "
+    text = lead_in + ", ".join(line.text for line in lines)
     # The id of what it quotes, so that forgetting that reaches the log of what was told.
     return Item(next(iter(lines[0].source_ids), lines[0].id), f"- {text}")

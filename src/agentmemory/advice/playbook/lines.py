@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from agentmemory.advice.fixes.records import Fix
+from agentmemory.advice.one_machine import for_any_machine, needs_one_machine
 from agentmemory.advice.playbook.records import Line, Mark, Part
 from agentmemory.advice.practice import Check, Practice, Seen, latest_practice
 from agentmemory.capture.outcomes.causes import UNFORMATTED
@@ -62,15 +63,17 @@ class _Evidence(Generic[S]):
             sessions=len(self.sessions),
             last_seen_at=max(practice.created_at for practice in self.sessions.values()),
             source_ids=[source.observation_id],
+            authors=_authors(self.sessions.values()),
         )
 
 
 def playbook_of(call: Call, project: str) -> list[Line]:
     """Its lines in the order told, then those that the user struck."""
-    practice = latest_practice(call, project, _SESSIONS)
+    practice = [_as_of_use_to(call, each) for each in latest_practice(call, project, _SESSIONS)]
     query = Query(project=project, include_global=False, order="highest", limit=200)
-    fixes = [fix for fix in call.records.find(Fix, query) if fix.offered]
-    marks = {mark.line.id: mark.line for mark in call.records.find(Mark, Query(project=project))}
+    fixes = [fix for fix in call.records.find(Fix, query) if fix.offered and fix.suits(call.author)]
+    marked = call.records.find(Mark, Query(project=project))
+    marks = {mark.line.id: mark.line for mark in marked if not _pins_another_machine(call, mark)}
     found: dict[Part, Iterable[Line]] = {
         "checks": _checks(practice, fixes),
         "corrections": _corrections(fixes, practice),
@@ -82,6 +85,28 @@ def playbook_of(call: Call, project: str) -> list[Line]:
         lines += [line for line in marks.values() if (line.part, line.state) == (part, "pinned")]
         lines += islice((line for line in candidates if line.id not in marks), MOST[part])
     return lines + [line for line in marks.values() if line.state == "struck"]
+
+
+def _as_of_use_to(call: Call, practice: Practice) -> Practice:
+    """A teammate's session, without what its checks needed of their machine."""
+    if practice.author == call.author:
+        return practice
+    forms = ((check, for_any_machine(check.text)) for check in practice.checks)
+    checks = [check.model_copy(update={"text": text}) for check, text in forms if text]
+    return practice.changed(checks=checks)
+
+
+def _pins_another_machine(call: Call, mark: Mark) -> bool:
+    """A line is pinned as it read to the person who pinned it."""
+    line = mark.line
+    if mark.author == call.author or line.state != "pinned":
+        return False
+    commands = re.sub("“.*?”", "", line.text).split("`")[1::2]
+    return any(map(needs_one_machine, commands))
+
+
+def _authors(records: Iterable[Practice | Fix]) -> list[str] | None:
+    return sorted({record.author for record in records if record.author}) or None
 
 
 def _line_id(part: Part, key: str) -> str:
@@ -201,6 +226,7 @@ def _correction(key: str, alike: Sequence[Fix]) -> tuple[Line, Fix]:
         sessions=len({session for each in alike for session in each.session_ids}),
         last_seen_at=max(each.last_worked_at for each in alike),
         source_ids=[fix.id],
+        authors=_authors(alike),
     )
     return line, fix
 

@@ -17,6 +17,8 @@ class Line(Model):
     sessions: int
     last_seen_at: Timestamp
     source_ids: list[str]
+    # The people whose sessions showed it, if they have names.
+    authors: list[str] | None = None
     state: Literal["pinned", "struck"] | None = None
 
 

@@ -96,6 +96,7 @@ class TaskOutline:
             session_id=session.id,
             project=session.project,
             agent_id=session.agent_id,
+            author=session.author,
             ended_at=session.last_active,
             made_with=rules_for(self._analyzer),
             checkout=self._checkout.top,

@@ -71,7 +71,7 @@ def _compare(call: Call, session: Session, request: Request) -> _Comparison:
     tasks = [task for task in tasks if task.session_id != session.id]
 
     top = checkout_of(call, session).top
-    here = {task.session_id for task in tasks if _is_same_place(task, top, session.branch)}
+    here = {task.session_id for task in tasks if _is_same_place(task, top, session)}
     ranking = rank_files(
         request, tasks, analyzer, asked_at=session.last_active, here=here, close_in_meaning=close
     )
@@ -91,7 +91,10 @@ def _older(
     return sorted(both.values(), key=lambda task: task.ended_at, reverse=True)
 
 
-def _is_same_place(task: PastTask, top: str, branch: str | None) -> bool:
+def _is_same_place(task: PastTask, top: str, session: Session) -> bool:
+    if task.author != session.author:
+        return False
+    branch = session.branch
     return task.branch == branch if task.branch and branch else task.checkout == top
 
 
@@ -103,4 +106,4 @@ def _suggestion(call: Call, choice: Choice, compared: _Comparison) -> Suggestion
     summaries = {each.session_id: each for each in call.records.find(Summary, Query(ids=ids))}
     sources = [compared.ranking.last_seen[file] for file in choice.files]
     record_ids = dict.fromkeys([*ids, *(task.id for task in sources)])
-    return Suggestion(lines_of(choice, summaries), choice.files, list(record_ids))
+    return Suggestion(lines_of(call, choice, summaries), choice.files, list(record_ids))

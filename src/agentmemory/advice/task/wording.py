@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from agentmemory.advice.task.choice import Choice
 from agentmemory.capture.records import Summary
 from agentmemory.core.budget import as_code, quoted
+from agentmemory.core.workspace import Call
 
 _TITLE, _PATH = 90, 200
 _MOST_NAMES = 3
 
 
-def lines_of(choice: Choice, summaries: Mapping[str, Summary]) -> list[str]:
+def lines_of(call: Call, choice: Choice, summaries: Mapping[str, Summary]) -> list[str]:
     """`summaries` are by session id."""
     lines = [
         _line("Named in the prompt", choice.located),
@@ -23,7 +24,7 @@ def lines_of(choice: Choice, summaries: Mapping[str, Summary]) -> list[str]:
     for task, files in choice.sessions:
         if summary := summaries.get(task.session_id):
             title = quoted(summary.title, _TITLE)
-            session = f"{title} ({task.ended_at:%Y-%m-%d}) [{summary.id}]"
+            session = f"{title} ({task.ended_at:%Y-%m-%d}{call.byline(summary)}) [{summary.id}]"
             lines.append(_line(f"A similar session, {session}, changed", files))
     lines += [
         _line("Words of the prompt are in the name or past edits of", choice.matching),

@@ -83,7 +83,10 @@ def mark_imported(call: Call, request: MarkInput) -> Body:
 
 def _mark_id(call: Call, file_id: str) -> str:
     # An isolated agent is refused another's session, which a shared mark would hide.
-    return f"mark_{short_hash(file_id, call.private_owner)}"
+    whose = [call.private_owner]
+    if call.author:  # The same path on another person's machine is another file.
+        whose.append(call.author)
+    return f"mark_{short_hash(file_id, *whose)}"
 
 
 def _shown(mark: ImportMark) -> Mapping[str, Any]:

@@ -19,7 +19,7 @@ from agentmemory.capture.sessions.lifecycle import (
     plausible,
     save_session,
 )
-from agentmemory.capture.sessions.parts import part_for, with_parts
+from agentmemory.capture.sessions.parts import own_parts, part_for
 from agentmemory.capture.sessions.resent import repeats_forgotten_prompt
 from agentmemory.common import events
 from agentmemory.common.paths import relative_path
@@ -91,7 +91,7 @@ def record_event(call: Call, event: ObserveInput) -> Observation | Skipped:
 
 def _place_of(call: Call, event: ObserveInput, session: Session | None) -> _Place:
     project = project_of_event(call, event.project, session, event.cwd)
-    family = with_parts(call, session) if session else []
+    family = own_parts(call, session) if session else []
     return _Place(project, next((s.cwd for s in family if s.project in (None, project)), ""))
 
 

@@ -133,11 +133,14 @@ def _joined(call: Call, old: Project, kept: Project, name: str) -> Project:
     def union(*lists: list[str]) -> list[str]:
         return list(dict.fromkeys(item for items in lists for item in items))
 
+    ours, theirs = kept.root_users or {}, old.root_users or {}
     aliases = union(kept.aliases, [kept.name, old.name], old.aliases)
     return new_project(call, name).changed(
         created_at=min(old.created_at, kept.created_at),
         aliases=[alias for alias in aliases if alias != name],
         roots=union(kept.roots, old.roots),
+        root_users={root: union(ours.get(root, []), theirs.get(root, [])) for root in ours | theirs}
+        or None,
         remotes=union(kept.remotes, old.remotes),
         # The stricter setting wins: a merge must not start recording what was kept out.
         capture=old.capture and kept.capture,
@@ -167,4 +170,6 @@ def _move_records(call: Call, seqs: list[int], target: str) -> list[str]:
 
 
 def _describe(project: Project) -> Body:
-    return project.model_dump(mode="json", exclude={"id", "agent_id", "author", "created_at"})
+    return project.model_dump(
+        mode="json", exclude={"id", "agent_id", "author", "root_users", "created_at"}
+    )

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from agentmemory.capture.projects.records import Project, new_project
+from agentmemory.capture.projects.remotes import repository_at
 from agentmemory.common.paths import UNKNOWN_PROJECT, folder_name, is_path, normalize_path
 from agentmemory.common.project_identity import ProjectIdentity, normalize_remote
 from agentmemory.common.tool_calls.exclusions import excluded_paths, withhold_excluded
@@ -17,7 +18,7 @@ from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
 from agentmemory.store.row import Change
 
-# Throw-away clones, as in CI, would add a folder each for ever.
+# Throw-away clones, as in CI, would add a folder each for ever. Each person brings room for more.
 _MAX_ROOTS = 50
 
 
@@ -85,11 +86,11 @@ def resolve_project(call: Call, identity: ProjectIdentity, *, register: bool = T
     root, remote = normalize_path(identity.root), identity.remote
     remote = normalize_remote(remote) if remote else None
     project = _project_at(call, identity.name, root, remote)
-    if register and _with_place(project, root, remote) != project:
+    if register and _with_place(project, root, remote, call.author) != project:
         with call.write(durable=False) as transaction:
             # Again, under the lock: two new repositories may be after the same name.
             project = _project_at(call, identity.name, root, remote)
-            transaction.put(_with_place(project, root, remote), minor=True)
+            transaction.put(_with_place(project, root, remote, call.author), minor=True)
     return project.name
 
 
@@ -108,18 +109,31 @@ def capturable(call: Call, project: str, data: Mapping[str, Any]) -> dict[str, A
 
 
 def found_at(call: Call, place: str) -> list[Project]:
+    """The projects that the caller has in this folder."""
+    return [project for project in _known_at(call, place) if project.is_at(place, call.author)]
+
+
+def _known_at(call: Call, place: str) -> list[Project]:
     return call.workspace.store.records.find(Project, Query(tags=[f"project-place:{place}"]))
+
+
+def _under_another_address(call: Call, remote: str) -> Project | None:
+    """Reads every project, but only until this address is kept with one."""
+    projects, wanted = call.workspace.store.records.stream(Project), repository_at(remote)
+    return next((each for each in projects if wanted in map(repository_at, each.remotes)), None)
 
 
 def _project_at(call: Call, name: str, root: str, remote: str | None) -> Project:
     """The project known at this remote or folder, else one under the first free name."""
-    if remote and (clones := found_at(call, remote)):
+    if remote and (clones := _known_at(call, remote)):
         return clones[0]
     for project in found_at(call, root):
         # A repository may move to another owner, but /workspace may hold a different one each day.
         repositories = {folder_name(url) for url in project.remotes}
         if not remote or not repositories or folder_name(remote) in repositories:
             return project
+    if remote and (clone := _under_another_address(call, remote)):
+        return clone
     holders = (
         find_project(call, free) or new_project(call, free) for free in _names(name, remote or root)
     )
@@ -135,10 +149,16 @@ def _names(name: str, place: str) -> Iterator[str]:
     yield from (f"{qualified}-{number}" for number in itertools.count(2))
 
 
-def _with_place(project: Project, root: str, remote: str | None) -> Project:
-    roots = project.roots if root in project.roots else [*project.roots[1 - _MAX_ROOTS :], root]
+def _with_place(project: Project, root: str, remote: str | None, person: str | None) -> Project:
+    people = {name for names in (project.root_users or {}).values() for name in names}
+    most = _MAX_ROOTS + 2 * len(people)
+    roots = project.roots if root in project.roots else [*project.roots[1 - most :], root]
     remotes = dict.fromkeys(filter(None, [*project.remotes, remote]))
-    return project.changed(roots=roots, remotes=list(remotes))
+    users = {each: names for each, names in (project.root_users or {}).items() if each in roots}
+    if person or root in users:
+        earlier = users.get(root, [""] if root in project.roots else [])
+        users[root] = list(dict.fromkeys([*earlier, person or ""]))
+    return project.changed(roots=roots, root_users=users or None, remotes=list(remotes))
 
 
 @before_operation

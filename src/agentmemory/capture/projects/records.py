@@ -19,9 +19,16 @@ class Project(Record):
     # Names it had before a rename or a merge. Clients that still send one reach this project.
     aliases: list[str] = Field(default_factory=list)
     roots: list[str] = Field(default_factory=list)
+    # Who has each root, with "" for callers without a name. A root not listed is anyone's.
+    root_users: dict[str, list[str]] | None = None
     remotes: list[str] = Field(default_factory=list)
     capture: bool = True
     excluded_paths: list[str] = Field(default_factory=list)
+
+    def is_at(self, root: str, person: str | None) -> bool:
+        """A path that another person has is another folder, on another machine."""
+        users = (self.root_users or {}).get(root)
+        return users is None or (person or "") in users
 
     def entry(self) -> Entry:
         # No project here: forgetting a project's records must not switch its capture back on.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from agentmemory.capture.records import Session, Summary, summary_id
+from agentmemory.capture.records import Session, Summary, author_tag, summary_id
 from agentmemory.capture.sessions.lifecycle import end_session
 from agentmemory.capture.sessions.resent import drop_resent_prompts
 from agentmemory.common.clock import to_millis
@@ -20,6 +20,7 @@ class SessionsInput(PageInput):
     limit: Limit = 200
     status: Name | None = Field(None, description="`active` or `completed`.")
     source: Name | None = Field(None, description="Only this coding agent's sessions.")
+    author: Name | None = Field(None, description="Only this person's sessions.")
     since: Timestamp | None = Field(None, description="Only sessions active since this time.")
 
     def sessions(self) -> Query:
@@ -27,6 +28,7 @@ class SessionsInput(PageInput):
             project=self.project,
             statuses=[self.status] if self.status else None,
             types=[self.source] if self.source else None,
+            tags=[author_tag(request.author)] if request.author else None,
             min_rank=to_millis(self.since) if self.since else None,
         )
 

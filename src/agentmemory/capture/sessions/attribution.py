@@ -139,6 +139,8 @@ def _is_in_turn(observation: Observation) -> bool:
 
 
 def _shares_checkout(other: Session, session: Session) -> bool:
+    if other.author != session.author:
+        return False
     if other.worktree:
         return other.worktree == session.worktree
     return f"{normalize_path(other.cwd)}/".startswith(f"{session.worktree}/")

@@ -11,7 +11,7 @@ from agentmemory.capture.records import Commit, Session
 from agentmemory.capture.sessions.attribution import Attribution
 from agentmemory.capture.sessions.commits import link_commit
 from agentmemory.capture.sessions.lifecycle import save_session
-from agentmemory.capture.sessions.parts import with_parts
+from agentmemory.capture.sessions.parts import own_parts
 from agentmemory.common.paths import normalize_path, relative_path
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls.exclusions import excluded_paths, is_excluded
@@ -69,7 +69,7 @@ def take_git_report(
     """Call it once the event that carried the report is stored."""
     whole = call.records.get(Session, session_id)
     # A shell may step into another repository, whose work is then a part of its own.
-    parts = with_parts(call, whole) if whole else []
+    parts = own_parts(call, whole) if whole else []
     session = next((part for part in parts if part.project == project), None)
     known = find_project(call, project)
     if session is None or (known and not known.capture):

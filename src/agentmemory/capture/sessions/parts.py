@@ -2,6 +2,7 @@
 
 Some clients use one id for everything, and an agent may move on to another repository. The work in
 each further project is a session of its own, a part, so that no summary tells of both.
+So is the work of each further person who sends that id.
 """
 
 from datetime import datetime
@@ -19,11 +20,19 @@ def with_parts(call: Call, session: Session) -> list[Session]:
     return [session, *filter(None, parts)]
 
 
+def is_open_to(call: Call, session: Session) -> bool:
+    return call.author is None or session.author in (None, call.author)
+
+
+def own_parts(call: Call, session: Session) -> list[Session]:
+    return [part for part in with_parts(call, session) if is_open_to(call, part)]
+
+
 def part_for(
     call: Call, session: Session, project: str, at: datetime, owner: str | None
 ) -> Session:
     """The session itself or its part in this project. A new part is for the caller to save."""
-    for known in with_parts(call, session):
+    for known in own_parts(call, session):
         if known.project in (None, project):
             return known
     # The count keeps the id free when an earlier part has moved to another project.

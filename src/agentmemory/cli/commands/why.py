@@ -40,8 +40,7 @@ def command(remote: Remote, path: str, limit: int) -> Output:
         "Decisions": list(map(_saved, reply["decisions"])),
         "Memories": list(map(_saved, reply["memories"])),
         f"Changed in {counted(reply['sessions'], 'session')}": [
-            "\n    ".join([f"{each['timestamp'][:10]} {each['sessionId']}", *story_lines(each)])
-            for each in reply["changes"]
+            "\n    ".join([_heading(each), *story_lines(each)]) for each in reply["changes"]
         ],
         "Other commits": [quoted(each, _LONGEST) for each in reply["otherCommits"]],
     }
@@ -54,6 +53,11 @@ def command(remote: Remote, path: str, limit: int) -> Output:
     for title, lines in parts.items():
         if lines:
             yield f"\n{title}\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def _heading(change: Reply) -> str:
+    whose = f", by {change['author']}" if "author" in change else ""
+    return f"{change['timestamp'][:10]} {change['sessionId']}{whose}"
 
 
 def _saved(item: Reply) -> str:

@@ -206,7 +206,8 @@ def _lessons(call: Call, request: ContextInput) -> Section:
     items = []
     for lesson in lessons[:_IN_CONTEXT]:
         confirmed = lesson.last_reinforced_at or lesson.created_at
-        note = f" (confidence {lesson.confidence:.0%}, {confirmed:%Y-%m-%d}) [{lesson.id}]"
+        source = f"{confirmed:%Y-%m-%d}{call.byline(lesson)}"
+        note = f" (confidence {lesson.confidence:.0%}, {source}) [{lesson.id}]"
         text = lesson.content + (f" Context: {lesson.context}" if lesson.context else "")
         full, brief = bullet(shorten(text, 400)), bullet(shorten(lesson.content, 160))
         items.append(Item(lesson.id, full + note, brief + note, gist=lesson.content))

@@ -1,10 +1,12 @@
 """The branch that a memory was saved on, and whether that branch has been merged since."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 
 from agentmemory.capture.git_work import GitWork, git_work_id
-from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.records import Observation, Session, author_tag
+from agentmemory.capture.sessions.parts import is_open_to
 from agentmemory.common import events
 from agentmemory.common.clock import to_millis
 from agentmemory.core.workspace import Call
@@ -17,15 +19,18 @@ _MOST_SESSIONS = 10
 
 
 def branch_at_work(call: Call, project: str | None, session_id: str | None) -> str | None:
-    """The branch of a save that names none: its session's, else the one on which all the project's
-    agents that are in mid-turn work. None if that is in doubt."""
+    """The branch of a save that names none: its session's, else the one on which all the caller's
+    agents that are in mid-turn there work. None if that is in doubt."""
     if project is None:
         return None
     if session_id and (session := call.records.get(Session, session_id)):
         return session.branch if session.project == project else None
     lately = to_millis(call.now - _AT_WORK_WITHIN)
     active = Query(project=project, statuses=["active"], min_rank=lately, limit=_MOST_SESSIONS)
-    branches = {s.branch for s in call.records.find(Session, active) if _is_in_turn(call, s)}
+    if call.author:
+        active = replace(active, tags=[author_tag(call.author)])
+    own = (each for each in call.records.find(Session, active) if each.author == call.author)
+    branches = {each.branch for each in own if _is_in_turn(call, each)}
     return branches.pop() if len(branches) == 1 else None
 
 
@@ -52,7 +57,7 @@ def _is_unmerged(call: Call, project: str, branch: str, session_id: str | None) 
         return branch in own.unmerged
     for work in call.records.find(GitWork, Query(project=project, limit=_MOST_SESSIONS)):
         session = call.records.get(Session, work.session_id)
-        if session and session.branch != branch:
+        if session and session.branch != branch and is_open_to(call, session):
             return branch in work.unmerged
     return False
 

@@ -138,7 +138,7 @@ def _items(
         note = caveats(memory, marks.get(memory.id), unmerged.get(memory.id))
         if memory.id in rivals:
             note += f" May conflict with [{rivals[memory.id]}]."
-        note += f" ({memory.type}, {memory.created_at:%Y-%m-%d}) [{memory.id}]"
+        note += f" ({memory.type}, {memory.created_at:%Y-%m-%d}{call.byline(memory)}) [{memory.id}]"
         text, brief = (bullet(shorten(memory.content, size)) + note for size in (longest, 160))
         items.append(Item(memory.id, text, brief, gist=memory.content))
     return items

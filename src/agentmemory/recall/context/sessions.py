@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from enum import IntEnum, auto
 from itertools import islice
 
 from agentmemory.capture.git_work import GitWork, git_work_id
-from agentmemory.capture.records import Session, Summary
-from agentmemory.capture.sessions.parts import with_parts
+from agentmemory.capture.records import Session, Summary, author_tag
+from agentmemory.capture.sessions.parts import own_parts
 from agentmemory.capture.summaries.api import current_summary
 from agentmemory.capture.summaries.wording import (
     brief_lines,
@@ -17,6 +18,7 @@ from agentmemory.capture.summaries.wording import (
     request_in_brief,
 )
 from agentmemory.common.paths import folder_name, normalize_path
+from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet, quoted
 from agentmemory.core.extension_points import context_section
 from agentmemory.core.inputs import ContextInput
@@ -29,9 +31,20 @@ _MOST_READ = 20
 # Nothing tells a crashed session from one that thinks or waits for its user, except time.
 _RUNNING_FOR = timedelta(minutes=30)
 _MOST_RUNNING = 3
+_MOST_RUNNING_OF_TEAMMATES = 5
 # How many sessions that only talked may lie between this one and the last that changed something.
 _MOST_PASSED_OVER = 3
 _NESTED_WORKTREE = re.compile(r"(?i)/\.|worktree")
+
+
+class _Distance(IntEnum):
+    """How near another session is. Paths are compared only between one person's sessions."""
+
+    SAME_PLACE = auto()
+    SAME_BRANCH = auto()
+    SAME_FOLDER = auto()
+    TEAMMATE_ON_BRANCH = auto()
+    ELSEWHERE = auto()
 
 
 @dataclass(frozen=True)
@@ -61,20 +74,29 @@ class _Neighbourhood:
     def __init__(self, call: Call, request: ContextInput) -> None:
         self._call, self._names_project = call, not request.project
         whole = call.records.get(Session, request.session_id) if request.session_id else None
-        family = with_parts(call, whole) if whole else []
-        self._me = next((part for part in family if part.project == request.project), whole)
+        family = own_parts(call, whole) if whole else []
+        self._me = next(
+            (part for part in family if part.project == request.project), next(iter(family), None)
+        )
+        self._person = self._me.author if self._me and call.admin else call.author
         # By the clock of the asker's events, which may be late, as in a replay of old history.
         self._now: datetime = min(call.now, self._me.last_active) if self._me else call.now
         query = Query(project=request.project, order="highest", limit=_LOOKED_AT)
         own = {part.id for part in family}
-        self._sessions = [s for s in call.records.find(Session, query) if s.id not in own]
+        found = call.records.find(Session, query)
+        if self._person and len(found) == _LOOKED_AT:  # A busy team buries one person's work.
+            found += call.records.find(Session, replace(query, tags=[author_tag(self._person)]))
+        self._sessions = list({s.id: s for s in found if s.id not in own}.values())
 
     def running(self) -> list[_Other]:
-        return list(islice(self._summarised(self._running()), _MOST_RUNNING))
+        """The person's own, then teammates'."""
+        own, others = map(self._summarised, self._by_whose(self._running()))
+        return [*islice(own, _MOST_RUNNING), *islice(others, _MOST_RUNNING_OF_TEAMMATES)]
 
     def last_here(self) -> _Other | None:
-        """The last work on this branch and worktree, else this branch, else in this folder."""
-        for distance in range(3):
+        """The person's last work on this branch and worktree, else this branch, else in this
+        folder. Else a teammate's on this branch."""
+        for distance in list(_Distance)[:-1]:
             sessions = [s for s in self._finished() if self._distance(s) == distance]
             talked = []
             for other in islice(self._with_subject(sessions), _MOST_PASSED_OVER + 1):
@@ -83,16 +105,20 @@ class _Neighbourhood:
                 talked.append(other)
             if talked:
                 return talked[0]
-        here = [session for session in self._finished() if self._distance(session) < 3]
+        here = [s for s in self._finished() if self._distance(s) <= _Distance.SAME_FOLDER]
         return next(self._summarised(here), None)
 
-    def latest(self) -> _Other | None:
-        return next(self._with_subject(self._finished()), None)
+    def latest(self) -> list[_Other]:
+        """The person's own latest session, and a teammate's: on this branch, if there is one."""
+        own, others = self._by_whose(self._finished())
+        others.sort(key=self._distance)
+        return [each for some in (own, others) for each in islice(self._with_subject(some), 1)]
 
     def waiting_here(self) -> _Other | None:
         """The nearest running session, if it is in this folder and between turns. The user may
         have left it for this one, and some agents never send an end."""
-        for other in islice(self._summarised(self._running()), 1):
+        own, _ = self._by_whose(self._running())
+        for other in islice(self._summarised(own), 1):
             note = other.summary.handover
             if note and not (note.cut_short or other.is_behind) and self.is_here(other):
                 return other
@@ -104,9 +130,14 @@ class _Neighbourhood:
     def heading(self, other: _Other) -> str:
         session, note = other.session, other.summary.handover
         branch = (note and note.branch) or session.branch
-        folder = None if self.is_here(other) else folder_name(session.worktree or session.cwd)
+        is_own = session.author == self._person
+        is_elsewhere = is_own and not self.is_here(other)
+        folder = folder_name(session.worktree or session.cwd) if is_elsewhere else None
+        author = one_line(session.author or "", 64)
+        whose = f"by teammate {author}" if author else "author unknown"
         about = (
             f"{min(session.last_active, self._call.now):%Y-%m-%d %H:%M} UTC",
+            None if is_own else whose,
             named(session.project) if self._names_project and session.project else None,
             session.source and named(session.source),
             branch and f"branch {named(branch)}",
@@ -115,8 +146,11 @@ class _Neighbourhood:
         return ", ".join(filter(None, about))
 
     def as_it_stands(self, other: _Other) -> Summary:
-        """Its summary, less the uncommitted files that git has since shown to be so no more."""
+        """Its summary, less the uncommitted files that git has since shown to be so no more,
+        or that are on a teammate's machine."""
         note, me = other.summary.handover, self._me
+        if note and other.session.author != self._person:
+            return other.summary.changed(handover=note.model_copy(update={"uncommitted": []}))
         if not (note and me and me.worktree and me.worktree == other.session.worktree):
             return other.summary
         work = self._call.records.get(GitWork, git_work_id(me.id))
@@ -124,6 +158,10 @@ class _Neighbourhood:
             return other.summary
         left = [path for path in note.uncommitted if work.is_dirty(path) is not False]
         return other.summary.changed(handover=note.model_copy(update={"uncommitted": left}))
+
+    def _by_whose(self, sessions: list[Session]) -> tuple[list[Session], list[Session]]:
+        own = [session for session in sessions if session.author == self._person]
+        return own, [session for session in sessions if session.author != self._person]
 
     def _running(self) -> list[Session]:
         """The nearest first."""
@@ -135,17 +173,21 @@ class _Neighbourhood:
     def _is_running(self, session: Session) -> bool:
         return session.status == "active" and self._now - session.last_active < _RUNNING_FOR
 
-    def _distance(self, session: Session) -> int:
+    def _distance(self, session: Session) -> _Distance:
         me = self._me
+        same_branch = bool(me and me.branch and me.branch in (session.branch, session.worked_on))
+        if session.author != self._person:
+            is_near = same_branch or me is None
+            return _Distance.TEAMMATE_ON_BRANCH if is_near else _Distance.ELSEWHERE
         if me is None:
-            return 0
+            return _Distance.SAME_PLACE
         same_folder = _same_folder(me, session)
-        if me.branch and me.branch in (session.branch, session.worked_on):
-            return 0 if same_folder else 1
+        if same_branch:
+            return _Distance.SAME_PLACE if same_folder else _Distance.SAME_BRANCH
         # Where either branch is unknown, the folder is all there is to go by.
         if same_folder:
-            return 2 if me.branch else 0
-        return 3
+            return _Distance.SAME_FOLDER if me.branch else _Distance.SAME_PLACE
+        return _Distance.ELSEWHERE
 
     def _summarised(self, sessions: list[Session]) -> Iterator[_Other]:
         for session in sessions:
@@ -194,13 +236,15 @@ def _last_session(call: Call, request: ContextInput) -> Section:
 
 @context_section(order=60)
 def _latest_other_session(call: Call, request: ContextInput) -> Section:
-    """The project's latest session, if that is not the last work here."""
+    """The project's latest sessions, less the last work here."""
     around = _Neighbourhood(call, request)
-    latest, last = around.latest(), around.last_here()
-    if latest is None or (last and last.session.id == latest.session.id):
-        return Section("Latest other session", [])
-    line = _one_line(around.heading(latest), latest.summary)
-    return Section("Latest other session", [Item(latest.summary.id, line)], share=0.1)
+    last = around.last_here()
+    items = [
+        Item(latest.summary.id, _one_line(around.heading(latest), latest.summary))
+        for latest in around.latest()
+        if not (last and last.session.id == latest.session.id)
+    ]
+    return Section("Latest other session", items, share=0.1)
 
 
 def _one_line(heading: str, summary: Summary, more: str = "") -> str:

@@ -98,6 +98,7 @@ def _headline(call: Call, record: Record) -> Body:
         "title": title_of(call, record),
         **({"sessionId": session.id, "sessionTitle": title_of(call, session)} if session else {}),
         "timestamp": to_iso(entry.time),
+        **({"author": record.author} if record.author else {}),
     }
 
 

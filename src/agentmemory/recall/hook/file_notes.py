@@ -63,7 +63,8 @@ def for_files(
             text = quoted(record.content, _LONGEST) + warnings
         else:
             text = quoted(". ".join([record.title, *record.reasons()]), _LONGEST)
-        lines.append(f"- {text} ({record.kind}, {record.created_at:%Y-%m-%d}) [{record.id}]")
+        source = f"{record.kind}, {record.created_at:%Y-%m-%d}{call.byline(record)}"
+        lines.append(f"- {text} ({source}) [{record.id}]")
     if len(new) > len(shown):
         lines.append(f"({len(new) - len(shown)} more not shown; search memory to find them.)")
     reason = "The agent read a file that they are about."

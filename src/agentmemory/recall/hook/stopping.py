@@ -35,7 +35,8 @@ def for_breaches(call: Call, session_id: str, broken: Breaches) -> Advice:
         text = rule.text if len(rule.text) <= _LONGEST else rule.sentence
         branch = unmerged.get(rule.record.id)
         where = f", saved on the unmerged branch {as_code(branch, 100)}" if branch else ""
-        source = f"({rule.record.kind}, {rule.saved_at:%Y-%m-%d}{where}) [{rule.record.id}]"
+        saved = f"{rule.saved_at:%Y-%m-%d}{call.byline(rule.record)}"
+        source = f"({rule.record.kind}, {saved}{where}) [{rule.record.id}]"
         lines.append(
             f"It breaks a saved rule against {rule.ban}: {quoted(text, _LONGEST)} {source}"
         )

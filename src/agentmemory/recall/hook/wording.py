@@ -29,17 +29,17 @@ class Advice:
 def hit_lines(call: Call, hits: Sequence[Hit], session_id: str | None = None) -> list[str]:
     records = [hit.record for hit in hits]
     stale, unmerged = stale_marks(call, records), saved_on_unmerged(call, records, session_id)
-    return [_line(hit, stale.get(hit.record.id), unmerged.get(hit.record.id)) for hit in hits]
+    return [_line(call, hit, stale.get(hit.record.id), unmerged.get(hit.record.id)) for hit in hits]
 
 
-def _line(hit: Hit, stale: Staleness | None, unmerged: str | None) -> str:
+def _line(call: Call, hit: Hit, stale: Staleness | None, unmerged: str | None) -> str:
     record, document = hit.record, hit.document
     is_cut_from_text = document.text.startswith(document.title.rstrip("…"))
     passage = document.text if len(document.text) <= _MATCH_CHARACTERS else hit.passage()
     text = passage if is_cut_from_text else f"{document.title}: {passage}"
     if isinstance(record, Derived):
         text = record.text  # Its document may also hold what a tool printed.
-    note = f"({record.kind}, {record.entry().time:%Y-%m-%d}) [{record.id}]"
+    note = f"({record.kind}, {record.entry().time:%Y-%m-%d}{call.byline(record)}) [{record.id}]"
     warnings = caveats(record, stale, unmerged) if isinstance(record, Memory) else ""
     return f"{bullet(one_line(text, _MATCH_CHARACTERS) + warnings)} {note}"
 

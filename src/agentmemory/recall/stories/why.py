@@ -206,6 +206,7 @@ class _File:
             "timestamp": to_iso(last.timestamp),
             "sessionId": episode.session_id,
             "obsId": last.id,
+            "author": last.author,
             "askedBefore": episode.request_before(),
             "asked": asked,
             "then": then,

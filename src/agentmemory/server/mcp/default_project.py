@@ -32,8 +32,9 @@ class DefaultProject:
         if not (self.hooks_of and caller.tenants.exists(caller.tenant)):
             return None
         since = to_iso(caller.tenants.workspace(caller.tenant).clock() - _RECENT)
-        found = run_handler(caller, session_list, {"source": self.hooks_of, "since": since})
-        projects = {session["project"] for session in found["sessions"]}
+        recent = {"source": self.hooks_of, "since": since, "author": caller.author}
+        found = run_handler(caller, session_list, recent)["sessions"]
+        projects = {each["project"] for each in found if each.get("author") == caller.author}
         # With two windows at work, the call could be from either.
         return projects.pop() if len(projects) == 1 else None
 

@@ -70,7 +70,8 @@ def _drafts(call: Call, project: str) -> Iterator[Derived]:
     for owner, sessions in histories.items():
         isolated = call.settings.agent_scope == "isolated"
         own = call.records.seen_by([owner or UNOWNED]) if isolated else call.records
-        yield from habits.working_commands(replace(call, records=own), project)
+        # The record is for everyone, so it takes nothing from the caller's own machine.
+        yield from habits.working_commands(replace(call, records=own, author=None), project)
         yield from habits.coupled_files(sessions)
     said = call.records.stream(Observation, replace(scope, types=["conversation"], limit=_MESSAGES))
     analyze = shared_analyzer(call.settings.language).query_terms

@@ -1,6 +1,7 @@
 """Preferences that the user has typed in three separate sessions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -54,6 +55,16 @@ def stated_preferences(
     prompts: Iterable[Observation], analyze: Callable[[str], list[str]]
 ) -> Iterator[Semantic]:
     """Give it prompts oldest first. Saying the opposite starts the count again."""
+    by_author: dict[str | None, list[Observation]] = defaultdict(list)
+    for prompt in prompts:
+        by_author[prompt.author].append(prompt)
+    for author, own in by_author.items():
+        yield from _stated_by(author, own, analyze)
+
+
+def _stated_by(
+    author: str | None, prompts: Iterable[Observation], analyze: Callable[[str], list[str]]
+) -> Iterator[Semantic]:
     statements = [each for prompt in prompts for each in _statements(prompt, analyze)]
     groups: list[list[_Statement]] = []
     for statement in statements[-_MOST_STATEMENTS:]:
@@ -70,8 +81,10 @@ def stated_preferences(
         if len(by_session) >= _LEAST_SESSIONS:
             yield Semantic(
                 **citing([*list(by_session.values())[-_MOST_CITED:], group[-1].prompt]),
-                topic=short_hash("preference", *group[0].terms),
-                fact=f"The user said in {len(by_session)} sessions: “{group[-1].text}”",
+                author=author,
+                topic=short_hash(f"preference{author or ''}", *group[0].terms),
+                fact=f"{author or 'The user'} said in {len(by_session)} sessions: "
+                f"“{group[-1].text}”",
                 confidence=certainty(len(by_session)),
             )
 

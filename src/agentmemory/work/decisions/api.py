@@ -115,7 +115,8 @@ def _decisions(call: Call, request: ContextInput) -> Section:
     query = Query(project=request.project, limit=_IN_CONTEXT)
     items = []
     for each in call.records.find(Decision, query):
-        brief = f"- {one_line(each.title, 200)} ({each.created_at:%Y-%m-%d}) [{each.id}]"
+        source = f"({each.created_at:%Y-%m-%d}{call.byline(each)}) [{each.id}]"
+        brief = f"- {one_line(each.title, 200)} {source}"
         text = "\n  ".join([brief, *(one_line(line, 240) for line in each.reasons())])
         items.append(Item(each.id, text, brief, gist=each.title))
     more = call.records.count(Decision, query) - len(items)

@@ -4,22 +4,13 @@ import json
 
 import pytest
 
+from agentmemory.agents.spool import Spool
+from agentmemory.client.address import ServerAddress
+from agentmemory.recall.hook.spooled import take_spooled_events
+from tests.support.mcp import tool
 from tests.support.people import Person
-
-
-@pytest.fixture
-def admin(make_api):
-    return make_api(AGENTMEMORY_SECRET="a-made-up-secret")
-
-
-@pytest.fixture
-def first(admin):
-    return Person(admin, "first")
-
-
-@pytest.fixture
-def second(admin):
-    return Person(admin, "second")
+from tests.support.server import run_cli
+from tests.support.transcripts import write_history
 
 
 def stored(api, record_id):
@@ -121,3 +112,48 @@ def test_a_store_without_tokens_has_no_authors(api):
     api.run_jobs()
     replies = [api.get("/export"), api.get("/audit"), api.post("/search", query="invoices")]
     assert '"author"' not in json.dumps(replies)
+
+
+def test_mcp_signs_a_save_and_finds_the_project_by_the_caller_s_own_hooks(first, second):
+    first.run_command("make test", source="claude-code", project="shop")
+    second.run_command("make test", source="claude-code", project="blog", session="s2")
+    saved = json.loads(tool(second, "memory_save", "?agent=claude-code", content="Tag releases."))
+    assert (saved["memory"]["author"], saved["memory"]["project"]) == ("second", "blog")
+
+
+def test_a_tool_with_verbs_signs_too(first):
+    saved = first.tool("memory_handoff", verb="save", channel="release", entries={"goal": "ship"})
+    assert saved["workingMemory"]["author"] == "first"
+
+
+def test_two_people_who_send_one_session_id_get_a_session_each(admin, first, second):
+    for person in (first, second, first, second):
+        person.run_command("make test", session="default")
+    sessions = admin.get("/sessions")["sessions"]
+    assert {s["author"]: s["observationCount"] for s in sessions} == {"first": 2, "second": 2}
+    assert admin.get("/sessions", author="second")["total"] == 1
+
+
+def test_a_transcript_s_mark_is_one_person_s(first, second):
+    first.post("/replay/mark-imported", fileId="same-path", stamp="1")
+    assert first.post("/replay/import-marks", fileIds=["same-path"])["marks"]
+    assert not second.post("/replay/import-marks", fileIds=["same-path"])["marks"]
+
+
+def test_the_server_does_not_take_a_token_s_spooled_events_as_its_own(admin, first):
+    variables = {"AGENTMEMORY_URL": "http://localhost:3111", "AGENTMEMORY_SECRET": first.token}
+    spool = Spool.of(admin.home, ServerAddress.from_environment(variables))
+    spool.add({"hookType": "session_start", "sessionId": "s1", "project": "shop"})
+    take_spooled_events(admin.workspace.system_call("take"), "")
+    assert spool.state().waiting == 1
+
+
+def test_the_commands_name_a_holder_and_import_transcripts_as_theirs(start_server, user_home):
+    server = start_server(AGENTMEMORY_SECRET="a-made-up-secret")
+    as_admin = {"AGENTMEMORY_SECRET": "a-made-up-secret"}
+    token = run_cli("token", "create", "--holder", "first", **as_admin).stdout.strip()
+    assert "first" in run_cli("token", "list", **as_admin).stdout
+    run_cli("import", write_history(user_home, "claude-code"), AGENTMEMORY_SECRET=token)
+    export = server.get("/export")
+    records = [*export["sessions"], *export["observations"]["claude-1"]]
+    assert {each["author"] for each in records} == {"first"}
