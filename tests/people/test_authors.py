@@ -117,7 +117,7 @@ def test_a_store_without_tokens_has_no_authors(api):
 def test_mcp_signs_a_save_and_finds_the_project_by_the_caller_s_own_hooks(first, second):
     first.run_command("make test", source="claude-code", project="shop")
     second.run_command("make test", source="claude-code", project="blog", session="s2")
-    saved = json.loads(tool(second, "memory_save", "?agent=claude-code", content="Tag releases."))
+    saved = json.loads(tool(second, "memory_save", "?hooksOf=claude-code", content="Tag releases."))
     assert (saved["memory"]["author"], saved["memory"]["project"]) == ("second", "blog")
 
 

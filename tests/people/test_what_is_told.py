@@ -27,7 +27,7 @@ class Session(AgentSession):
         return self
 
     def part(self, title):
-        return self.note.partition(f"## {title}\n")[2].partition("## ")[0]
+        return self.note.partition(f"## {title}\n")[2].partition("## ")[0].partition("</")[0]
 
 
 def test_the_handover_is_of_the_person_s_own_work(first, second):

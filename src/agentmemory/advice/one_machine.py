@@ -15,7 +15,7 @@ _ANYWHERE = re.compile(
 )
 _SETS_PATH = re.compile(r"(?i)(?<![\w-])PATH ?\+?=")
 _ABSOLUTE_PATH = re.compile(
-    r"""(?:^|[\s=:,;"'(<>@]|(?<!\S)-[A-Za-z])"""
+    r"""(?:^|[\s=:,;"'(<>@]|(?<![\w./-])-[A-Za-z])"""
     r"""(?:/+[\w.@~]|[A-Za-z]:[\\/]|\\\\\w|~[\w-]*(?:[/\\\s"']|$))"""
 )
 _FROM_THE_ENVIRONMENT = re.compile(r"""\$\{?[A-Za-z_]|%[A-Za-z_]\w+%|[)`]"?[/\\]""")

@@ -118,8 +118,10 @@ def _known_at(call: Call, place: str) -> list[Project]:
 
 
 def _under_another_address(call: Call, remote: str) -> Project | None:
-    """Reads every project, but only until this address is kept with one."""
-    projects, wanted = call.workspace.store.records.stream(Project), repository_at(remote)
+    """For named people, who each choose how to clone. It reads every project, but only until this
+    address is kept with one."""
+    known, wanted = call.workspace.store.records.stream(Project), repository_at(remote)
+    projects = (each for each in known if call.author or each.root_users)
     return next((each for each in projects if wanted in map(repository_at, each.remotes)), None)
 
 

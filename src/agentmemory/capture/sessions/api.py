@@ -28,7 +28,7 @@ class SessionsInput(PageInput):
             project=self.project,
             statuses=[self.status] if self.status else None,
             types=[self.source] if self.source else None,
-            tags=[author_tag(request.author)] if request.author else None,
+            tags=[author_tag(self.author)] if self.author else None,
             min_rank=to_millis(self.since) if self.since else None,
         )
 
