@@ -22,7 +22,10 @@ def state_of(api):
     return [
         (
             {**api.get("/export", tenant_id=tenant), "exportedAt": None},
-            [each["operation"] for each in api.get("/audit", tenant_id=tenant)["entries"]],
+            [
+                (e["operation"], e.get("author"))
+                for e in api.get("/audit", tenant_id=tenant)["entries"]
+            ],
             [hit["id"] for hit in api.search("wombat", tenant_id=tenant)],
         )
         for tenant in ("default", "acme")
@@ -35,7 +38,8 @@ def test_everything_arrives_and_comes_back(data_home, database, add_api):
             ids = write_everywhere(api, "wombat", "s1", project="shop")
             store_every_kind(api)
             api.remember("a wombat\0 of acme's ü", tenant_id="acme")
-            token = api.post("/tokens", tenant="acme")["token"]
+            token = api.post("/tokens", tenant="acme", holder="first")["token"]
+            api.post("/lessons", content="signed", headers=bearer(token))
             gone = api.remember("forgotten")["id"]
             api.post("/forget", memoryId=gone)
             api.run_jobs()

@@ -108,3 +108,14 @@ def test_a_forget_under_way_whose_catalog_is_lost_is_said_to_need_repeating(path
         connection.execute("INSERT INTO erasures SELECT min(seq), 0 FROM catalog")
     wreck_root_of(path, "catalog")
     assert "A forget that was under way" in run_cli("salvage").stdout
+
+
+def test_the_audit_log_of_a_file_from_before_it_had_authors_is_salvaged(path, make_api):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            "ALTER TABLE audit_log DROP COLUMN author;"
+            " DELETE FROM migrations WHERE name = '0005_authors'"
+        )
+    wreck_page_of(path, 1)
+    run_cli("salvage")
+    assert make_api().get("/audit", operation="forget")["entries"]
