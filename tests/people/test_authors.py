@@ -128,6 +128,7 @@ def test_a_tool_with_verbs_signs_too(first):
 
 def test_two_people_who_send_one_session_id_get_a_session_each(admin, first, second):
     for person in (first, second, first, second):
+        admin.advance(seconds=1)
         person.run_command("make test", session="default")
     sessions = admin.get("/sessions")["sessions"]
     assert {s["author"]: s["observationCount"] for s in sessions} == {"first": 2, "second": 2}
