@@ -115,7 +115,7 @@ def _children_seconds() -> float:
 def _time_rows(name: str, ours: Run, baseline: Run) -> list[Sequence[str]]:
     pairs = {"": (ours.wall, baseline.wall), ", processor": (ours.processor, baseline.processor)}
     return [
-        (name + clock, f"{own:.2f} s", f"{other:.2f} s", f"{other / own:.1f}× faster")
+        (name + clock, f"{own:.2f} s", f"{other:.2f} s", f"{other / own:.1f}× as fast")
         for clock, (own, other) in pairs.items()
         if own
     ]
