@@ -14,6 +14,8 @@ from tests.support.needs import eventually
 from tests.support.on_disk import holds
 from tests.support.server import AGENTMEMORY, run_cli
 
+pytestmark = pytest.mark.sqlite_only
+
 SECRET = "fake0123456789abcdef"
 RAW = {"id": "obs_1", "timestamp": TIME, "hookType": "post_tool_use", "toolName": "Bash"}
 ROWS = [

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.server import run_cli
 
+pytestmark = pytest.mark.sqlite_only
+
 PAGE = 4096
 NOTES = [f"mark{number:03}x " + "pad " * 150 for number in range(150)]
 

@@ -13,6 +13,8 @@ from agentmemory.transfer.backup.restore import restore
 from agentmemory.transfer.backup.save import back_up
 from tests.support.server import run_cli
 
+pytestmark = pytest.mark.sqlite_only
+
 
 @pytest.fixture
 def folder(tmp_path):

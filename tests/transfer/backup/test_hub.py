@@ -20,6 +20,8 @@ from agentmemory.transfer.backup.restore import restore
 from agentmemory.transfer.backup.save import back_up
 from agentmemory.transfer.backup.sidecar import pause_after
 
+pytestmark = pytest.mark.sqlite_only
+
 
 @pytest.fixture
 def target(hub):
