@@ -25,7 +25,7 @@ import agentmemory.capture.records
 from agentmemory.store.sqlite import backend, older_rows
 from agentmemory.store.sqlite.indexes import keywords
 
-older_rows._TRANSACTION_SECONDS = 0
+older_rows._STEP_CHARACTERS = 0
 store, add, lives = backend.SqliteBackend(Path(sys.argv[1])), keywords.add, [1] * 5
 with store.database.exclusive() as connection:
     connection.execute("PRAGMA cache_size = 1")
@@ -67,7 +67,7 @@ def older_home(make_api, data_home, monkeypatch):
             DROP TABLE packed; DROP TABLE terms; DROP TABLE term_index;
             DELETE FROM migrations WHERE name = '0004_packing'; VACUUM"""
         )
-    monkeypatch.setattr(older_rows, "_TRANSACTION_SECONDS", 0)  # One row each.
+    monkeypatch.setattr(older_rows, "_STEP_CHARACTERS", 0)  # One row each.
     return data_home, exported
 
 

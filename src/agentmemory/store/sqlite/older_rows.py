@@ -1,7 +1,6 @@
 """Compressing what was stored before migration 0004, while reads and writes go on."""
 
 import sqlite3
-import time
 
 from agentmemory.store.sqlite import packing
 from agentmemory.store.sqlite.database import Database
@@ -9,8 +8,10 @@ from agentmemory.store.sqlite.indexes import keywords
 
 # A note in `meta`: the last seq that is done. It is gone once all are.
 _POSITION = "packed_until"
-# By the clock, not by a count: one row can be a thousand times as long as the next.
-_TRANSACTION_SECONDS = 0.01
+# A transaction takes about 10 ms. One row can be a thousand times as long as the next.
+_STEP_CHARACTERS, _STEP_ROWS = 60_000, 50
+# Often enough that no commit has to take a checkpoint, for which it would hold the write lock.
+_ROWS_BETWEEN_CHECKPOINTS = 200
 
 
 def pack_some(database: Database) -> bool:
@@ -19,26 +20,33 @@ def pack_some(database: Database) -> bool:
         noted = connection.execute("SELECT value FROM meta WHERE key = ?", (_POSITION,)).fetchone()
         if noted is None:
             return False
-        position, deadline = int(noted[0]), time.perf_counter() + _TRANSACTION_SECONDS
-        while seq := _pack_next(connection, position):
-            position = seq
-            if time.perf_counter() >= deadline:
-                connection.execute("UPDATE meta SET value = ? WHERE key = ?", (seq, _POSITION))
-                return True
-        connection.execute("DELETE FROM meta WHERE key = ?", (_POSITION,))
-        return True
+        position = int(noted[0])
+        seqs = _pack_values(connection, position)
+        if not seqs:
+            connection.execute("DELETE FROM meta WHERE key = ?", (_POSITION,))
+            # Quicker than a merge, which would cancel all its entries in a single step.
+            keywords.index_anew(connection, "keywords")
+            return True
+        connection.execute("UPDATE meta SET value = ? WHERE key = ?", (seqs[-1], _POSITION))
+        # Last, since each statement with a trigger makes FTS5 write out a segment.
+        for seq in seqs:
+            keywords.move_from_plain(connection, seq)
+    if seqs[-1] // _ROWS_BETWEEN_CHECKPOINTS != position // _ROWS_BETWEEN_CHECKPOINTS:
+        database.checkpoint()
+    return True
 
 
-def _pack_next(connection: sqlite3.Connection, position: int) -> int | None:
-    row = connection.execute(
+def _pack_values(connection: sqlite3.Connection, position: int) -> list[int]:
+    """Return the seqs of the records that it has done."""
+    seqs, characters = [], 0
+    for seq, kind, rowid, value in connection.execute(
         "SELECT c.seq, c.kind, kv.rowid, kv.value FROM catalog c CROSS JOIN kv_store kv"
-        " USING (scope, key) WHERE c.seq > ? ORDER BY c.seq LIMIT 1",
-        (position,),
-    ).fetchone()
-    if row is None:
-        return None
-    seq, kind, rowid, value = row
-    if (packed := packing.packed_value(connection, kind, value)) != value:
-        connection.execute("UPDATE kv_store SET value = ? WHERE rowid = ?", (packed, rowid))
-    keywords.move_from_plain(connection, seq)
-    return int(seq)
+        " USING (scope, key) WHERE c.seq > ? ORDER BY c.seq LIMIT ?",
+        (position, _STEP_ROWS),
+    ).fetchall():
+        if (packed := packing.packed_value(connection, kind, value)) != value:
+            connection.execute("UPDATE kv_store SET value = ? WHERE rowid = ?", (packed, rowid))
+        seqs.append(seq)
+        if (characters := characters + len(value)) >= _STEP_CHARACTERS:
+            break
+    return seqs
