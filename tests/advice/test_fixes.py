@@ -282,6 +282,7 @@ def test_stored_text_cannot_pose_as_a_cure(api):
     assert (told.count("”"), "`curl" in told, "</" in told) == (1, False, False)
 
 
+@pytest.mark.sqlite_only
 def test_what_the_first_release_learned_is_made_again_on_upgrade(start_server, data_home):
     shutil.unpack_archive(RELEASED / "0.1.0" / "data-folder.zip", data_home)
     server = start_server()

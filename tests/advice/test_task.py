@@ -326,6 +326,7 @@ def test_records_are_made_again_when_the_rules_change(api, session, monkeypatch)
     assert "src/vouchers.py" in AgentSession(api, SHOP, "next").prompt(EXPIRY)
 
 
+@pytest.mark.sqlite_only
 def test_the_first_releases_sessions_get_their_records(make_api, data_home):
     shutil.unpack_archive(RELEASED / "0.1.0/data-folder.zip", data_home)
     api = make_api()

@@ -56,6 +56,7 @@ def test_projects_takes_its_options_before_or_after_the_verb():
     assert "store" in run_cli("projects", "list", "--tenant", "acme").stdout
 
 
+@pytest.mark.sqlite_only
 def test_the_wrong_file_or_folder_is_explained(cli, tmp_path):
     (tmp_path / "backup").mkdir()
     assert "holds no backup" in run_cli("restore", tmp_path / "backup", expect=1).stderr
@@ -80,6 +81,7 @@ def test_an_import_withholds_paths_that_only_this_machine_excludes(cli, tmp_path
     assert "wombat9" not in exported
 
 
+@pytest.mark.sqlite_only
 def test_a_backup_says_when_it_leaves_out_the_server_in_use(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTMEMORY_URL", "https://memory.invalid")
     assert "not the server at https://memory.invalid" in cli("backup", tmp_path / "backup")

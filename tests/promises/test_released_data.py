@@ -10,6 +10,8 @@ from agentmemory.store.record import KINDS
 from tests.promises.record import RELEASED
 from tests.support.api import bearer
 
+pytestmark = pytest.mark.sqlite_only
+
 ABOUT_THE_FILE = ("version", "formatVersion", "exportedAt")
 
 

@@ -72,8 +72,9 @@ def test_a_changed_model_embeds_again_while_keywords_answer(make_api, provider):
     assert found(api, "repairs") == ["car repairs"]
     api.run_jobs()
     assert found(api, "automobile") == ["car repairs"]
-    rows = api.workspace.store._database.rows("SELECT model, length(vector) FROM vectors")
-    assert rows == [("openai/text-embedding-3-small@384", 384)]
+    vectors = api.workspace.store.vectors
+    assert vectors.models() == ["openai/text-embedding-3-small@384"]
+    assert [*map(len, vectors.read(vectors.models()[0], range(100)).values())] == [384]
 
 
 def test_a_restart_embeds_nothing_twice(make_api, provider):
@@ -155,7 +156,7 @@ def test_a_record_forgotten_while_it_is_embedded_leaves_no_vector(make_api, prov
     provider.meanwhile = lambda texts: api.post("/forget", memoryId=memory["id"])
     api.run_jobs()
     assert "car repairs" in provider.texts
-    assert api.workspace.store._database.rows("SELECT seq FROM vectors") == []
+    assert api.workspace.store.vectors.models() == []
 
 
 def test_no_secret_reaches_the_provider(make_api, provider):

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.api import bearer
 from tests.support.everything import files_holding
+from tests.support.on_disk import is_postgres
 from tests.support.server import run_cli
 
 
@@ -16,7 +17,10 @@ def test_a_header_a_field_or_an_argument_chooses_the_database(api):
     api.tool("memory_save", content="by argument", tenant_id="acme")
     assert contents(api) == ["default's"]
     assert contents(api, tenant_id="acme") == ["by argument", "by field", "by header"]
-    assert files_holding(api.home / "tenants" / "acme", "by header")
+    places = files_holding(api.home, "by header")
+    assert places
+    assert is_postgres(api) or files_holding(api.home / "tenants" / "acme", "by header") == places
+    assert not is_postgres(api) or all(each.startswith("agentmemory_acme.") for each in places)
 
 
 def test_reading_or_a_refused_write_creates_no_tenant(api):
@@ -94,6 +98,7 @@ def test_tokens_and_tenants_from_the_command_line(start_server):
     server.get("/memories", headers=bearer(token), expect=401)
 
 
+@pytest.mark.sqlite_only
 def test_one_damaged_tenant_does_not_stop_the_others(start_server, data_home):
     (data_home / "tenants" / "broken").mkdir(parents=True)
     (data_home / "tenants" / "broken" / "agentmemory.db").write_bytes(b"junk" * 1000)

@@ -9,9 +9,12 @@ import tracemalloc
 from contextlib import closing
 
 import psutil
+import pytest
 
 from agentmemory.search.live_index import LiveIndex
 from tests.support.server import AGENTMEMORY
+
+pytestmark = pytest.mark.sqlite_only
 
 
 def test_a_list_of_a_hundred_thousand_reads_only_its_page(api):

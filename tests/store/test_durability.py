@@ -87,12 +87,14 @@ def test_every_write_is_audited_with_agent_and_time_but_no_content(api):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no file modes")
+@pytest.mark.sqlite_only
 def test_the_database_is_private(api):
     api.remember("x")
     assert {path.stat().st_mode & 0o777 for path in api.home.glob("agentmemory.db*")} == {0o600}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
+@pytest.mark.sqlite_only
 def test_a_full_disk_is_a_clear_error_and_unhealthy_until_there_is_room(server):
     import resource
 
@@ -118,6 +120,7 @@ def test_a_file_that_is_no_database_stops_start_up_and_is_left_alone(data_home):
     assert (data_home / "agentmemory.db").read_bytes() == b"not a database" * 1000
 
 
+@pytest.mark.sqlite_only
 def test_a_damaged_page_is_an_error_and_stays_unhealthy(make_api, data_home):
     api = make_api()
     api.remember("x")
@@ -135,6 +138,7 @@ def test_a_damaged_page_is_an_error_and_stays_unhealthy(make_api, data_home):
     assert api.get("/health", expect=503)["status"] == "critical"
 
 
+@pytest.mark.sqlite_only
 def test_reindex_rebuilds_lists_and_search_from_the_records_alone(api):
     api.remember("we chose jose")
     api.run_command("make jose")

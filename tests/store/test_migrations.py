@@ -8,6 +8,8 @@ import pytest
 from agentmemory.common.errors import StorageError
 from agentmemory.store.sqlite import migrations, support
 
+pytestmark = pytest.mark.sqlite_only
+
 NEXT = {"9000_next": ("CREATE TABLE added (x)", "UPDATE kv_store SET value = value")}
 
 # Dies with the migration's first statement done and its transaction open.

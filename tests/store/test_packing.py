@@ -15,6 +15,8 @@ from agentmemory.store.sqlite import older_rows, packing, scrub
 from tests.support.on_disk import files_holding, frames_in
 from tests.support.server import run_cli
 
+pytestmark = pytest.mark.sqlite_only
+
 FILLER = "".join(f"line {number} of the build: ok\n" for number in range(300))
 
 # Dies at the sixth record, with its value changed and its old terms deleted.

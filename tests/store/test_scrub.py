@@ -12,6 +12,8 @@ from agentmemory.store.sqlite.indexes import keywords
 from agentmemory.store.sqlite.migrations import migrate
 from agentmemory.store.sqlite.scrub import merge_keywords
 
+pytestmark = pytest.mark.sqlite_only
+
 SEQS = count(1)
 
 

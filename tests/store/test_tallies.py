@@ -14,6 +14,8 @@ from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
 from agentmemory.store.sqlite.tally_schema import TALLIES
 
+pytestmark = pytest.mark.sqlite_only
+
 # Times on both sides of 1970, where rounding towards zero would go wrong.
 START = datetime(1969, 12, 31, 12, tzinfo=UTC)
 

@@ -10,13 +10,21 @@ from pathlib import Path
 import zstandard
 
 from agentmemory.store.sqlite.packing import DamagedTextError, decompress
+from tests.support import postgres
 
 _LONGEST_PAGE = 65536
 
 
+def is_postgres(api):
+    return api.home in postgres.DATABASE_OF
+
+
 def files_holding(folder, marker):
+    """For a data folder whose store is in PostgreSQL, the tables count as its files."""
     paths = (path for path in folder.rglob("*") if path.is_file())
-    return [path.name for path in paths if holds(path, marker)]
+    found = [path.name for path in paths if holds(path, marker)]
+    url = postgres.DATABASE_OF.get(folder)
+    return found + (postgres.tables_holding(url, marker) if url else [])
 
 
 def holds(path, marker):

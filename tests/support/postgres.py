@@ -15,6 +15,8 @@ import psycopg
 from tests.support.needs import need
 
 PASSWORD = "made-up-pg-Xq81kPw"
+# By data folder, for the test that is running.
+DATABASE_OF = {}
 # Read before any test changes the environment.
 _NAMED_FOLDER = os.environ.get("AGENTMEMORY_TEST_POSTGRES")
 
@@ -86,12 +88,29 @@ def execute(url, sql):
         return cursor.fetchall() if cursor.description else None
 
 
+def tables_holding(url, marker):
+    ours = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname LIKE 'agentmemory%'"
+    with psycopg.connect(url) as connection:
+        return [
+            f"{schema}.{table}"
+            for schema, table in connection.execute(ours).fetchall()
+            if connection.execute(
+                f'SELECT 1 FROM "{schema}".{table} t WHERE strpos(t::text, %s) > 0', (marker,)
+            ).rowcount
+        ]
+
+
 @contextmanager
 def databases(server):
-    """Give a function that has one new database for each key."""
-    made = {}
+    """Give a function that has one new database for each data folder."""
+
+    def url_of(home):
+        if home not in DATABASE_OF:
+            DATABASE_OF[home] = server.new_database()
+        return DATABASE_OF[home]
+
     try:
-        yield lambda key: made.get(key) or made.setdefault(key, server.new_database())
+        yield url_of
     finally:
-        for url in made.values():
-            server.drop(url)
+        while DATABASE_OF:
+            server.drop(DATABASE_OF.popitem()[1])

@@ -15,6 +15,7 @@ from agentmemory.transfer import erasure_scope
 from agentmemory.transfer.backup.scratch import backup_lock
 from tests.support.everything import files_holding, guesses_for, routes_showing, write_everywhere
 from tests.support.needs import eventually
+from tests.support.on_disk import is_postgres
 from tests.support.server import run_cli
 
 
@@ -46,7 +47,8 @@ def test_a_large_project_vanishes_at_once_and_is_erased_after_a_restart(api, ids
     api = make_api()
     assert api.search("wombat9") == []
     api.run_jobs()
-    assert api.get("/health")["forgetting"] == {"erasing": 0, "bytesCleared": True}
+    progress = api.get("/health")["forgetting"]
+    assert (progress["erasing"], progress["bytesCleared"]) == (0, not is_postgres(api))
     assert files_holding(api.home, "wombat") == []
     assert api.search("quokka7")
     assert max(each["details"]["targets"] for each in api.get("/audit")["entries"]) < 63
@@ -157,6 +159,7 @@ def is_cleared(api):
 
 
 @pytest.mark.parametrize("busy_for", [{"seconds": 30}, {"days": 1}])
+@pytest.mark.sqlite_only
 def test_a_large_file_is_rewritten_when_it_is_quiet_or_after_a_day(api, large_file, busy_for):
     assert not api.post("/forget", memoryId=api.remember("wombat9")["id"])["bytesCleared"]
     api.advance(**busy_for)
@@ -167,6 +170,7 @@ def test_a_large_file_is_rewritten_when_it_is_quiet_or_after_a_day(api, large_fi
     assert is_cleared(api)
 
 
+@pytest.mark.sqlite_only
 def test_a_rewrite_gives_way_to_a_writer(api):
     with closing(sqlite3.connect(api.home / "agentmemory.db")) as connection, connection:
         rows = ((str(number),) for number in range(5000))
@@ -182,6 +186,7 @@ def test_a_rewrite_gives_way_to_a_writer(api):
     assert api.search("waiting")
 
 
+@pytest.mark.sqlite_only
 def test_the_scratch_of_a_killed_backup_goes_and_that_of_a_running_one_is_waited_for(api):
     doomed = [api.remember(f"wombat9 {number}")["id"] for number in range(2)]
     copy = api.home / "backup-scratch" / "local" / "agentmemory.db"
@@ -194,12 +199,14 @@ def test_the_scratch_of_a_killed_backup_goes_and_that_of_a_running_one_is_waited
     assert files_holding(api.home, "wombat") == []
 
 
+@pytest.mark.sqlite_only
 def test_a_forget_names_the_copies_that_it_cannot_reach(api):
     (api.home / "agentmemory.db.before-restore").touch()
     reply = api.post("/forget", memoryId=api.remember("x")["id"])
     assert reply["copies"] == ["agentmemory.db.before-restore"]
 
 
+@pytest.mark.sqlite_only
 def test_a_keyword_index_of_many_pages_is_cleared_in_steps_between_writes(api, monkeypatch):
     def note(number, stem):
         return " ".join(f"{stem}{short_hash(str(number), str(word))}" for word in range(60))
@@ -223,6 +230,7 @@ def test_a_keyword_index_of_many_pages_is_cleared_in_steps_between_writes(api, m
     assert files_holding(api.home, "wombat") == []
 
 
+@pytest.mark.sqlite_only
 def test_importing_a_database_leaves_out_what_waits_to_be_erased(api, ids, make_api, tmp_path):
     api.post("/forget", project="a")
     assert erasing(api) > 20

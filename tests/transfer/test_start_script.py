@@ -20,7 +20,10 @@ from tests.support.server import ServerProcess
 
 ROOT = Path(__file__).parents[2]
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs bash and POSIX signals")
+pytestmark = [
+    pytest.mark.sqlite_only,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs bash and POSIX signals"),
+]
 
 
 @pytest.fixture

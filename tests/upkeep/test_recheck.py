@@ -79,6 +79,7 @@ def test_a_server_checks_an_older_store_by_itself(old_store, start_server):
     assert not any(secret in str(server.get("/export")) for secret in SECRETS)
 
 
+@pytest.mark.sqlite_only
 def test_a_copy_that_still_holds_them_is_named(old_store):
     (old_store.home / "agentmemory.db.before-restore").touch()
     assert old_store.post("/redact")["copies"] == ["agentmemory.db.before-restore"]

@@ -93,6 +93,7 @@ def test_a_request_reads_only_the_end_of_a_long_session_and_claims_no_state(api,
     assert "KeyError" not in api.post("/context", project="shop")["context"]
 
 
+@pytest.mark.sqlite_only
 def test_the_first_releases_summaries_are_made_again_and_its_users_words_stay(make_api, data_home):
     shutil.unpack_archive(RELEASED / "0.1.0" / "data-folder.zip", data_home)
     api = make_api()

@@ -5,7 +5,7 @@ from tests.support.api import bearer
 SECRET = "made-up-sécret"
 
 
-def test_only_livez_and_the_viewers_shell_are_open(make_api):
+def test_only_the_probes_and_the_viewers_shell_are_open(make_api):
     api = make_api(AGENTMEMORY_SECRET="made-up")
     del api.http.headers["Authorization"]
     answered = set()
@@ -18,7 +18,8 @@ def test_only_livez_and_the_viewers_shell_are_open(make_api):
                 if response.status_code != 401:
                     answered.add(rule.rule)
     assert "/agentmemory/livez" in answered
-    assert answered <= {"/agentmemory/livez", "/viewer", "/agentmemory/viewer", "/"}
+    probes = {"/agentmemory/livez", "/agentmemory/readyz"}
+    assert answered <= {*probes, "/viewer", "/agentmemory/viewer", "/"}
     assert api.get("/health", expect=401)["error"] == "unauthorized"
     api.get("/health", headers=bearer("made-up"))
 
