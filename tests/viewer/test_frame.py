@@ -169,6 +169,9 @@ def test_keys_urls_projects_and_themes(viewer):
 def test_markup_in_every_field_shows_as_text_and_fits_a_phone(make_api, start_server, open_tab):
     api = make_api()
     records = store_every_kind(api)
+    # These two screens list only what is in force.
+    api.remember(f"Never run npm install, because of {MARKUP}")
+    api.post("/decisions", title=MARKUP, rationale=MARKUP)
     api.close()
     viewer = open_tab(f"{start_server().url}/viewer", viewport={"width": 375, "height": 700})
     page, showing = viewer.page, set()

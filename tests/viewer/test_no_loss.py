@@ -1,5 +1,7 @@
 """Nothing typed is lost, and nothing that another client wrote is overwritten unseen."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -89,7 +91,7 @@ def test_a_form_outlasts_escape_and_the_back_button(viewer):
 def test_a_form_outlasts_a_revoked_token_and_lock_reaches_every_tab(start_server, open_tab):
     server = start_server(AGENTMEMORY_SECRET="made-up-secret-4711")
     first, second, reader = (
-        server.post("/tokens", tenant="team", readOnly=read_only)["token"]
+        server.post("/tokens", tenant="team", holder="tester", readOnly=read_only)["token"]
         for read_only in (False, False, True)
     )
     server.post("/remember", content="Prices are in cents", headers=bearer(first))
@@ -110,13 +112,13 @@ def test_a_form_outlasts_a_revoked_token_and_lock_reaches_every_tab(start_server
     expect(viewer.dialog).to_have_count(0)
     unlock(viewer.page, second)
     viewer.finish()
-    expect(viewer.detail).to_contain_text("Half a thought")
+    expect(viewer.detail).to_contain_text(re.compile("by tester.*Half a thought"))
 
     other = viewer.context.new_page()
     other.goto(f"{viewer.url}#/memories")
     with other.expect_websocket() as stream:
         unlock(other, reader)
-    expect(other.locator(".access")).to_have_text("Tenant teamRead-only")
+    expect(other.locator(".access")).to_have_text("testerTenant teamRead-only")
     expect(other.get_by_role("button", name="New memory")).to_be_disabled()
     expect(other.get_by_role("button", name="Pin")).to_be_disabled()
     viewer.press("Lock")

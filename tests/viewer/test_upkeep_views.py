@@ -66,3 +66,23 @@ def test_consolidation_shows_what_it_learned_and_from_where(viewer):
     viewer.press("Look for patterns now")
     expect(viewer.detail).to_contain_text("npm test")
     expect(viewer.detail.locator("a[href$='/second']")).to_contain_text("Session")
+
+
+def test_the_inbox_is_filed_as_shown_and_leaves_what_came_since(viewer):
+    viewer.open("inbox", project="shop")
+    viewer.submit("New note", text="Remember to rotate the kays")
+    viewer.submit("Edit", text="Remember to rotate the keys")
+    expect(viewer.main.locator(".prose")).to_have_text(["Remember to rotate the keys"])
+    viewer.submit("New note", text="The office moved")
+    viewer.main.locator(".advice", has_text="office").get_by_label("File as").select_option("event")
+
+    viewer.main.locator(".advice").first.hover()
+    viewer.api.post("/inbox", text="Arrived meanwhile", project="shop")
+    expect(viewer.page.get_by_role("link", name="Inbox")).to_contain_text("3")
+    viewer.press("File all as shown")
+    expect(viewer.main.locator(".prose")).to_have_text(["Arrived meanwhile"])
+    assert viewer.api.get("/actions")["actions"][0]["title"] == "Remember to rotate the keys"
+
+    viewer.open("events", project="shop")
+    viewer.submit("Log an event", text="Released 2.0", at="2020-01-01T12:00")
+    expect(viewer.rows.locator(".row-title")).to_have_text(["The office moved", "Released 2.0"])

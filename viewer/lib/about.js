@@ -2,7 +2,7 @@
 
 import { api, serverUrl } from "./api.js";
 
-/** { tenant, readOnly, command, injectsContext, contextLimit }, once the page is signed in. */
+/** { tenant, holder, readOnly, command, injectsContext, contextLimit }, once the page is signed in. */
 export const about = {};
 
 export async function loadAbout() {

@@ -46,3 +46,6 @@ export function writerName(name) {
 }
 
 export const byWriter = (name) => writerName(name) && ` by ${writerName(name)}`;
+
+/** The person whose token made a record. Only a shared server has any. */
+export const authorOf = ({ author }) => author && `by ${author}`;

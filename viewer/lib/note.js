@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { codeBlock, disclosure, withCode } from "./parts.js";
 import { link } from "./router.js";
+import { recordLink } from "./titles.js";
 
 const WRAPPER = /^<\/?agentmemory[^>]*>$/;
 const CITED_ID = / ?\[([a-z]{2,5}_[\w-]+)\]/;
@@ -27,6 +28,9 @@ export function noteText(text) {
 function drawBlock(block) {
   if (block.startsWith("## ")) return h("h3", block.slice(3));
   const parts = block.replace(/^- /, "").replaceAll("\n  ", "\n").split(CITED_ID);
-  const draw = (part, at) => (at % 2 ? h("a", { href: citedLink(part) }, "Open") : withCode(part));
+  // An id that ends a sentence, as in "May conflict with [id].", has to be read as a name.
+  const cited = (id, at) =>
+    /^\.( |$)/.test(parts[at + 1]) ? recordLink(id) : h("a", { href: citedLink(id) }, "Open");
+  const draw = (part, at) => (at % 2 ? cited(part, at) : withCode(part));
   return h("p.prose", { class: block.startsWith("- ") && "item" }, parts.map(draw));
 }

@@ -36,6 +36,7 @@ export function showShell(app) {
   const skip = button("Skip to content", () => main.focus(), { tone: "skip" });
   const sidebar = h("aside.sidebar", logo(), nav, settings());
   const marks = [
+    badge(about.holder),
     badge(namedTenant() && `Tenant ${about.tenant}`),
     badge(about.readOnly && "Read-only", "warn"),
   ];

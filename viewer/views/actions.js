@@ -165,7 +165,7 @@ function actionDetail(page, { action, links, children, blockers, history }) {
     section(
       "Details",
       properties({
-        Created: [ago(action.createdAt), byWriter(action.createdBy)],
+        Created: [ago(action.createdAt), byWriter(action.author ?? action.createdBy)],
         "Assigned to": action.assignedTo,
         "Claimed by": Date.parse(action.lease?.expiresAt) > Date.now() && action.lease.agentId,
         "Part of": recordLink(action.parentId),

@@ -2,7 +2,7 @@ import { api } from "../lib/api.js";
 import { toolbar } from "../lib/browse.js";
 import { h } from "../lib/dom.js";
 import { searchBox } from "../lib/filters.js";
-import { capitalized, clock, count, number } from "../lib/format.js";
+import { clock, count, number } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { writerName } from "../lib/names.js";
 import { badge, disclosure } from "../lib/parts.js";
@@ -41,13 +41,13 @@ registerView({
   ],
 });
 
-function auditRow({ timestamp, operation, deed, agentId, targetIds, details }) {
+function auditRow({ timestamp, operation, deed, author, agentId, targetIds, details }) {
   const erases = ERASES.test(operation);
   return h(
     ".audit-row",
     h("time.muted", { datetime: timestamp }, clock(timestamp)),
     h("a", { href: link("audit", null, { operation: deed }) }, badge(deed, erases && "bad")),
-    h("span", capitalized(writerName(agentId) ?? "")),
+    h("span", [author, writerName(agentId)].filter(Boolean).join(", ")),
     h(
       ".audit-ids",
       erases ? count(details.targets, "record") : targets(targetIds, details.targets),

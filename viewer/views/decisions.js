@@ -6,6 +6,7 @@ import { choice, searchBox } from "../lib/filters.js";
 import { ago } from "../lib/format.js";
 import { createDialog, editDialog, fieldsOf, linesOf } from "../lib/forms.js";
 import { bestOnly } from "../lib/list.js";
+import { authorOf } from "../lib/names.js";
 import { badge, bullets, chips, heading, properties, prose, section } from "../lib/parts.js";
 import { placeIn, placeOf } from "../lib/projects.js";
 import { forgetButton, loadRecord, recordDetail } from "../lib/records.js";
@@ -32,7 +33,7 @@ registerView({
       watch: ["decision"],
       filters: [
         searchBox(page, "Search decisions"),
-        choice(page, "includeSuperseded", "In force", { true: "In force and reversed" }),
+        choice(page, "includeSuperseded", "In force", { true: "In force or not" }),
       ],
       buttons: [formButton("New decision", () => addDecision(page), { tone: "primary" })],
       async load({ q, ...fields }) {
@@ -49,21 +50,22 @@ registerView({
       row: (decision) => ({
         title: decision.title,
         text: decision.rationale,
-        meta: [reversedBadge(decision), placeIn(page, decision)],
+        meta: [reversedBadge(decision), placeIn(page, decision), authorOf(decision)],
         aside: ago(decision.createdAt),
       }),
       detail: (pane, id) => recordDetail(pane, id, (decision) => decisionDetail(page, decision)),
     }),
 });
 
-const reversedBadge = (decision) => decision.supersededBy && badge("reversed", "warn");
+const reversedBadge = ({ supersededBy, status, archived }) =>
+  badge(supersededBy ? "reversed" : (status ?? (archived && "archived")), "warn");
 
 function decisionDetail(page, decision) {
   const alternative = ({ option, reason }) => [option, reason && h("span.muted", `: ${reason}`)];
   return [
     heading(
       decision.title,
-      [reversedBadge(decision), placeOf(decision)],
+      [reversedBadge(decision), placeOf(decision), authorOf(decision)],
       [
         !decision.supersededBy && formButton("Reverse…", () => reverse(page, decision)),
         formButton("Edit", () => editDecision(page, decision)),

@@ -24,6 +24,8 @@ registerView({
   under: "memories",
   order: 50,
   whole: true,
+  kinds: ["entity"],
+  locate: (entity) => [entity.name],
   render(page) {
     const { id: entity, project } = page;
     async function load() {
@@ -43,7 +45,17 @@ registerView({
       const panel = brief ? briefPanel(brief, graph) : overviewPanel(drawn, graph);
       return h(".graph", entityMap(drawn, graph, brief?.entity), h("aside.folder.brief", panel));
     }
-    const watch = ["memory", "fact", "extraction", "semantic", "procedural", "insight"];
+    const watch = [
+      "memory",
+      "fact",
+      "entity",
+      "entity_link",
+      "event",
+      "extraction",
+      "semantic",
+      "procedural",
+      "insight",
+    ];
     const element = live(page, { load, render, watch, waits: ({ graph }) => graph.total > 0 });
     element.classList.add("fills");
     return element;

@@ -7,7 +7,8 @@ import { momentBox, searchBox } from "../lib/filters.js";
 import { clock, count, number } from "../lib/format.js";
 import { createDialog, fieldsOf } from "../lib/forms.js";
 import { live } from "../lib/live.js";
-import { badge, notice, section, table } from "../lib/parts.js";
+import { authorOf } from "../lib/names.js";
+import { badge, metaLine, notice, section, table } from "../lib/parts.js";
 import { placeOf } from "../lib/projects.js";
 import { forgetButton } from "../lib/records.js";
 import { registerView } from "../lib/router.js";
@@ -97,7 +98,7 @@ function factPage(page, { facts, found, isCut, asOf, from, to }) {
     ],
     clock(fact.validFrom),
     fact.validTo && clock(fact.validTo),
-    [placeOf(fact), fact.source && h("p.muted", fact.source)],
+    [placeOf(fact), metaLine([authorOf(fact), fact.source && `from ${fact.source}`])],
     !page.params.knownAt && factButtons(page, fact),
   ];
   return [

@@ -7,7 +7,7 @@ import { choice } from "../lib/filters.js";
 import { ago, number } from "../lib/format.js";
 import { createDialog, editDialog, fieldsOf } from "../lib/forms.js";
 import { live } from "../lib/live.js";
-import { agentName, AGENTS, lookUp } from "../lib/names.js";
+import { agentName, AGENTS, authorOf, lookUp } from "../lib/names.js";
 import {
   badge,
   bullets,
@@ -57,7 +57,7 @@ registerView({
       row: (handoff) => ({
         title: titleOf(handoff),
         text: textOf(handoff).replaceAll("\n", " · "),
-        meta: [stateBadge(handoff), placeIn(page, handoff)],
+        meta: [stateBadge(handoff), placeIn(page, handoff), authorOf(handoff)],
         aside: ago(handoff.updatedAt),
       }),
       detail: (pane, id) =>
@@ -134,7 +134,7 @@ function handoffDetail(page, { handoff, versions, project, brief }) {
   return [
     heading(
       titleOf(handoff),
-      [stateBadge(handoff), placeOf(handoff), ago(handoff.updatedAt)],
+      [stateBadge(handoff), placeOf(handoff), authorOf(handoff), ago(handoff.updatedAt)],
       [
         formButton("Add an entry…", () => addEntry(page, handoff)),
         scope === "agent" &&

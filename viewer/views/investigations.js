@@ -7,6 +7,7 @@ import { ago } from "../lib/format.js";
 import { createDialog, field } from "../lib/forms.js";
 import { bestOnly } from "../lib/list.js";
 import { live } from "../lib/live.js";
+import { authorOf } from "../lib/names.js";
 import {
   badge,
   bullets,
@@ -65,7 +66,7 @@ registerView({
       row: (found) => ({
         title: found.symptom,
         text: found.resolution,
-        meta: [stateBadge(found.status), ruledOut(found), placeIn(page, found)],
+        meta: [stateBadge(found.status), ruledOut(found), placeIn(page, found), authorOf(found)],
         aside: ago(found.updatedAt),
       }),
       detail: (pane, id) =>
@@ -163,7 +164,7 @@ function investigationDetail(page, { investigation: found, related, ruledOutBefo
   return [
     heading(
       found.symptom,
-      [stateBadge(found.status), placeOf(found)],
+      [stateBadge(found.status), placeOf(found), authorOf(found)],
       [
         step("Add hypothesis", "hypothesis", () => textField("Suspected cause", "text")),
         step("End", "end", ending),

@@ -4,7 +4,7 @@ import { h, svg } from "../lib/dom.js";
 import { choice, searchBox } from "../lib/filters.js";
 import { ago, count, day } from "../lib/format.js";
 import { createDialog, editDialog } from "../lib/forms.js";
-import { lookUp } from "../lib/names.js";
+import { authorOf, lookUp } from "../lib/names.js";
 import { badge, chips, heading, properties, prose, section, share, toast } from "../lib/parts.js";
 import { placeIn, placeOf } from "../lib/projects.js";
 import { forgetButton, loadRecord, recordDetail, versionHistory } from "../lib/records.js";
@@ -48,7 +48,7 @@ registerView({
       },
       row: (lesson) => ({
         title: lesson.content,
-        meta: [confidence(lesson), fadedBadge(lesson), placeIn(page, lesson)],
+        meta: [confidence(lesson), fadedBadge(lesson), authorOf(lesson), placeIn(page, lesson)],
         aside: ago(lesson.lastReinforcedAt ?? lesson.createdAt),
       }),
       detail: (pane, id) => recordDetail(pane, id, (...found) => lessonDetail(page, ...found)),
@@ -91,7 +91,11 @@ function lessonDetail(page, lesson, versions) {
     { label: "Delete", what: "this lesson", name: lesson.content },
   );
   return [
-    heading(lesson.content, [confidence(lesson), fadedBadge(lesson)], [edit, strengthen, remove]),
+    heading(
+      lesson.content,
+      [confidence(lesson), fadedBadge(lesson), authorOf(lesson)],
+      [edit, strengthen, remove],
+    ),
     section("When it applies", prose(lesson.context)),
     section("Confidence", decayChart(lesson, versions), h("p.muted", outlook(lesson))),
     section(

@@ -6,7 +6,7 @@ import { choice, momentBox, searchBox } from "../lib/filters.js";
 import { ago, capitalized, count, dateTime } from "../lib/format.js";
 import { bestOnly } from "../lib/list.js";
 import { live } from "../lib/live.js";
-import { kindName, writerName } from "../lib/names.js";
+import { authorOf, kindName, writerName } from "../lib/names.js";
 import {
   badge,
   chips,
@@ -129,7 +129,7 @@ function memoryRow(page, memory) {
   return {
     title: memory.title,
     text: hasOwnTitle(memory) && memory.content,
-    meta: [badge(memory.type), ...marks(memory), placeIn(page, memory)],
+    meta: [badge(memory.type), ...marks(memory), placeIn(page, memory), authorOf(memory)],
     aside: ago(memory.createdAt),
   };
 }
@@ -141,7 +141,12 @@ function hitRow(hit) {
   return {
     title: highlighted(repeatsTitle ? hit.passage : hit.title, terms),
     text: !repeatsTitle && highlighted(hit.passage, terms),
-    meta: [kind, ...marks({ ...hit, confidence: hit.trust ?? hit.confidence }), reasons(hit)],
+    meta: [
+      kind,
+      ...marks({ ...hit, confidence: hit.trust ?? hit.confidence }),
+      reasons(hit),
+      authorOf(hit),
+    ],
     aside: ago(hit.timestamp),
   };
 }
@@ -194,6 +199,7 @@ function memoryDetail(page, { memory, versions }, terms) {
         hasOwnTitle(memory) && badge(memory.type),
         ...marks(memory),
         placeOf(memory),
+        authorOf(memory),
         ago(memory.createdAt),
       ],
       [buttons, forgetButton(page, { memoryId: id }, { what: "this memory", name: memory.title })],

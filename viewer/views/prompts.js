@@ -4,6 +4,7 @@ import { h } from "../lib/dom.js";
 import { numberBox } from "../lib/filters.js";
 import { ago, count, duration, number, words } from "../lib/format.js";
 import { live } from "../lib/live.js";
+import { authorOf } from "../lib/names.js";
 import {
   badge,
   bullets,
@@ -73,14 +74,14 @@ const verdictBadge = ({ converged, reason }) => badge(words(reason), converged ?
 
 function promptDetail(page, { prompt, rounds, verdict }) {
   const spreads = Object.entries(verdict.metrics).map(([name, { values, range, limit, unit }]) => {
-    const sign = unit === "points" ? " points" : "%";
-    const width = badge(`${Number(range.toFixed(2))}${sign}`, range > limit ? "bad" : "ok");
-    return [METRICS[name], values.map(number).join(" → "), width, `${limit}${sign}`];
+    const amount = (value) => (unit === "points" ? count(value, "point") : `${value}%`);
+    const width = badge(amount(Number(range.toFixed(2))), range > limit ? "bad" : "ok");
+    return [METRICS[name], values.map(number).join(" → "), width, amount(limit)];
   });
   return [
     heading(
       prompt.name,
-      [verdictBadge(verdict), placeOf(prompt)],
+      [verdictBadge(verdict), placeOf(prompt), authorOf(prompt)],
       [
         formButton("Record a round…", () => recordRound(prompt, rounds.at(-1))),
         formButton("Edit", () => editPrompt(prompt)),

@@ -3,6 +3,7 @@ import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, count } from "../lib/format.js";
 import { live } from "../lib/live.js";
+import { authorOf } from "../lib/names.js";
 import { badge, metaLine, notice, prose, section } from "../lib/parts.js";
 import { placeOf } from "../lib/projects.js";
 import { link, registerView } from "../lib/router.js";
@@ -125,6 +126,7 @@ function statement(memory, buttons) {
       recordLink(memory.id, memory.type),
       typeof memory.confidence === "string" && badge(memory.confidence),
       placeOf(memory),
+      authorOf(memory),
       memory.source && `from ${memory.source}`,
       ago(memory.createdAt),
     ]),

@@ -5,7 +5,7 @@ import { listRow } from "../lib/browse.js";
 import { h } from "../lib/dom.js";
 import { ago, count } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { agentName } from "../lib/names.js";
+import { agentName, authorOf } from "../lib/names.js";
 import { badge, notice } from "../lib/parts.js";
 import { link, registerView } from "../lib/router.js";
 import { sessionTitle } from "../lib/sessions.js";
@@ -67,6 +67,7 @@ function branchCard(sessions) {
         text: session.last && `Last: ${session.last.title}`,
         meta: [
           agentName(session.source),
+          authorOf(session),
           count(session.observationCount, "step"),
           h("span", "started ", ago(session.startedAt)),
         ],

@@ -5,7 +5,7 @@ import { choice, searchBox } from "../lib/filters.js";
 import { ago, count, dateTime, duration } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { live } from "../lib/live.js";
-import { agentName, AGENTS } from "../lib/names.js";
+import { agentName, AGENTS, authorOf } from "../lib/names.js";
 import {
   badge,
   bullets,
@@ -69,6 +69,7 @@ registerView({
           activeBadge(session),
           !page.project && session.project,
           agentName(session.source),
+          authorOf(session),
           session.branch && h("code", session.branch),
           count(session.observationCount, "step"),
         ],
@@ -131,6 +132,7 @@ function sessionHeading(page, session) {
       activeBadge(session),
       session.project,
       agentName(session.source),
+      authorOf(session),
       session.branch && h("code", session.branch),
       dateTime(startedAt),
       length,

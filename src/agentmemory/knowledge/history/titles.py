@@ -29,9 +29,15 @@ def record_titles(call: Call, request: TitlesInput) -> Body:
 
 
 def title_of(call: Call, record: Record) -> str:
-    """Empty for a record that has no words of its own, such as a link between two others."""
+    """A record with no words of its own goes by its session's, and failing that has none."""
     if isinstance(record, Session):
-        record = call.records.get(Summary, summary_id(record.id)) or record
+        return _own_title(call.records.get(Summary, summary_id(record.id)) or record)
+    title, session_id = _own_title(record), record.entry().session_id
+    session = call.records.get(Session, session_id) if session_id and not title else None
+    return title_of(call, session) if session else title
+
+
+def _own_title(record: Record) -> str:
     document = record.document()
     names = (document and document.title, *(getattr(record, name, None) for name in _NAMING_FIELDS))
     return one_line(next((name for name in names if name and isinstance(name, str)), ""), _LONGEST)

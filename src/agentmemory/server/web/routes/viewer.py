@@ -31,6 +31,7 @@ def about() -> Response:
     settings, who = tenants().settings, caller()
     body = ok(
         tenant=who.tenant,
+        holder=who.author,
         readOnly=who.read_only,
         command=_command() if who.admin else "agentmemory",
         injectsContext=settings.inject_context,
