@@ -90,6 +90,7 @@ function show(route) {
   const tabs = tabBar(view, route.id);
   if (!page) return main.querySelector(":scope > .tabs")?.replaceWith(tabs);
   const hadFocus = nav.contains(document.activeElement);
+  shell.classList.remove("menu-open");
   document.title = `${view.title} · agentmemory`;
   drawNavigation(view, page.project);
   fill(title, h("h1", sectionTitle(view)), h("p", { title: view.about }, view.about));
