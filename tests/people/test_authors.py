@@ -85,6 +85,13 @@ def test_a_successor_is_its_writer_s_and_the_memory_it_replaces_stays_as_it_was(
     assert authors == ["first", "second", None]
 
 
+def test_a_note_that_someone_else_files_is_still_its_writer_s(first, second):
+    first.post("/inbox", text="The staging database is reset each night.")
+    (note,) = second.post("/cognify", apply=True)["notes"]
+    assert stored(second, note["filedAs"]["id"])["author"] == "first"
+    assert second.get("/audit", operation="cognify")["entries"][0]["author"] == "second"
+
+
 def test_a_commit_keeps_the_author_that_git_names(admin, first):
     first.post("/session/commit", sha="abc1234", author="From Git")
     first.post("/import", exportData=admin.get("/export"), strategy="replace")

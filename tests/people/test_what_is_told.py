@@ -165,6 +165,7 @@ def test_commands_that_need_one_machine(command):
         "go test ./... 2>/dev/null",
         "make -j$(nproc)",
         "git diff HEAD~1",
+        r"jest --testPathPattern='(cart|tax)\.spec'",
         "pnpm --filter @acme/web test",
         "API=http://localhost:3000/v1 npm test",
         "dotnet build /p:Configuration=Release",

@@ -18,7 +18,7 @@ _ABSOLUTE_PATH = re.compile(
     r"""(?:^|[\s=:,;"'(<>@]|(?<![\w./-])-[A-Za-z])"""
     r"""(?:/+[\w.@~]|[A-Za-z]:[\\/]|\\\\\w|~[\w-]*(?:[/\\\s"']|$))"""
 )
-_FROM_THE_ENVIRONMENT = re.compile(r"""\$\{?[A-Za-z_]|%[A-Za-z_]\w+%|[)`]"?[/\\]""")
+_FROM_THE_ENVIRONMENT = re.compile(r"""\$\{?[A-Za-z_]|%[A-Za-z_]\w+%|(?:\$\([^)]*\)|`)"?[/\\]""")
 # They pick among what this person happens to have installed.
 _CHOOSES_AN_INSTALL = re.compile(
     r"(?<![\w./-])(?:nvm|fnm|pyenv|rbenv|rvm|asdf|sdk|brew|conda|(?:micro)?mamba|workon|arch) "

@@ -1,7 +1,8 @@
 """The one write path: a record, its earlier version, its indexes and its jobs commit together."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TypeVar
 
@@ -20,7 +21,7 @@ class Transaction:
     ) -> None:
         self._writing = writing
         self._analyze = analyze
-        self._agent = agent
+        self._editor = author or agent
         self._author = author
         self._now = now
         self.changes: list[Change] = []
@@ -53,8 +54,8 @@ class Transaction:
         if value == old_value:
             return record
         if old_value is not None:
-            at, by = to_millis(self._now), self._author or self._agent
-            self._writing.add_version(record.kind, record.id, old_value, at, by)
+            at = to_millis(self._now)
+            self._writing.add_version(record.kind, record.id, old_value, at, self._editor)
         row = row_of(record, value, self._analyze)
         if located is None:
             seq, rewritten = self._writing.insert(row), True
@@ -65,6 +66,15 @@ class Transaction:
             change_of(seq, row, row.line, created=not located, minor=minor, new_terms=new_terms)
         )
         return record
+
+    @contextmanager
+    def on_behalf_of(self, author: str | None) -> Iterator[None]:
+        """New records hold this person's words meanwhile. The audit log still names the writer."""
+        writer, self._author = self._author, author
+        try:
+            yield
+        finally:
+            self._author = writer
 
     def append(
         self, records: Sequence[tuple[Record, str | None]], author: str | None = None

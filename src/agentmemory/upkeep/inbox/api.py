@@ -87,7 +87,8 @@ def _file(call: Call, note: InboxNote, to: Destination) -> Body | None:
     with call.write() as transaction:
         if call.records.get(InboxNote, note.id) is None:
             return None
-        record = file_note(call, note, to)
+        with transaction.on_behalf_of(note.author):
+            record = file_note(call, note, to)
         # No copy stays behind, so forgetting the new record is enough.
         transaction.delete(note)
     return {"filedAs": {"kind": record.kind, "id": record.id}}
