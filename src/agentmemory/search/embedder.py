@@ -18,6 +18,13 @@ _PROBE_DOCUMENTS = (
     "TypeError: cannot read properties of undefined",
     "Release builds are signed in the deploy pipeline.",
 )
+# The first probe in Russian, Chinese and German, each beside an unrelated sentence.
+_TRANSLATED_PROBES = (
+    ("Миграция добавляет индекс в таблицу заказов.", "Весной луковицы сажают глубоко в землю."),
+    ("这次迁移给订单表添加了一个索引。", "春天的球根花卉应该种得深一些。"),
+    ("Die Migration legt für die Bestellungen einen Index an.", "Die Tulpen blühen erst im Mai."),
+)
+_CLEAR_LEAD = 0.02
 
 
 class Embedder:
@@ -32,6 +39,11 @@ class Embedder:
         # Near 0 for MiniLM but far higher for other models, so relevance is measured from it.
         cosines = probes @ self.query(_PROBE_QUERY)
         self.unrelated_cosine = float(np.clip(cosines.mean(), 0, 0.9))
+        # An English model finds any two texts in another language alike, whatever they say.
+        pairs = self.documents([text for pair in _TRANSLATED_PROBES for text in pair])
+        translated, unrelated = pairs[::2], pairs[1::2]
+        is_read = translated @ probes[0] > (translated * unrelated).sum(axis=1) + _CLEAR_LEAD
+        self.is_multilingual = bool(2 * is_read.sum() > len(is_read))
 
     def documents(self, texts: Sequence[str]) -> Vectors:
         return self._unit_vectors(self.provider.embed(texts, as_query=False), len(texts))

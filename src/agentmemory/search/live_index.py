@@ -11,8 +11,7 @@ from datetime import timedelta
 from agentmemory.common.allocator import release_freed_memory
 from agentmemory.common.clock import from_millis
 from agentmemory.common.errors import StorageError
-from agentmemory.core.jobs import job
-from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.core.workspace import Service, Workspace
 from agentmemory.search.backlog import Backlog
 from agentmemory.search.index.budget import shared_budget
 from agentmemory.search.index.shard import Shard
@@ -23,7 +22,6 @@ from agentmemory.store.row import Change
 
 log = logging.getLogger(__name__)
 
-_LANGUAGE_KEY = "keyword_language"
 _BATCH = 1000
 # A search loads this many records itself. Further behind, FTS5 answers while the index warms.
 _MOST_LOADED_BY_A_SEARCH = 5000
@@ -67,10 +65,6 @@ class LiveIndex(Service):
 
     def start(self) -> None:
         self._thread.start()
-        store, language = self.workspace.store, self.workspace.settings.language
-        if (store.meta(_LANGUAGE_KEY) or "english") != language:
-            with store.write("change_language", "system", durable=False) as transaction:
-                transaction.enqueue("change_language")
 
     def stop(self) -> None:
         self._stopping.set()
@@ -294,10 +288,3 @@ class LiveIndex(Service):
         deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
         while self._searches and not self._is_near(shard) and time.monotonic() < deadline:
             time.sleep(0.005)
-
-
-@job()
-def change_language(call: Call, key: str) -> None:
-    """Rebuild the keywords, since stems from another language would not match the queries'."""
-    call.workspace.store.rebuild_indexes()
-    call.workspace.store.set_meta(_LANGUAGE_KEY, call.settings.language)

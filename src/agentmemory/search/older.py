@@ -21,21 +21,27 @@ def older_candidates(
     kinds: Sequence[type[Record]],
     scope: Query,
     horizons: dict[bool, int],
+    languages: Sequence[str],
 ) -> list[int]:
     """The seqs of records in scope, from before a shard's horizons, that are worth ranking."""
     seqs: set[int] = set()
+    terms = question.stored_terms(_MOST_TERMS, languages)
     for is_captured, horizon in horizons.items():
         searched = kinds or kinds_by_priority()[is_captured]
         if chosen := [kind for kind in searched if (kind.kind == CAPTURED_KIND) == is_captured]:
             end = from_millis(horizon + 1)
             older = replace(scope, before=min(scope.before or end, end))
             if older.after is None or older.after < end:
-                seqs.update(_candidates(reader, question, chosen, older))
+                seqs.update(_candidates(reader, question, terms, chosen, older))
     return sorted(seqs)
 
 
 def _candidates(
-    reader: Reader, question: Question, kinds: Sequence[type[Record]], scope: Query
+    reader: Reader,
+    question: Question,
+    terms: list[str],
+    kinds: Sequence[type[Record]],
+    scope: Query,
 ) -> list[int]:
     assert scope.before is not None
     narrowing = (scope.session_id, scope.ids, scope.seqs, scope.tags, scope.after)
@@ -43,7 +49,6 @@ def _candidates(
         few = [seq for kind in kinds for seq in reader.some(kind, scope, _CANDIDATES + 1)]
         if len(few) <= _CANDIDATES:
             return few  # All of them, so that they are found by meaning too.
-    terms = list(question.terms)[:_MOST_TERMS]
     seqs = reader.likely(kinds, terms, scope, _CANDIDATES)
     for start, end in question.period.spans if question.period else ():
         within = replace(

@@ -16,7 +16,9 @@ from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.search.live_index import LiveIndex
 from agentmemory.search.older import older_candidates
 from agentmemory.search.rank.question import Question, read_question
+from agentmemory.search.rank.quotation import Quotation
 from agentmemory.search.rank.ranking import Ranking, rank
+from agentmemory.search.text import languages
 from agentmemory.search.text.analyzer import Analyzer, shared_analyzer
 from agentmemory.search.text.passages import best_passage
 from agentmemory.store.as_of import PastReader
@@ -77,7 +79,7 @@ def find(
     """
     with call.workspace.service(LiveIndex).ahead_of_loading():
         question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
-        return _Search(call, text, question, scope, kinds, strict).hits(limit, as_of)
+        return _Search(call, question, scope, kinds, strict).hits(limit, as_of)
 
 
 class _LastQuery(Service):
@@ -95,7 +97,6 @@ class _LastQuery(Service):
 @dataclass(frozen=True, slots=True)
 class _Search:
     call: Call
-    text: str
     question: Question
     scope: Query
     kinds: Sequence[type[Record]]
@@ -106,6 +107,8 @@ class _Search:
         while True:
             ranking, records, lines = self.in_the_past(as_of, count) if as_of else self.now(count)
             hits = _hits(ranking, records, lines, self.question.analyzer, as_of or self.call.now)
+            if self.question.quotation and self.call.settings.fusion == "score":
+                hits = _exact_first(hits, self.question.quotation)
             hits = _without_near_copies(hits)
             if len(hits) >= limit or len(ranking.seqs) < count or count > 20 * limit:
                 return hits[:limit]
@@ -119,13 +122,13 @@ class _Search:
             ranking = self._from_memory(live, count)
         if ranking is None:
             ranking = self._among(self._from_fts(count), count)
-        in_scope = replace(self.scope, seqs=ranking.seqs, order="stored", limit=None, offset=0)
-        reader = self.call.records
-        return (
-            ranking,
-            reader.numbered(Record, in_scope),
-            reader.keywords(ranking.seqs),
-        )
+        reader, quotation = self.call.records, self.question.quotation
+        lines = reader.keywords(ranking.seqs)
+        # Reading a record costs far more than looking at its terms.
+        likely = {line.seq for line in lines if quotation and quotation.terms in line.terms}
+        seqs = ranking.seqs[:count] + [seq for seq in ranking.seqs[count:] if seq in likely][:count]
+        in_scope = replace(self.scope, seqs=seqs, order="stored", limit=None, offset=0)
+        return ranking, reader.numbered(Record, in_scope), lines
 
     def in_the_past(self, moment: datetime, count: int) -> _Found:
         """Earlier versions have no index, so likely ones are gathered and ranked by keywords."""
@@ -148,12 +151,7 @@ class _Search:
         return replace(self, scope=existing)._among(candidates, count), records, candidates
 
     def _from_memory(self, live: LiveIndex, count: int) -> Ranking | None:
-        embeddings, question = self.call.workspace.service(Embeddings), self.question
-        vector = self.call.workspace.service(_LastQuery).vector(self.call, self.text)
-        if vector is not None and embeddings.embedder:
-            unrelated = embeddings.embedder.unrelated_cosine
-            question = replace(question, vector=vector, unrelated_cosine=unrelated)
-        scope = self.scope
+        question, scope = self._with_vector(), self.scope
         # The index has no columns for these rarer filters.
         rarer = (scope.ids, scope.seqs, scope.tags, scope.statuses, scope.min_rank)
         narrowed = any(value is not None for value in rarer)
@@ -161,13 +159,30 @@ class _Search:
         with live.current(scope.project) as shard:
             if shard is None:
                 return None
-            reader = self.call.records
-            older = older_candidates(reader, question, self.kinds, scope, shard.horizons)
+            reader, older = self.call.records, []
+            if shard.horizons:
+                marks = shard.index.postings.known(list(languages.MARKS))
+                held = [languages.MARKS[mark] for mark in marks]
+                older = older_candidates(reader, question, self.kinds, scope, shard.horizons, held)
             with shard.index.with_guests(reader.keywords(older) if older else []):
                 return self._rank(shard.index, question, count, seqs)
 
+    def _with_vector(self) -> Question:
+        workspace, question = self.call.workspace, self.question
+        embedder = workspace.service(Embeddings).embedder
+        if embedder is None or not (embedder.is_multilingual or question.is_english):
+            return question
+        return replace(
+            question,
+            vector=workspace.service(_LastQuery).vector(self.call, question.text),
+            unrelated_cosine=embedder.unrelated_cosine,
+            english_model=not embedder.is_multilingual,
+        )
+
     def _from_fts(self, count: int) -> list[Keywords]:
-        reader, terms = self.call.records, list(self.question.terms)[:_FTS_TERMS]
+        reader, language = self.call.records, self.question.language
+        possible = [language] if language else languages.LATIN_LANGUAGES
+        terms = self.question.stored_terms(_FTS_TERMS, possible)
         if reader.last_seq() > _MOST_MATCHED_IN_FULL:
             kinds = self.kinds or [kind for group in kinds_by_priority() for kind in group]
             likely = reader.likely(kinds, terms, self.scope, max(count, _FTS_CANDIDATES))
@@ -217,6 +232,18 @@ def _hits(
     if any(hit.weight != 1 for hit in hits):
         hits.sort(key=lambda hit: -hit.score)
     return hits
+
+
+def _exact_first(hits: list[Hit], quotation: Quotation) -> list[Hit]:
+    """Lift the hits that hold the query as it was written above all that do not."""
+    exact: list[Hit] = []
+    others: list[Hit] = []
+    for hit in hits:
+        (exact if quotation.is_in(hit.document.full_text()) else others).append(hit)
+    for hit in exact if others else ():
+        hit.signals["exact"] = hit.signals.get("exact", 0) + others[0].score / hit.weight
+        hit.score += others[0].score
+    return exact + others
 
 
 def _without_near_copies(hits: list[Hit]) -> list[Hit]:

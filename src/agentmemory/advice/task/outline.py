@@ -14,6 +14,7 @@ from agentmemory.capture.records import Observation, Session, summary_id
 from agentmemory.common import events
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
+from agentmemory.search.text.analyzer import VERSION as ANALYZER_VERSION
 from agentmemory.search.text.analyzer import Analyzer
 
 _OPENING_WORDS, _ASKED_WORDS, _ALL_WORDS = 60, 150, 300
@@ -40,7 +41,7 @@ _MOVES = ("mv", "git mv", "Move-Item")
 
 
 def rules_for(analyzer: Analyzer) -> str:
-    return f"{RULES_VERSION}:{analyzer.language}"
+    return f"{RULES_VERSION}:{analyzer.language}:{ANALYZER_VERSION}"
 
 
 class TaskOutline:

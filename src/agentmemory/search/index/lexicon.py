@@ -5,7 +5,8 @@ from string import ascii_lowercase
 
 _PREFIX = 3
 _LONGEST_WORD = 20
-_MOST_LONGER_FORMS = 4
+# An abbreviation leaves out at most this many letters of a stem.
+_MOST_LEFT_OUT = 6
 # A short string, with its places in a set and a list.
 _WORD_BYTES = 130
 
@@ -39,8 +40,10 @@ class Lexicon:
         if len(term) <= _PREFIX:
             return []
         words = self._by_prefix.get(term[:_PREFIX], ())
-        longer = [word for word in words if word.startswith(term) and word != term]
-        return sorted(longer, key=lambda word: (len(word), word))[:_MOST_LONGER_FORMS]
+        longest = len(term) + _MOST_LEFT_OUT
+        return [
+            word for word in words if word.startswith(term) and len(term) < len(word) <= longest
+        ]
 
     def shorter_forms(self, term: str) -> list[str]:
         """Such as "config" for "configur"."""

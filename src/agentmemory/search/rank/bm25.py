@@ -9,7 +9,7 @@ from agentmemory.search.index.arrays import Mask, Rows, Scores
 from agentmemory.search.index.lexicon import is_word
 from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.rank.question import Question
-from agentmemory.search.text import english
+from agentmemory.search.text import english, languages
 
 _K1 = 1.4
 _B = 0.9
@@ -22,12 +22,14 @@ _SHORTER_FORM = 0.45
 _MOST_TERMS_WITH_VARIANTS = 16
 _MOST_TERMS = 200
 
+_Postings = dict[str, tuple[Rows, Scores]]
+
 
 @dataclass(frozen=True, slots=True)
 class _Form:
-    """An indexed term that stands for one of the query's terms."""
+    """Indexed terms that stand for one of the query's terms."""
 
-    term: str
+    terms: list[str]
     slot: int
     credit: float
     idf: float
@@ -53,16 +55,22 @@ class KeywordScores:
         self.records = int(np.count_nonzero(scope))
         self._mean_length = float(index["length"] @ scope) / self.records
         self.terms = list(question.terms)[:_MOST_TERMS]
-        self._forms = self._find_forms(question, scope)
+        found = index.postings.lookup([*self.terms, *languages.MARKS], scope)
+        # The rows that are in each language, as far as their text tells.
+        self.languages = {
+            language: found[mark][0] for mark, language in languages.MARKS.items() if mark in found
+        }
+        self._forms = self._find_forms(question, scope, found)
         # How much of the query each term is: rare and absent terms count in full.
         self.importance = np.ones(len(self.terms), np.float32)
         for form in self._forms:
             if form.credit == 1:
-                self.importance[form.slot] = min(max(form.idf / self._idf(1), 0.25), 1)
+                rarity = max(form.idf / self._idf(1), 0.25)
+                self.importance[form.slot] = min(rarity, self.importance[form.slot])
 
     @property
     def matched_terms(self) -> dict[str, float]:
-        return {form.term: form.idf * form.credit for form in self._forms}
+        return {term: form.idf * form.credit for form in self._forms for term in form.terms}
 
     def rough_scores(self) -> Scores:
         """A score for every row, to choose candidates by. Variants of a term may add up here."""
@@ -95,31 +103,45 @@ class KeywordScores:
     def _idf(self, holders: int) -> float:
         return math.log(1 + (self.records - holders + 0.5) / (holders + 0.5))
 
-    def _find_forms(self, question: Question, scope: Mask) -> list[_Form]:
-        found = self._index.postings.lookup(self.terms, scope)
-        credits = [{term: 1.0} for term in self.terms]
+    def _find_forms(self, question: Question, scope: Mask, found: _Postings) -> list[_Form]:
+        stems = question.stems(self.languages)
+        groups = [{1.0: [term, *stems.get(term, ())]} for term in self.terms]
         if len(self.terms) <= _MOST_TERMS_WITH_VARIANTS:
-            for term, forms in zip(self.terms, credits, strict=True):
-                forms |= self._variants(question, term, is_known=term in found)
-            variants = {name for forms in credits for name in forms}.difference(self.terms)
-            found |= self._index.postings.lookup(list(variants), scope)
-        result = []
-        for slot, (term, forms) in enumerate(zip(self.terms, credits, strict=True)):
+            for term, its_groups in zip(self.terms, groups, strict=True):
+                its_groups |= self._variants(question, term, is_known=term in found)
+        variants = {name for each in groups for names in each.values() for name in names}
+        found = found | self._index.postings.lookup(list(variants.difference(self.terms)), scope)
+        forms = []
+        for slot, (term, its_groups) in enumerate(zip(self.terms, groups, strict=True)):
             own_holders = len(found[term][0]) if term in found else 0
             repeats = question.terms[term] ** _REPEAT_EXPONENT
-            for name in forms.keys() & found.keys():
-                # A rare variant of a common word is no better a clue than the word.
-                idf = self._idf(max(len(found[name][0]), own_holders)) * repeats
-                result.append(_Form(name, slot, forms[name], idf, *found[name]))
-        return result
+            for credit, names in its_groups.items():
+                if held := [name for name in names if name in found]:
+                    rows, counts = _joined([found[name] for name in held])
+                    # A rare variant of a common word is no better a clue than the word.
+                    idf = self._idf(max(len(rows), own_holders)) * repeats
+                    forms.append(_Form(held, slot, credit, idf, rows, counts))
+        return forms
 
-    def _variants(self, question: Question, term: str, *, is_known: bool) -> dict[str, float]:
+    def _variants(self, question: Question, term: str, *, is_known: bool) -> dict[float, list[str]]:
+        """By their credit. All are listed, since the lexicon has other projects' words too."""
         if not is_word(term):
             return {}
-        lexicon = self._index.lexicon
-        credits = dict.fromkeys(lexicon.shorter_forms(term), _SHORTER_FORM)
-        credits |= dict.fromkeys(lexicon.longer_forms(term), _LONGER_FORM)
-        if not is_known:
-            corrections = lexicon.corrections(question.spellings[term], question.analyzer.stem)
-            credits |= dict.fromkeys(corrections, _CORRECTION)
-        return {name: credit for name, credit in credits.items() if name not in english.STOP_WORDS}
+        lexicon, stem = self._index.lexicon, question.analyzer.stem
+        variants = {
+            _SHORTER_FORM: lexicon.shorter_forms(term),
+            _LONGER_FORM: sorted(lexicon.longer_forms(term)),
+            _CORRECTION: [] if is_known else lexicon.corrections(question.spellings[term], stem),
+        }
+        return {
+            credit: [name for name in names if name not in english.STOP_WORDS]
+            for credit, names in variants.items()
+        }
+
+
+def _joined(postings: list[tuple[Rows, Scores]]) -> tuple[Rows, Scores]:
+    if len(postings) == 1:
+        return postings[0]
+    rows, counts = map(np.concatenate, zip(*postings, strict=True))
+    distinct, first = np.unique(rows, return_index=True)
+    return distinct, counts[first]

@@ -17,6 +17,7 @@ from agentmemory.search.index.arrays import (
 from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.rank.bm25 import KeywordScores, Matches
 from agentmemory.search.rank.question import Question
+from agentmemory.search.text.languages import ENGLISH
 
 _WEEK = 7 * 24 * 3600 * 1000
 # People report a thing in the days after it happened.
@@ -42,6 +43,8 @@ class Candidates:
     embedded: Mask
     # The share of the query's terms that a row holds.
     coverage: Scores
+    # The same for those that are names or numbers, in which every character counts.
+    identifiers: Scores
     in_period: Scores
 
 
@@ -57,6 +60,8 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
         parts.append((scope & (in_period > 0), depth // 2))
     groups = [_best_distinct(index, rough * part, count) for part, count in parts]
     embedded = scope & index["embedded"]
+    for language, its_rows in keywords.languages.items() if question.english_model else ():
+        embedded[its_rows] &= language == ENGLISH
     vectors = index.vectors if embedded.any() else None
     if vectors and question.vector is not None:
         groups += vectors.nearest(question.vector, [(part & embedded, n) for part, n in parts])
@@ -70,7 +75,7 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     similarity, meaning = np.zeros((2, len(rows)), np.float32)
     has_vector = np.zeros(len(rows), np.bool_)
     if vectors and question.vector is not None:
-        has_vector = index["embedded"][rows]
+        has_vector = embedded[rows]
         cosines, centred = vectors.compare(
             question.vector, rows[has_vector], np.flatnonzero(embedded)
         )
@@ -80,8 +85,19 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     # A record that still waits for its vector must not lose for that.
     meaning = np.where(has_vector, meaning, wording)
     coverage = keywords.importance @ matches.credit / max(keywords.importance.sum(), 1e-6)
+    rarity = keywords.importance * [not term.isalpha() for term in keywords.terms]
+    identifiers = rarity @ (matches.credit == 1) / max(keywords.importance.sum(), 1e-6)
     return Candidates(
-        rows, keywords, matches, wording, meaning, similarity, has_vector, coverage, in_period[rows]
+        rows,
+        keywords,
+        matches,
+        wording,
+        meaning,
+        similarity,
+        has_vector,
+        coverage,
+        identifiers,
+        in_period[rows],
     )
 
 

@@ -2,21 +2,28 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from agentmemory.search.index.arrays import Scores
-from agentmemory.search.text import english
+from agentmemory.search.rank.quotation import Quotation, read_quotation
+from agentmemory.search.text import english, languages
 from agentmemory.search.text.analyzer import Analyzer
 from agentmemory.search.text.dates import Period, named_period
 
 # A longer query is a pasted log or report, whose dates say nothing about when to look.
 _LONGEST_DATED_QUERY = 300
+# A longer query tells its own language.
+_MOST_TERMS_IN_ANY_LANGUAGE = 16
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(in )?(what|which) (year|month|week|day|date))\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    text: str
+    language: str | None
     analyzer: Analyzer
     # How often each term occurs, and a word it was stemmed from.
     terms: Counter[str]
@@ -25,15 +32,37 @@ class Question:
     # True for "what did we do yesterday?", which has no subject but its period.
     only_period: bool
     asks_when: bool
+    quotation: Quotation | None
     vector: Scores | None = None
     # The cosine that the model gives to texts with nothing in common.
     unrelated_cosine: float = 0
+    # Whether the model's vectors say nothing about text in other languages.
+    english_model: bool = False
+
+    @property
+    def is_english(self) -> bool:
+        return self.language in (None, languages.ENGLISH)
+
+    def stems(self, stored_languages: Iterable[str]) -> dict[str, list[str]]:
+        """What each term would be in records of these languages."""
+        is_short = len(self.terms) <= _MOST_TERMS_IN_ANY_LANGUAGE
+        among = [each for each in stored_languages if is_short or each == self.language]
+        return self.analyzer.query_stems(self.text, among)
+
+    def stored_terms(self, most: int, stored_languages: Iterable[str]) -> list[str]:
+        """The first terms, with their stems in these languages: what to ask the database for."""
+        terms, stems = list(self.terms)[:most], self.stems(stored_languages)
+        return [*terms, *dict.fromkeys(stem for term in terms for stem in stems.get(term, ()))]
 
 
 def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
     words = analyzer.query_words(text)
     period = named_period(text, now) if len(text) <= _LONGEST_DATED_QUERY else None
+    # A record that says "fixed yesterday" was written on another day.
+    is_relative = period is not None and not _ISO_DATE.search(text)
     return Question(
+        text,
+        languages.language_of(text),
         analyzer,
         terms=Counter(map(analyzer.stem, words)),
         spellings={analyzer.stem(word): word for word in words},
@@ -41,4 +70,5 @@ def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
         only_period=period is not None
         and english.ACTIVITY_WORDS.issuperset(analyzer.query_terms(period.rest)),
         asks_when=bool(_ASKS_WHEN.match(text)),
+        quotation=None if is_relative else read_quotation(text, analyzer),
     )

@@ -15,7 +15,7 @@ from agentmemory.search.rank.question import Question
 Fusion = Literal["score", "rrf"]
 
 _DEPTH = 100
-_WORDING, _COVERAGE, _PERIOD = 0.3, 0.2, 0.5
+_WORDING, _COVERAGE, _IDENTIFIERS, _PERIOD = 0.3, 0.2, 0.5, 0.5
 # A few words are easily the wrong ones, while many pin a record down. So the meaning's weight
 # falls as the query's terms grow in number.
 _TERM_COUNTS, _MEANING = (4, 12), (0.75, 0.45)
@@ -54,6 +54,7 @@ def rank(
     fusion: Fusion = "score",
     strict: bool = False,
 ) -> Ranking:
+    """The best `count` rows. After them come those that may hold the query's quotation."""
     if not scope.any():
         return NOTHING
     found = gather(index, question, scope, max(_DEPTH, count))
@@ -68,7 +69,8 @@ def rank(
         if strict
         else relevance.relevant(index, question, found, near)
     )
-    relevant &= scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0)
+    is_complete = (found.matches.credit == 1).all(axis=0)
+    relevant &= is_complete | (scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0))
     places = np.flatnonzero(relevant)
     rows = found.rows[places]
     places = places[np.lexsort((-rows, -index["time"][rows], -scores[places].round(5)))]
@@ -76,12 +78,15 @@ def rank(
     if fusion == "rrf":
         order = _spread_over_sessions(index["session"][found.rows[places]])
         places, repeats = places[order], repeats[order]
-    places = places[:count]
+    kept = np.arange(len(places)) < count
+    if question.quotation and fusion == "score":
+        kept |= is_complete[places]
+    places, repeats = places[kept], repeats[kept]
     return Ranking(
         seqs=index["seq"][found.rows[places]].tolist(),
         scores=scores[places].tolist(),
         signals={name: values[places] for name, values in signals.items()},
-        repeats=repeats[:count].tolist(),
+        repeats=repeats.tolist(),
         terms=found.keywords.matched_terms,
         similarities=[
             float(found.similarity[place]) if found.embedded[place] else None for place in places
@@ -99,6 +104,7 @@ def _fused_scores(
         + _COVERAGE * found.coverage
         + meaning * ~found.embedded,
         "meaning": meaning * found.embedded,
+        "exact": _IDENTIFIERS * found.identifiers,
         "date": _PERIOD * found.in_period,
     }
     own = np.sum(list(signals.values()), axis=0)
@@ -112,8 +118,8 @@ def _fused_scores(
         # Squaring keeps the rest of a session from trailing closely behind it.
         scale = total / total[is_turn].max() ** 2 * own[is_turn].max()
         signals = {
-            name: np.where(is_turn, values * scale, signals.get(name, 0))
-            for name, values in as_turns.items()
+            name: np.where(is_turn, as_turns.get(name, 0) * scale, signals.get(name, 0))
+            for name in signals | as_turns
         }
     signals["saved"] = _SAVED_BONUS * own * ~index["captured"][found.rows]
     return signals

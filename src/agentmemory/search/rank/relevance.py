@@ -20,7 +20,8 @@ def relevant(
 ) -> Mask:
     """Nothing, unless some record is on the query's topic; then all with evidence of their own."""
     if question.only_period:
-        return np.asarray(found.in_period == 1)
+        # A date may be the name of a version, too.
+        return np.asarray((found.in_period == 1) | (found.identifiers > 0))
     exact = found.matches.credit == 1
     has_word = exact.any(axis=0)
     is_word = np.array([term.isalpha() for term in found.keywords.terms], np.bool_)

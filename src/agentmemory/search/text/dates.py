@@ -21,6 +21,14 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _UNIT = "(?P<unit>day|week|month|year)s?"
+_PART = "summer|winter|spring|autumn|fall|start|beginning|end|half|quarter|rest"
+_ALSO_WORDS = ("may", "march", "mar", "dec", "oct", "sep")
+_ORDINAL = re.compile(r"\d(?:st|nd|rd|th) of|[a-z] \d+(?:st|nd|rd|th)")
+# What follows a date, but neither a verb such as "may" nor a number that counts something.
+_AFTER_A_DATE = re.compile(
+    r"\s*(?:$|[,.;:?!)])| (?:i|we|you|he|she|they|it|the|a|an|our|my|in|on|at|to|for|about|with"
+    r"|and|or|that|what|when|why|which|who|how|did|was|were)\b"
+)
 
 # The first day, and the day after the last.
 Days = tuple[date, date]
@@ -37,10 +45,27 @@ def named_period(query: str, now: datetime) -> Period | None:
     """Days begin at midnight in the server's time zone, which is its user's."""
     text, today = query.lower(), now.astimezone().date()
     for pattern, read in _FORMS:
-        if (match := pattern.search(text)) and (days := read(match, today)):
-            spans = [(_midnight(first), _midnight(end)) for first, end in days]
-            return Period(spans, text[: match.start()] + text[match.end() :])
+        for match in pattern.finditer(text):
+            if _reads_as_a_date(match, query):
+                # Nothing is stored from the future, so "in 2048" is about something else.
+                days = [span for span in read(match, today) if span[0] <= today]
+                spans = [(_midnight(first), _midnight(end)) for first, end in days]
+                return Period(spans, text[: match.start()] + text[match.end() :]) if days else None
     return None
+
+
+def _reads_as_a_date(match: re.Match[str], query: str) -> bool:
+    """Not "this may deadlock", "step 2 may fail", "in 2000 ms" or "dec 10 times"."""
+    parts = match.groupdict()
+    month = parts.get("month")
+    if month is None:
+        is_plain = parts.get("year") is None
+    elif parts.get("year"):
+        is_plain = True
+    else:
+        is_capital = bool(re.search(rf"\s{month.title()}\b", query))
+        is_plain = is_capital or month not in _ALSO_WORDS or bool(_ORDINAL.search(match[0]))
+    return is_plain or bool(_AFTER_A_DATE.match(match.string, match.end()))
 
 
 def _midnight(day: date) -> datetime:
@@ -113,7 +138,6 @@ _READERS: dict[str, _Reader] = {
     rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?": _calendar,
     rf"{_MONTH}\.? {_DAY}(?:,? ?{_YEAR})?": _calendar,
     rf"{_MONTH},? (?:of )?{_YEAR}": _calendar,
-    # Alone, "may" and "march" are more often verbs.
     rf"(?:in|during|of|last|this|early|late|mid)[ -]{_MONTH}": _calendar,
     "day before yesterday|yesterday|last night|today|tonight|this (?:morning|afternoon|evening)": (
         _near_day
@@ -123,6 +147,10 @@ _READERS: dict[str, _Reader] = {
     rf"(?:past|the last) {_UNIT}(?! of)": _past,
     "(?P<which>this|last) (?P<unit>week|month|year)": _this_or_last,
     rf"(?:last|on) (?P<name>weekend|{'|'.join(_WEEKDAYS)})": _weekday,
-    rf"(?:in|during|of|summer|winter|spring|autumn|fall) {_YEAR}": _year,
+    rf"(?:in|during|early|late|(?:{_PART})(?: of)?) {_YEAR}": _year,
 }
-_FORMS = [(re.compile(rf"\b(?:{form})\b"), read) for form, read in _READERS.items()]
+# Inside a name, as in `date.today()` or `2024-01-05-users.sql`, a date is only a part of it.
+_FORMS = [
+    (re.compile(rf"(?<![\w/@=])(?<!\w[.:-])(?:{form})(?![\w(]|[./:-]\w)"), read)
+    for form, read in _READERS.items()
+]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from rank_bm25 import BM25Plus
 
 from agentmemory.search.text.analyzer import Analyzer
+from agentmemory.search.text.languages import language_of
 
 PASSAGE_LENGTH = 240
 # Half a passage at most, ending with a line or sentence if it can, else with a word.
@@ -22,8 +23,12 @@ def best_passage(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> s
     """Return a short run of the text on one line, with an ellipsis at each end that was cut."""
     if len(text) <= PASSAGE_LENGTH:
         return " ".join(text.split())
-    pieces = _PIECE.findall(text[:_SEARCHED_CHARACTERS].rstrip())
-    matched = [[term for term in analyzer.index_terms(each) if term in terms] for each in pieces]
+    pieces = list(_PIECE.finditer(text[:_SEARCHED_CHARACTERS].rstrip()))
+    if not pieces:
+        return ""
+    language = language_of(text)
+    held = (analyzer.plain_terms(each[0]) + analyzer.stems_in(language, each[0]) for each in pieces)
+    matched = [[term for term in its_terms if term in terms] for its_terms in held]
     # A passage is two pieces, and starts at one that matches.
     starts = [at for at, found in enumerate(matched) if found] or [0]
     start = starts[0]
@@ -34,5 +39,6 @@ def best_passage(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> s
         scorer.idf = {term: terms[term] for term in scorer.idf}
         start = starts[int(scorer.get_scores(list(scorer.idf)).argmax())]
     start = max(min(start, len(pieces) - 2), 0)
-    passage = " ".join(" ".join(pieces[start : start + 2]).split())
+    chosen = pieces[start : start + 2]
+    passage = " ".join(text[chosen[0].start() : chosen[-1].end()].split())
     return ("…" if start else "") + passage + ("…" if start + 2 < len(pieces) else "")
