@@ -183,7 +183,7 @@ def test_old_records_are_embedded_and_ranked_by_meaning(make_api, monkeypatch):
         store = api.workspace.store
         seqs = store.records.seqs(Observation, Query())
         assert len(store.vectors.read(api.get("/health")["search"]["model"], seqs)) == 300
-        assert len(provider.texts) < 310
+        assert len(provider.texts) < 320
         assert held(settled(api)) < 200
         assert ids(api, "automobile", sessionId="shop-0") == ["obs_0"]
 

@@ -33,6 +33,9 @@ WORDS = ["in", "last", "past", "0", "31", "999", "feb", "1900", "2099", "years",
         ("May 8, 2022", "2022-05-08", "2022-05-08"),
         ("the last week of August 2023", "2023-08-01", "2023-08-31"),
         ("2024-02-29", "2024-02-29", "2024-02-29"),
+        ("what broke in May?", "2025-05-01", "2025-05-31"),
+        ("in may we moved the queue", "2025-05-01", "2025-05-31"),
+        ("the summer of 2021", "2021-01-01", "2021-12-31"),
         ("in 2021", "2021-01-01", "2021-12-31"),
     ],
 )
@@ -41,10 +44,25 @@ def test_a_named_period_is_read(query, first, last):
     assert (f"{start:%Y-%m-%d}", f"{end - timedelta(hours=2):%Y-%m-%d}") == (first, last)
 
 
-@pytest.mark.parametrize("query", ["it may fail", "march on", "port 2024", "31 February 2023"])
-def test_other_words_and_impossible_days_name_no_day(query):
-    period = named_period(query, WEDNESDAY)
-    assert period is None or period.spans[0][0].day == 1
+@pytest.mark.parametrize(
+    "query",
+    [
+        "it may fail",
+        "this may deadlock",
+        "step 2 may fail",
+        "the last may be empty",
+        "march on",
+        "port 2024",
+        "size of 2048",
+        "a limit of 2000",
+        "times out in 2000 ms",
+        "date.today() is naive",
+        "run 2024-01-05-users.sql",
+        "31 February 2023",
+    ],
+)
+def test_other_words_and_impossible_days_name_no_period(query):
+    assert named_period(query, WEDNESDAY) is None
 
 
 @given(

@@ -138,7 +138,7 @@ def test_saves_are_embedded_before_captured_work(make_api, provider):
     for number in range(40):
         api.run_command(f"make step{number}")
     api.run_jobs()
-    assert "car repairs" in next(b["input"] for _, _, b in provider.requests if len(b["input"]) > 3)
+    assert "car repairs" in next(b["input"] for _, _, b in provider.requests if len(b["input"]) > 6)
 
 
 def test_a_save_with_no_vector_yet_can_still_come_first(make_api, provider):

@@ -1,18 +1,25 @@
-"""A sentence-embedding model in ONNX form, run on this machine's CPU."""
+"""A sentence-embedding model, run on this machine's CPU."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agentmemory.common.errors import UnavailableError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ONNX, _SAFETENSORS = "onnx/model_quantized.onnx", "model.safetensors"
 # The length that MiniLM was tuned for.
 _MAX_TOKENS = 256
+
+# From a text's token ids to a vector for each.
+_Encoder = Callable[[Sequence[int]], NDArray[np.float32]]
 
 
 class NoRuntimeError(UnavailableError):
@@ -25,29 +32,20 @@ class LocalEmbeddings:
 
     def __init__(self, model: str) -> None:
         self.name = f"local/{model}"
-        if find_spec("onnxruntime") is None:
-            raise NoRuntimeError(
-                "The local model needs onnxruntime, which is not installed. Some systems have none."
-            )
         try:
-            import onnxruntime
             import tokenizers
 
-            options = onnxruntime.SessionOptions()
-            # One thread and no arena: the user's cores and memory are for the user's work.
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            options.enable_cpu_mem_arena = False
-            onnxruntime.disable_telemetry_events()
+            is_onnx = model == DEFAULT_MODEL or _has_onnx(model)
+            self._encode, most_tokens = _open_onnx(model) if is_onnx else _open_safetensors(model)
             tokenizers.set_max_threads(1)
-            self._tokenizer = tokenizers.Tokenizer.from_file(_fetch(model, _TOKENIZER)).compile()
-            self._truncation = tokenizers.Truncation(_MAX_TOKENS)
-            self._session = onnxruntime.InferenceSession(
-                _fetch(model, _WEIGHTS), options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # The three libraries' errors share no narrower base.
+            tokenizer_file = _fetch(model, "tokenizer.json")
+            self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file).compile()
+            self._truncation = tokenizers.Truncation(most_tokens)
+        except NoRuntimeError:
+            raise
+        except Exception as error:  # The libraries' errors share no narrower base.
             reason = str(error).strip().partition("\n")[0]
             raise UnavailableError(f"Cannot load the embedding model {model}: {reason}") from error
-        self._input_names = [each.name for each in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str], *, as_query: bool) -> Sequence[Sequence[float]]:
         # One at a time: a quantised model's output depends on what else is in the batch.
@@ -55,14 +53,7 @@ class LocalEmbeddings:
 
     def _embed_one(self, text: str) -> Sequence[float]:
         encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
-        ids = np.array([encoding.ids], np.int64)
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        tokens = self._session.run(None, {name: inputs[name] for name in self._input_names})[0]
-        mean: Sequence[float] = tokens[0].mean(axis=0)
+        mean: Sequence[float] = self._encode(encoding.ids).mean(axis=0)
         return mean
 
 
@@ -72,9 +63,70 @@ def load_local_model(model: str) -> LocalEmbeddings:
     return LocalEmbeddings(model)
 
 
+def _open_onnx(model: str) -> tuple[_Encoder, int]:
+    if find_spec("onnxruntime") is None:
+        raise NoRuntimeError(
+            "The local model needs onnxruntime, which is not installed. Some systems have none."
+        )
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # One thread and no arena: the user's cores and memory are for the user's work.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
+    onnxruntime.disable_telemetry_events()
+    session = onnxruntime.InferenceSession(
+        _fetch(model, _ONNX), options, providers=["CPUExecutionProvider"]
+    )
+    names = [each.name for each in session.get_inputs()]
+
+    def encode(token_ids: Sequence[int]) -> NDArray[np.float32]:
+        ids = np.array([token_ids], np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        return np.asarray(session.run(None, {name: inputs[name] for name in names})[0][0])
+
+    return encode, _MAX_TOKENS
+
+
+def _open_safetensors(model: str) -> tuple[_Encoder, int]:
+    from agentmemory.providers.bert import Bert
+
+    def read(file_name: str) -> Any:
+        return json.loads(Path(_fetch(model, file_name)).read_bytes())
+
+    if not read("1_Pooling/config.json").get("pooling_mode_mean_tokens"):
+        raise ValueError("it does not pool its tokens by their mean.")
+    most_tokens = min(read("sentence_bert_config.json")["max_seq_length"], _MAX_TOKENS)
+    return Bert(read("config.json"), _fetch(model, _SAFETENSORS)), most_tokens
+
+
+def _has_onnx(model: str) -> bool:
+    """What is on this machine decides, so that a model that has been loaded needs no network."""
+    if _on_disk(model, _ONNX) or _on_disk(model, _SAFETENSORS) or _folder(model):
+        return _on_disk(model, _ONNX) or not _on_disk(model, _SAFETENSORS)
+    from huggingface_hub import list_repo_files
+
+    return _ONNX in list_repo_files(model, token=False)
+
+
+def _on_disk(model: str, file_name: str) -> bool:
+    if folder := _folder(model):
+        return (folder / file_name).exists()
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(model, file_name), str)
+
+
+def _folder(model: str) -> Path | None:
+    return folder if (folder := Path(model).expanduser()).is_absolute() else None
+
+
 def _fetch(model: str, file_name: str) -> str:
-    folder = Path(model).expanduser()
-    if folder.is_absolute():
+    if folder := _folder(model):
         return str(folder / file_name)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

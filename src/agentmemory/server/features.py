@@ -10,6 +10,7 @@ FEATURES = (
     "core.jobs",
     "core.scrubbing",
     "search.embeddings",
+    "search.language_health",
     "search.live_index",
     "search.reindex",
     "capture.git_work",

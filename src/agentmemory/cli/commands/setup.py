@@ -17,11 +17,17 @@ from agentmemory.agents.setup.env_file import set_variable
 from agentmemory.agents.setup.programs import Programs
 from agentmemory.agents.setup.service import LoginService, login_service
 from agentmemory.cli.common import say, section
-from agentmemory.cli.connection import connect
+from agentmemory.cli.connection import connect, health_of
 from agentmemory.cli.importers.transcripts import import_transcripts, local_history
 from agentmemory.client.address import ServerAddress
-from agentmemory.common.errors import InvalidInputError
-from agentmemory.common.home import data_home, environment, read_env_file, running_server_url
+from agentmemory.common.errors import AgentMemoryError, InvalidInputError
+from agentmemory.common.home import (
+    DATABASE_NAME,
+    data_home,
+    environment,
+    read_env_file,
+    running_server_url,
+)
 from agentmemory.server.mcp.protocol import INSTRUCTIONS, TOOL_LISTS
 
 # Agents started from the desktop do not see the shell's variables, so these go into `.env`.
@@ -101,6 +107,7 @@ def command(
             _offer_start(start, programs, dry_run)
         if not dry_run:
             _offer_import()
+            _suggest_model(address)
             say("Restart your agents, then check the connection with `agentmemory doctor`.")
     if not all(done):
         context.exit(1)
@@ -226,6 +233,20 @@ def _offer_import() -> None:
         with connect() as connection:
             report = import_transcripts(connection, paths, None)
         say("\n".join([*report.lines, *(f"Could not import {each}" for each in report.failures)]))
+
+
+def _suggest_model(address: ServerAddress) -> None:
+    if not address.is_local or not (data_home() / DATABASE_NAME).exists():
+        return
+    try:
+        with connect() as connection:
+            problems = health_of(connection)["problems"]
+    except AgentMemoryError as error:
+        click.echo(f"Could not look at the stored memory. {error}", err=True)
+        return
+    for problem in problems:
+        if problem["section"] == "languages":
+            say(f"{problem['message']} {problem['remedy']}")
 
 
 def _print_snippets(programs: Programs, choices: Choices, agents: list[Agent]) -> None:

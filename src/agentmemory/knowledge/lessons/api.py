@@ -29,13 +29,14 @@ from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.lessons.records import FADED, Lesson, text_hash
-from agentmemory.search.text.analyzer import shared_analyzer
+from agentmemory.search.service import find
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import State, short_hash
 from agentmemory.store.slices import slices
 
 _OWN_PROJECT_BOOST = 1.5
 _IN_CONTEXT = 10
+_MOST_COMPARED = 30
 
 
 class SaveLessonInput(ProjectInput):
@@ -137,13 +138,13 @@ def search_lessons(
     scope = Query(project=project, min_rank=min_confidence)
     if not call.records.seqs(Lesson, replace(scope, limit=1)):
         return []
-    terms = shared_analyzer(call.settings.language).query_terms(text)
-    relevance = call.records.match(Lesson, terms, scope, max(limit, 100))
-    best = max(relevance.values(), default=1)
+    hits = find(call, text, scope, kinds=[Lesson], limit=max(limit, _MOST_COMPARED))
     scored = []
-    for seq, lesson in call.records.numbered(Lesson, Query(seqs=list(relevance))).items():
+    for hit in hits:
+        lesson = hit.record
+        assert isinstance(lesson, Lesson)
         days = max((call.now - (lesson.last_reinforced_at or lesson.created_at)).days, 0)
-        score = lesson.confidence * relevance[seq] / best / (1 + 0.01 * days)
+        score = lesson.confidence * hit.score / hits[0].score / (1 + 0.01 * days)
         scored.append((lesson, round(score, 4)))
     return sorted(scored, key=lambda pair: -pair[1])[:limit]
 

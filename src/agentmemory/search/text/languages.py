@@ -1,7 +1,6 @@
 """Tells a text's language from its script and its commonest words."""
 
 import re
-from collections import Counter
 from typing import Final
 
 from agentmemory.search.text import english
@@ -90,18 +89,18 @@ def language_of(text: str) -> str | None:
             return OTHER
         accented = sum(not word.isascii() for word in latin if len(word) > 1) / max(len(latin), 1)
     if common := _FOREIGN_WORDS.intersection(chunks):
-        votes = Counter({name: _votes(common & STOP_WORDS[name]) for name in _COMMON_WORDS})
-        ((language, most),) = votes.most_common(1)
+        votes = {name: _votes(common & STOP_WORDS[name]) for name in _COMMON_WORDS}
+        language = max(votes, key=votes.__getitem__)
         least = max(2, _LEAST_COMMON_SHARE * 2 * len(chunks), 2 * in_english)
-        if most + (accented > 0) >= least:
+        if votes[language] + (accented > 0) >= least:
             return language
     if in_english:
         return ENGLISH
     return OTHER if accented >= _LEAST_FOREIGN_SHARE else None
 
 
-def _votes(words: frozenset[str]) -> int:
-    return 2 * len(words) - len(words & _WEAK_WORDS)
+def _votes(words: frozenset[str]) -> float:
+    return 2 * len(words - _WEAK_WORDS) + 0.75 * len(words & _WEAK_WORDS)
 
 
 def mark(language: str) -> str:

@@ -33,6 +33,12 @@ def add(connection: sqlite3.Connection, rows: Sequence[Row]) -> list[int]:
 
 def update(connection: sqlite3.Connection, located: Located, row: Row) -> bool:
     """Return whether its terms changed."""
+    if rewritten := _update(connection, located, row):
+        connection.execute("DELETE FROM vectors WHERE seq = ?", (located.seq,))
+    return rewritten
+
+
+def _update(connection: sqlite3.Connection, located: Located, row: Row) -> bool:
     # Naming only what differs spares SQLite from rewriting every index.
     columns = zip(Line._fields, row.line, located.line, strict=True)
     if differing := {name: new for name, new, old in columns if new != old}:
@@ -48,7 +54,10 @@ def reindex(connection: sqlite3.Connection, row: Row) -> Change:
     if located is None:
         (seq,) = add(connection, [row])
         return change_of(seq, row, row.line, created=True, minor=True, new_terms=bool(row.terms))
-    rewritten = update(connection, located, row)
+    # Its vector stays: other terms for the same text come from another analyzer.
+    rewritten = _update(connection, located, row)
+    if not row.terms:
+        connection.execute("DELETE FROM vectors WHERE seq = ?", (located.seq,))
     if not rewritten:
         keywords.remove(connection, located.seq)
         keywords.add(connection, located.seq, row.terms)
@@ -74,6 +83,5 @@ def _update_keywords(connection: sqlite3.Connection, seq: int, terms: str) -> bo
     if keywords.terms_of(connection, seq) == terms:
         return False
     keywords.remove(connection, seq)
-    connection.execute("DELETE FROM vectors WHERE seq = ?", (seq,))
     keywords.add(connection, seq, terms)
     return True
