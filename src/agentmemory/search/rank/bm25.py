@@ -9,13 +9,14 @@ from agentmemory.search.index.arrays import Mask, Rows, Scores
 from agentmemory.search.index.lexicon import is_word
 from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.rank.question import Question
-from agentmemory.search.text import english, languages
+from agentmemory.search.text import english, glossary, languages
 
 _K1 = 1.4
 _B = 0.9
 _REPEAT_EXPONENT = 0.7
 # What a match earns when it is not the word that was asked for.
 _CORRECTION = 0.8
+_RELATED = 0.6
 _LONGER_FORM = 0.5
 _SHORTER_FORM = 0.45
 # Longer queries have words to spare, and gain only noise from variants.
@@ -125,10 +126,11 @@ class KeywordScores:
 
     def _variants(self, question: Question, term: str, *, is_known: bool) -> dict[float, list[str]]:
         """By their credit. All are listed, since the lexicon has other projects' words too."""
-        if not is_word(term):
-            return {}
         lexicon, stem = self._index.lexicon, question.analyzer.stem
-        variants = {
+        related = {_RELATED: glossary.related_terms(stem).get(term, [])}
+        if not is_word(term):
+            return related
+        variants = related | {
             _SHORTER_FORM: lexicon.shorter_forms(term),
             _LONGER_FORM: sorted(lexicon.longer_forms(term)),
             _CORRECTION: [] if is_known else lexicon.corrections(question.spellings[term], stem),
