@@ -11,7 +11,7 @@ from typing import Any
 
 from agentmemory.agents.discovery import files_under
 from agentmemory.capture.importing.api import OUTCOMES
-from agentmemory.capture.importing.batches import TranscriptImport
+from agentmemory.capture.importing.run import TranscriptImport
 from benchmarks.datasets import Post
 from benchmarks.harness import machine, print_table, progress, serve
 
@@ -19,6 +19,7 @@ from benchmarks.harness import machine, print_table, progress, serve
 _COMMITTED = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,40}\] (.+)", re.MULTILINE)
 _PLACES = (1, 5)
 _HITS = 100
+_NOTHING_STORED = {**dict.fromkeys(OUTCOMES, 0), "sessions": {}, "marks": {}}
 
 # The sessions that made a commit with each subject.
 Subjects = dict[str, set[str]]
@@ -51,14 +52,11 @@ def store_sessions(post: Post, folder: Path) -> Subjects:
         if "events" in fields:
             kept = [each for each in fields["events"] if not _holds_any(each["data"], subjects)]
             if not kept:
-                return {**dict.fromkeys(OUTCOMES, 0), "sessions": {}}
+                return _NOTHING_STORED
             fields = {**fields, "events": kept}
         return post(route.removeprefix("POST "), **fields)
 
-    run = TranscriptImport(send, folder.name)
-    for path in files_under(folder):
-        run.add(path)
-    run.summarize()
+    TranscriptImport(send, folder.name).run(files_under(folder))
     return subjects
 
 
@@ -66,15 +64,13 @@ def _subjects(folder: Path) -> Subjects:
     subjects = defaultdict(set)
 
     def note(route: str, fields: Mapping[str, Any]) -> Any:
-        for event in fields["events"]:
+        for event in fields.get("events", ()):
             if any("commit" in text for text in _texts(event["data"].get("tool_input"))):
                 for subject in _COMMITTED.findall("\n".join(_texts(event["data"]))):
                     subjects[subject.strip()].add(event["sessionId"])
-        return {**dict.fromkeys(OUTCOMES, 0), "sessions": {}}
+        return _NOTHING_STORED
 
-    run = TranscriptImport(note, folder.name)
-    for path in files_under(folder):
-        run.add(path)
+    TranscriptImport(note, folder.name).run(files_under(folder))
     return dict(subjects)
 
 
@@ -104,7 +100,9 @@ def _report(title: str, post: Post, projects: Mapping[str, Subjects]) -> None:
 
 def _place(post: Post, project: str, subject: str, right: set[str]) -> int:
     """Where the right session comes among the distinct sessions of the hits, from 1."""
-    reply = post("/search", query=subject, project=project, limit=_HITS, format="compact")
+    reply = post(
+        "/search", query=subject, project=project, limit=_HITS, format="compact", stories=0
+    )
     sessions = dict.fromkeys(hit["sessionId"] for hit in reply["results"])
     return next((place for place, each in enumerate(sessions, 1) if each in right), _HITS + 1)
 

@@ -92,7 +92,8 @@ def _relevant(call: Call, request: EnrichInput, on_files: Query) -> list[Memory]
     memories = call.records.find(Memory, replace(on_files, limit=_RELEVANT + _BUGS))
     names = [re.split(r"[\\/]", path)[-1] for path in request.files[:_MOST_FILES]]
     words = [word.casefold() for word in (*names, *request.terms[:10]) if len(word) > 2]
-    for hit in find(call, " ".join(words), replace(on_files, tags=None), kinds=[Memory]):
+    anywhere = replace(on_files, tags=None)
+    for hit in find(call, " ".join(words), anywhere, kinds=[Memory], loose=True):
         # This runs before every file access, so only a literal mention is worth the interruption.
         text = hit.document.full_text().casefold()
         if isinstance(hit.record, Memory) and any(word in text for word in words):

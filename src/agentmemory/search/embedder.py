@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from agentmemory.common.errors import UnavailableError
 from agentmemory.providers.base import EmbeddingProvider
 from agentmemory.providers.endpoints import RefusedTextError
+from agentmemory.providers.local import MULTILINGUAL_MODEL
 
 Vectors = NDArray[np.float32]
 
@@ -25,6 +26,8 @@ _TRANSLATED_PROBES = (
     ("Die Migration legt für die Bestellungen einen Index an.", "Die Tulpen blühen erst im Mai."),
 )
 _CLEAR_LEAD = 0.02
+# This model finds any two texts about software more alike than the probes show.
+_LEAST_UNRELATED = {f"local/{MULTILINGUAL_MODEL}": 0.1}
 
 
 class Embedder:
@@ -38,7 +41,9 @@ class Embedder:
         self.model = f"{provider.name}@{self.dimensions}"
         # Near 0 for MiniLM but far higher for other models, so relevance is measured from it.
         cosines = probes @ self.query(_PROBE_QUERY)
-        self.unrelated_cosine = float(np.clip(cosines.mean(), 0, 0.9))
+        self.unrelated_cosine = float(
+            np.clip(cosines.mean(), _LEAST_UNRELATED.get(provider.name, 0), 0.9)
+        )
         # An English model finds any two texts in another language alike, whatever they say.
         pairs = self.documents([text for pair in _TRANSLATED_PROBES for text in pair])
         translated, unrelated = pairs[::2], pairs[1::2]

@@ -18,6 +18,7 @@ from agentmemory.search.older import older_candidates
 from agentmemory.search.rank.question import Question, read_question
 from agentmemory.search.rank.quotation import Quotation
 from agentmemory.search.rank.ranking import Ranking, rank
+from agentmemory.search.rank.relevance import Floor
 from agentmemory.search.text import languages
 from agentmemory.search.text.analyzer import Analyzer, shared_analyzer
 from agentmemory.search.text.passages import best_passage
@@ -69,17 +70,20 @@ def find(
     kinds: Sequence[type[Record]] = (),
     limit: int = 10,
     strict: bool = False,
+    loose: bool = False,
     as_of: datetime | None = None,
 ) -> list[Hit]:
     """Return the best records in scope that the caller may see, best first.
 
     kinds: the kinds to search; by default all.
     strict: keep only what is surely relevant, as text injected unasked must be.
+    loose: keep whatever shares a word, for a caller that judges the hits itself.
     as_of: search the records as they stood at that moment.
     """
     with call.workspace.service(LiveIndex).ahead_of_loading():
         question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
-        return _Search(call, question, scope, kinds, strict).hits(limit, as_of)
+        floor: Floor = "strict" if strict else "loose" if loose else "usual"
+        return _Search(call, question, scope, kinds, floor).hits(limit, as_of)
 
 
 class _LastQuery(Service):
@@ -100,7 +104,7 @@ class _Search:
     question: Question
     scope: Query
     kinds: Sequence[type[Record]]
-    strict: bool
+    floor: Floor
 
     def hits(self, limit: int, as_of: datetime | None) -> list[Hit]:
         count = limit + _SPARE
@@ -205,7 +209,7 @@ class _Search:
         if seqs is not None:
             rows &= np.isin(index["seq"], seqs)
         fusion = self.call.settings.fusion
-        return rank(index, question, rows, count, fusion=fusion, strict=self.strict)
+        return rank(index, question, rows, count, fusion=fusion, floor=self.floor)
 
 
 def _hits(

@@ -60,7 +60,7 @@ def for_new_subject(
 def _compare(call: Call, session: Session, request: Request) -> _Comparison:
     analyzer = shared_analyzer(call.settings.language)
     scope = Query(project=session.project, include_global=False)
-    hits = find(call, request.text, scope, kinds=[Summary], limit=_FOUND)
+    hits = find(call, request.text, scope, kinds=[Summary], limit=_FOUND, loose=True)
     found = {hit.line.session: hit.similarity or 0 for hit in hits if hit.line.session}
     close = {each for each, similarity in found.items() if similarity >= _CLOSE_IN_MEANING}
 

@@ -264,7 +264,8 @@ class _File:
         memories = reader.find(Memory, tagged)
         naming = replace(tagged, tags=[entity_tag(name)], limit=4 * _MOST_SAVED)
         memories += [each for each in reader.find(Memory, naming) if self._is_named(each.content)]
-        for hit in find(self.call, name, replace(tagged, tags=None, limit=None), kinds=[Decision]):
+        anywhere = replace(tagged, tags=None, limit=None)
+        for hit in find(self.call, name, anywhere, kinds=[Decision], loose=True):
             if isinstance(hit.record, Decision) and self._is_named(hit.document.text):
                 decisions.append(hit.record)
         memories = list({each.id: each for each in memories}.values())[:_MOST_SAVED]

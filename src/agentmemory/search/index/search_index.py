@@ -203,6 +203,9 @@ class SearchIndex:
             scope &= self["time"] < to_millis(query.before)
         return scope
 
+    def is_of_kind(self, kind: str, rows: Rows) -> Mask:
+        return np.asarray(self["kind"][rows] == self._codes.get(kind, -1))
+
     def _is_any(self, column: str, values: set[int]) -> Mask:
         matches = np.zeros(self.size, np.bool_)
         for value in values:

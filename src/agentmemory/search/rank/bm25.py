@@ -54,7 +54,8 @@ class KeywordScores:
     def __init__(self, index: SearchIndex, question: Question, scope: Mask) -> None:
         self._index = index
         self.records = int(np.count_nonzero(scope))
-        self._mean_length = float(index["length"] @ scope) / self.records
+        self.total_length = float(index["length"] @ scope)
+        self._mean_length = self.total_length / self.records
         self.terms = list(question.terms)[:_MOST_TERMS]
         found = index.postings.lookup([*self.terms, *languages.MARKS], scope)
         # The rows that are in each language, as far as their text tells.

@@ -17,6 +17,7 @@ from agentmemory.search.index.arrays import (
 from agentmemory.search.index.search_index import SearchIndex
 from agentmemory.search.rank.bm25 import KeywordScores, Matches
 from agentmemory.search.rank.question import Question
+from agentmemory.search.text.analyzer import names_one_thing
 from agentmemory.search.text.languages import ENGLISH
 
 _WEEK = 7 * 24 * 3600 * 1000
@@ -85,7 +86,7 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     # A record that still waits for its vector must not lose for that.
     meaning = np.where(has_vector, meaning, wording)
     coverage = keywords.importance @ matches.credit / max(keywords.importance.sum(), 1e-6)
-    rarity = keywords.importance * [not term.isalpha() for term in keywords.terms]
+    rarity = keywords.importance * list(map(names_one_thing, keywords.terms))
     identifiers = rarity @ (matches.credit == 1) / max(keywords.importance.sum(), 1e-6)
     return Candidates(
         rows,

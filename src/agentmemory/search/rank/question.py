@@ -19,6 +19,13 @@ _MOST_TERMS_IN_ANY_LANGUAGE = 16
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(in )?(what|which) (year|month|week|day|date))\b", re.I)
 
+# "How many", "which tests are", "what has": the answer is in several places.
+_ASKS_FOR_LIST = re.compile(
+    r"\s*(how (many|often)|list|(in )?(what|which|where|who)"
+    r"( .*\b(has|have)| (\w+ ){0,2}\w\w+[^s]s (did|do|does|are|were)| are))\b",
+    re.I,
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -32,6 +39,7 @@ class Question:
     # True for "what did we do yesterday?", which has no subject but its period.
     only_period: bool
     asks_when: bool
+    asks_for_list: bool
     quotation: Quotation | None
     vector: Scores | None = None
     # The cosine that the model gives to texts with nothing in common.
@@ -70,5 +78,6 @@ def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
         only_period=period is not None
         and english.ACTIVITY_WORDS.issuperset(analyzer.query_terms(period.rest)),
         asks_when=bool(_ASKS_WHEN.match(text)),
+        asks_for_list=bool(_ASKS_FOR_LIST.match(text[:_LONGEST_DATED_QUERY])),
         quotation=None if is_relative else read_quotation(text, analyzer),
     )

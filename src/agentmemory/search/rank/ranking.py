@@ -8,7 +8,7 @@ import numpy as np
 
 from agentmemory.search.index.arrays import Mask, Rows, Scores
 from agentmemory.search.index.search_index import SearchIndex
-from agentmemory.search.rank import conversation, relevance
+from agentmemory.search.rank import conversation, relevance, sessions
 from agentmemory.search.rank.candidates import Candidates, gather
 from agentmemory.search.rank.question import Question
 
@@ -52,7 +52,7 @@ def rank(
     count: int,
     *,
     fusion: Fusion = "score",
-    strict: bool = False,
+    floor: relevance.Floor = "usual",
 ) -> Ranking:
     """The best `count` rows. After them come those that may hold the query's quotation."""
     if not scope.any():
@@ -64,11 +64,7 @@ def rank(
     else:
         signals = _fused_scores(index, question, found, near)
     scores = np.sum(list(signals.values()), axis=0)
-    relevant = (
-        relevance.surely_relevant(found)
-        if strict
-        else relevance.relevant(index, question, found, near)
-    )
+    relevant = relevance.relevant(index, question, found, near, floor)
     is_complete = (found.matches.credit == 1).all(axis=0)
     relevant &= is_complete | (scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0))
     places = np.flatnonzero(relevant)
@@ -104,7 +100,7 @@ def _fused_scores(
         + _COVERAGE * found.coverage
         + meaning * ~found.embedded,
         "meaning": meaning * found.embedded,
-        "exact": _IDENTIFIERS * found.identifiers,
+        "identifier": _IDENTIFIERS * found.identifiers,
         "date": _PERIOD * found.in_period,
     }
     own = np.sum(list(signals.values()), axis=0)
@@ -121,7 +117,15 @@ def _fused_scores(
             name: np.where(is_turn, as_turns.get(name, 0) * scale, signals.get(name, 0))
             for name in signals | as_turns
         }
-    signals["saved"] = _SAVED_BONUS * own * ~index["captured"][found.rows]
+    is_saved = ~index["captured"][found.rows]
+    signals["saved"] = _SAVED_BONUS * own * is_saved
+    if not question.only_period:
+        scores = np.sum(list(signals.values()), axis=0)
+        # What was saved on purpose needs no session to speak for it. A summary is its session's.
+        stands_alone = is_saved & ~index.is_of_kind("summary", found.rows)
+        most, shares = sessions.support(index, question, found.rows, own, scores)
+        signals["saved"] += scores * most * stands_alone
+        signals["session"] = scores * most * shares * ~stands_alone
     return signals
 
 
@@ -136,11 +140,11 @@ def _reciprocal_ranks(found: Candidates) -> dict[str, Scores]:
     }
 
 
-def _spread_over_sessions(sessions: Rows) -> Rows:
+def _spread_over_sessions(its_sessions: Rows) -> Rows:
     """Move a session's hits beyond its first few to the end."""
     seen: Counter[int] = Counter()
     surplus = []
-    for session in sessions.tolist():
+    for session in its_sessions.tolist():
         seen[session] += 1
         surplus.append(session != 0 and seen[session] > _RRF_PER_SESSION)
     return np.argsort(surplus, kind="stable")

@@ -35,6 +35,7 @@ _ACCENTS = re.compile(
 )
 # A version, an address or a date, whose parts mean nothing in another order.
 _NUMBER = re.compile(r"(?<!\d)(?<!\d[.:])(?:\d+(?:\.\d+)+|\d{4}-\d\d-\d\d(?!\d))")
+_ORDINARY = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)?|\d{1,4}(?:st|nd|rd|th)?|..?")
 _PROSE_WORD = re.compile(r"\b[a-z\u00df-\u00f6\u00f8-\u024f]{3,40}\b")
 _SCRIPTS = (("russian", re.compile("[\u0400-\u04ff]+")), ("arabic", re.compile("[\u0620-\u06ff]+")))
 _PLAIN_LETTERS = str.maketrans("đĐłŁøØıİ’", "dDlLoOiI'")
@@ -114,6 +115,11 @@ class Analyzer:
             return word
         language = next((name for name, script in _SCRIPTS if script.fullmatch(word)), self._latin)
         return _stemmer(language)(self._base_forms.get(word, word)) or word
+
+
+def names_one_thing(term: str) -> bool:
+    """A name, a path, a version or a long number; not a word, a count or a year."""
+    return not _ORDINARY.fullmatch(term)
 
 
 @cache

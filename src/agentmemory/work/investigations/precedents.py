@@ -17,7 +17,7 @@ def related_investigations(call: Call, symptom: str, project: str | None) -> lis
     """Those that search is sure of, then those whose symptom shares much of its wording."""
     scope, kinds = Query(project=project), [Investigation]
     sure = find(call, symptom, scope, kinds=kinds, limit=_MOST_RELATED, strict=True)
-    likely = find(call, symptom, scope, kinds=kinds, limit=_CANDIDATES)
+    likely = find(call, symptom, scope, kinds=kinds, limit=_CANDIDATES, loose=True)
     sure_ids = {hit.record.id for hit in sure}
     return [
         hit.record
