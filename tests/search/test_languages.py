@@ -12,6 +12,7 @@ from agentmemory.search.text.languages import language_of
 from tests.promises.record import RELEASED
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import need
+from tests.support.server import run_cli
 
 NOTES = {
     "очередь": "Задачи теряются в очереди",
@@ -108,3 +109,11 @@ def test_new_rules_make_the_keywords_again_and_keep_the_vectors(make_api, monkey
         api.run_jobs()
         assert found(api, "очередь") == [NOTES["очередь"]]
         assert provider.texts.count(NOTES["очередь"]) == 1
+
+
+def test_setup_passes_the_suggestion_on(make_api):
+    api = make_api()
+    for number in range(10):
+        api.remember(f"Заметка номер {number}")
+    api.close()
+    assert MULTILINGUAL_MODEL in run_cli("setup", "cline", AGENTMEMORY_EMBEDDINGS="local").stdout

@@ -4,7 +4,9 @@ import pytest
 
 from agentmemory.common.clock import to_iso
 from agentmemory.search import live_index
+from agentmemory.search.rank.question import read_question
 from agentmemory.search.service import find
+from agentmemory.search.text.analyzer import Analyzer
 
 
 def found(api, query, **fields):
@@ -149,9 +151,53 @@ def test_rrf_gives_a_session_three_places_and_then_fills_up(make_api):
 def test_the_strict_floor_needs_more_than_one_shared_word(api):
     api.remember("Staging deploys need the VPN")
     call = api.workspace.system_call("test")
-    assert find(call, "rename the staging banner colour")
+    assert find(call, "rename the staging banner colour", loose=True)
+    assert find(call, "staging banner")
+    assert not find(call, "staging banner", strict=True)
     assert not find(call, "rename the staging banner colour", strict=True)
     assert find(call, "deploy to staging", strict=True)
+
+
+def test_one_shared_word_of_several_finds_neither_a_record_nor_a_lesson(api):
+    api.remember("Staging deploys need the VPN")
+    api.post("/lessons", content="Warm the staging cache first")
+    reply = api.post("/smart-search", query="rename the staging banner colour")
+    assert (reply["results"], reply["lessons"]) == ([], [])
+    assert api.post("/smart-search", query="staging cache")["lessons"]
+
+
+def test_the_kind_of_a_thing_finds_its_name(api):
+    for note in ("we chose jose for JWT", "the library opens at nine", "k8s runs the workers"):
+        api.remember(note)
+    assert found(api, "auth token library")[0] == "we chose jose for JWT"
+    assert found(api, "kubernetes") == ["k8s runs the workers"]
+
+
+def test_the_session_that_did_the_work_leads_one_that_came_across_it(api):
+    say(api, "Uploads time out, so add a retry with backoff to them", session="worked")
+    reply = {"message": "Each of the uploads now has a retry, and the backoff doubles."}
+    api.observe(reply, hook="assistant_message", session="worked")
+    api.run_command("grep", "backoff retry uploads", session="passed")
+    hits = api.post("/search", query="uploads retry backoff", explain=True)["results"]
+    assert [hit["sessionId"] for hit in hits] == ["worked", "worked", "passed"]
+    for hit in hits:
+        assert hit["explain"]["signals"]["session"] > 0
+        assert sum(hit["explain"]["signals"].values()) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("query", "is_list"),
+    [
+        ("how many workers crashed", True),
+        ("Which tests were flaky?", True),
+        ("what has Ana deployed", True),
+        ("what is the status", False),
+        ("which class was it", False),
+        ("listen port", False),
+    ],
+)
+def test_a_question_that_asks_for_a_list_is_told_apart(api, query, is_list):
+    assert read_question(query, Analyzer(), api.now()).asks_for_list is is_list
 
 
 def test_hits_carry_stale_marks_links_and_lessons(api):

@@ -14,7 +14,8 @@ class SearchSettings(SettingsGroup):
     language: Language = setting(
         "english",
         "AGENTMEMORY_LANGUAGE",
-        about="The language of the keyword stemmer. After a change the server reindexes.",
+        about="The language of text that does not tell its own; see [Search](search.md#languages). "
+        "After a change the server reindexes.",
     )
     embeddings: Literal["auto", "local", "gemini", "openai", "off"] = setting(
         "auto",

@@ -22,6 +22,7 @@ _SHORTER_FORM = 0.45
 # Longer queries have words to spare, and gain only noise from variants.
 _MOST_TERMS_WITH_VARIANTS = 16
 _MOST_TERMS = 200
+_LEAST_IMPORTANCE = 0.25
 
 _Postings = dict[str, tuple[Rows, Scores]]
 
@@ -64,10 +65,13 @@ class KeywordScores:
         }
         self._forms = self._find_forms(question, scope, found)
         # How much of the query each term is: rare and absent terms count in full.
-        self.importance = np.ones(len(self.terms), np.float32)
+        self.importance = np.array(
+            [_LEAST_IMPORTANCE if term in question.date_terms else 1 for term in self.terms],
+            np.float32,
+        )
         for form in self._forms:
             if form.credit == 1:
-                rarity = max(form.idf / self._idf(1), 0.25)
+                rarity = max(form.idf / self._idf(1), _LEAST_IMPORTANCE)
                 self.importance[form.slot] = min(rarity, self.importance[form.slot])
 
     @property

@@ -53,7 +53,7 @@ def turn_signals(
         "keywords": 1.8 * found.coverage,
         "meaning": 1.1 * meaning,
         "date": 3.8 * found.in_period,
-        "context": 3.7 * exchange + 0.9 * nearby + 2.0 * answers + 2.6 * session_best[sessions],
+        "context": 3.7 * exchange + 0.9 * nearby + 2.0 * answers + session_best[sessions],
         "substance": _substance(index, question, rows),
     }
     if question.asks_for_list and index.vectors:

@@ -38,6 +38,8 @@ class Question:
     period: Period | None
     # True for "what did we do yesterday?", which has no subject but its period.
     only_period: bool
+    # The terms that only name the period. Few records from it will hold them.
+    date_terms: frozenset[str]
     asks_when: bool
     asks_for_list: bool
     quotation: Quotation | None
@@ -68,15 +70,17 @@ def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
     period = named_period(text, now) if len(text) <= _LONGEST_DATED_QUERY else None
     # A record that says "fixed yesterday" was written on another day.
     is_relative = period is not None and not _ISO_DATE.search(text)
+    terms = Counter(map(analyzer.stem, words))
+    subject = analyzer.query_terms(period.rest) if period else list(terms)
     return Question(
         text,
         languages.language_of(text),
         analyzer,
-        terms=Counter(map(analyzer.stem, words)),
+        terms=terms,
         spellings={analyzer.stem(word): word for word in words},
         period=period,
-        only_period=period is not None
-        and english.ACTIVITY_WORDS.issuperset(analyzer.query_terms(period.rest)),
+        only_period=period is not None and english.ACTIVITY_WORDS.issuperset(subject),
+        date_terms=frozenset(terms.keys() - subject if is_relative else ()),
         asks_when=bool(_ASKS_WHEN.match(text)),
         asks_for_list=bool(_ASKS_FOR_LIST.match(text[:_LONGEST_DATED_QUERY])),
         quotation=None if is_relative else read_quotation(text, analyzer),

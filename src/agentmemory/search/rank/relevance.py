@@ -54,7 +54,9 @@ def _on_topic(found: Candidates) -> Mask:
     similarity = found.similarity * is_word.any()
     chance = np.interp(np.log(found.keywords.records), _RECORDS, _CHANCE_SIMILARITY)
     some = np.interp(np.log(found.keywords.total_length), _WORDS, _CHANCE_COVERAGE)
-    several_words = (np.count_nonzero(credit, axis=0) >= 2) & (
+    # Being from the named time counts as a word.
+    words = np.count_nonzero(credit, axis=0) + (found.in_period == 1)
+    several_words = (words >= 2) & (
         (found.coverage >= some) | (importance @ credit >= _MANY_RARE_WORDS)
     )
     much_in_common = several_words | (found.coverage >= _HALF_OF_THE_QUERY)

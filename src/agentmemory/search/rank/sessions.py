@@ -12,7 +12,7 @@ _TOOL_CALL = 0.15
 _CLOSENESS = 3
 # The most that a session adds to its best hit, and how fast that falls for its further hits.
 _FOR_ONE_ANSWER = 1.5, 0.15
-_FOR_A_LIST = 0.75, 0.6
+_FOR_A_LIST = 0.75, 0.8
 
 
 def support(

@@ -26,7 +26,8 @@ cache:redis,memcached,valkey ci:jenkins,circleci,buildkite,travis cloud:aws,gcp,
 compression:gzip,zstd,brotli,bzip2 container:docker,podman,dockerfile
 database,db:postgres,postgresql,mysql,mariadb,sqlite,mongodb,dynamodb,cassandra,clickhouse
 formatter:prettier,gofmt,rustfmt,biome framework:django,flask,fastapi,rails,react,vue,svelte,angular
-hash:md5,sha1,sha256,bcrypt,scrypt,argon2 lint,linter:ruff,flake8,pylint,eslint,clippy,golangci,biome
+hash:md5,sha1,sha256,bcrypt,scrypt,argon2
+lint,linter:ruff,flake8,pylint,eslint,clippy,golangci,biome
 metric,monitoring:prometheus,grafana,datadog,sentry,opentelemetry
 orm:sqlalchemy,prisma,drizzle,hibernate,typeorm,gorm os:linux,macos,ubuntu,debian
 package:npm,pnpm,yarn,pip,cargo,maven,gradle payment:stripe,paypal,adyen
