@@ -177,11 +177,12 @@ def test_the_session_that_did_the_work_leads_one_that_came_across_it(api):
     say(api, "Uploads time out, so add a retry with backoff to them", session="worked")
     reply = {"message": "Each of the uploads now has a retry, and the backoff doubles."}
     api.observe(reply, hook="assistant_message", session="worked")
-    api.run_command("grep", "backoff retry uploads", session="passed")
+    api.run_command("git log", "a1b2c3d backoff and retry for uploads", session="passed")
     hits = api.post("/search", query="uploads retry backoff", explain=True)["results"]
     assert [hit["sessionId"] for hit in hits] == ["worked", "worked", "passed"]
+    alone = [hit["score"] * (1 - hit["explain"]["signals"]["session"]) for hit in hits]
+    assert alone[2] > alone[1]
     for hit in hits:
-        assert hit["explain"]["signals"]["session"] > 0
         assert sum(hit["explain"]["signals"].values()) == pytest.approx(1, abs=0.01)
 
 

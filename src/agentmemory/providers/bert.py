@@ -4,7 +4,7 @@ The usual way to run one is torch, which would make the installation several tim
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +24,12 @@ class Bert:
                 raise ValueError(f"with {name} {config[name]!r}, it must be in ONNX form.")
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
-        self._file: Any = safe_open(weights_file, framework="np")
+        file = cast(Any, safe_open(weights_file, framework="np"))
         # The table of words is most of a multilingual model, so it stays in the file.
-        self._words = self._file.get_slice(_WORDS)
+        self._words = file.get_slice(_WORDS)
         self._weights: dict[str, Matrix] = {
-            name: self._file.get_tensor(name).astype(np.float32, copy=False)
-            for name in set(self._file.keys()) - {_WORDS}
+            name: file.get_tensor(name).astype(np.float32, copy=False)
+            for name in set(file.keys()) - {_WORDS}
         }
         # The user's other cores are for the user's work.
         threadpool_limits(1, "blas")

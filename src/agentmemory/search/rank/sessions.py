@@ -25,7 +25,8 @@ def support(
     sessions, captured = index["session"][rows], index["captured"][rows]
     places = np.unique(sessions, return_inverse=True)[1]
     evidence = own**_CLOSENESS * np.where(captured & ~index["turn"][rows], _TOOL_CALL, 1)
-    about = np.sqrt(relative(np.bincount(places, evidence * (sessions != 0))))[places]
+    totals = np.bincount(places, evidence * (sessions != 0)).astype(np.float32)
+    about = np.sqrt(relative(totals))[places]
     most, fall = _FOR_A_LIST if question.asks_for_list else _FOR_ONE_ANSWER
     return most, about * (1.0 + _places_in_session(places, scores)) ** -fall
 
