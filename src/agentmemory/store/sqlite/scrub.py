@@ -97,7 +97,8 @@ def _rewrite_unless_written(database: Database) -> bool:
             finally:
                 reader.set_progress_handler(None, 0)
         with closing(sqlite3.connect(draft)) as source, database.exclusive():
-            if (writer.total_changes, _version(writer)) != (changes, version):
+            is_outdated = (writer.total_changes, _version(writer)) != (changes, version)
+            if is_outdated or database.write_lock.is_wanted:
                 return False
             database.set_durable(False)  # The checkpoint waits for the disk, and holds no lock.
             source.backup(writer, pages=_COPIED_PAGES, progress=give_way)
