@@ -16,6 +16,7 @@ def old_store(api, monkeypatch):
     """A store written under rules that found nothing."""
     with monkeypatch.context() as patch:
         patch.setattr(structures, "find_spans", lambda text: [])
+        patch.setattr(structures, "_found_clean", set())
         patch.setattr(structures, "is_secret", lambda *_: False)
         patch.setattr(scan, "_hints_in", lambda text: set())
         patch.setattr(exclusions, "DEFAULT_EXCLUDED_PATHS", ())
