@@ -1,6 +1,6 @@
 """Persistent memory for coding agents. `Client` and `AgentMemoryError` are the public interface."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AgentMemoryError", "Client"]
 
 # The hook imports this package for every event, so it imports nothing, not even `typing`.

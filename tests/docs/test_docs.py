@@ -14,6 +14,7 @@ from tests.support.server import ServerProcess
 ROOT = Path(__file__).parents[2]
 LANGUAGES = ("zh-CN", "ja-JP", "ko-KR", "es-ES", "hi-IN", "pt-BR", "fr-FR", "de-DE")
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("READMEs/*.md"), *ROOT.glob("docs/**/*.md")]
+FOR_TESTS = {"AGENTMEMORY_TEST_DATA", "AGENTMEMORY_TEST_POSTGRES"}
 
 
 def read(path):
@@ -34,7 +35,7 @@ def test_every_variable_that_the_code_or_the_docs_name_is_a_documented_setting()
         return {name for path in paths for name in re.findall(r"AGENTMEMORY_[A-Z_]+", read(path))}
 
     used = named_in([*ROOT.glob("src/**/*.py"), "start.sh", *PAGES])
-    assert used - named_in(["docs/configuration.md"]) <= {"AGENTMEMORY_TEST_DATA"}
+    assert used - named_in(["docs/configuration.md"]) <= FOR_TESTS
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
@@ -66,10 +67,17 @@ def test_links_to_a_section_find_its_heading():
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_a_translation_is_labelled_and_has_the_readmes_commands(language):
+def test_a_translation_is_labelled_and_has_the_readmes_examples_and_figures(language):
+    def blocks(page):
+        return re.findall(r"```.*?```", read(page), re.DOTALL)
+
+    def figures(page):
+        return set(re.findall(r"(?<![A-Z\d])\d\d(?=%)", read(page)))
+
     path = f"READMEs/README.{language}.md"
     assert "Model translation" in read(path)
-    assert commands(path) == commands("README.md")
+    assert blocks(path) == blocks("README.md")
+    assert figures(path) >= figures("README.md")
 
 
 def test_the_quick_start_works_as_written(data_home, user_home):

@@ -12,7 +12,7 @@ from tests.support.api import bearer
 
 pytestmark = pytest.mark.sqlite_only
 
-ABOUT_THE_FILE = ("version", "formatVersion", "exportedAt")
+ABOUT_THE_FILE = ("version", "formatVersion", "generator", "exportedAt")
 
 
 @pytest.fixture(params=sorted(RELEASED.iterdir()), ids=lambda folder: folder.name)
