@@ -40,7 +40,7 @@ _SCHEMA = "agentmemory_default"
 _EVENTS_A_TURN = 200
 _PROJECT_SIZE = 5000
 _PROJECTS_AT_WORK = 5
-_QUERIES = 100
+_QUERIES = 80
 
 # Each gives project number {n} a copy of the first {last} records.
 _COPIES = """

@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _BATCH = 1000
 # A search loads this many records itself. Further behind, FTS5 answers while the index warms.
 _MOST_LOADED_BY_A_SEARCH = 5000
+# For one project of a team's store, whose many projects come and go. PostgreSQL answers meanwhile.
+_MOST_LOADED_FOR_A_TEAM = 500
 _MOST_SHARDS = 64
 # A shard keeps whole vectors in at most this share of the budget, and reads the others as needed.
 _WHOLE_VECTORS = 1 / 12
@@ -53,7 +55,7 @@ class LiveIndex(Service):
         # Projects with a live write, for which a shard is to be opened.
         self._wanted: set[str] = set()
         self._searched_whole = self._has_searched = False
-        self._vectors: StoredVectors | None = None
+        self.vectors: StoredVectors | None = None
         self._backlog: Backlog | None = None
         self._changed: deque[int] = deque()
         self._searches: list[int] = []
@@ -113,11 +115,11 @@ class LiveIndex(Service):
         """Load the stored vectors of a model, and keep doing so for records that come later."""
         most_kept = int(self.budget.limit * _WHOLE_VECTORS) // dimensions
         with self._lock:
-            self._vectors = StoredVectors(self._store.vectors, model, dimensions, most_kept)
+            self.vectors = StoredVectors(self._store.vectors, model, dimensions, most_kept)
             self._backlog = Backlog(self._store, model)
             held = {}
             for shard in self._all():
-                shard.index.use_vectors(self._vectors)
+                shard.index.use_vectors(self.vectors)
                 held[shard] = shard.index["seq"][shard.index["present"]]
         for shard, seqs in held.items():
             for start in range(0, len(seqs), _BATCH):
@@ -188,11 +190,11 @@ class LiveIndex(Service):
                 if len(self._shards) >= _MOST_SHARDS:
                     self.drop(min(self._all(), key=lambda each: each.used_at))
                 scope = Query(project=project, states=ALL_STATES)
-                some = self._store.records.some(Record, scope, _MOST_LOADED_BY_A_SEARCH + 1)
+                some = self._store.records.some(Record, scope, self._most_loaded(project) + 1)
                 shard = self._shards[project] = Shard(self._store, project, len(some))
                 self.budget.holders[shard] = self
-                if self._vectors:
-                    shard.index.use_vectors(self._vectors)
+                if self.vectors:
+                    shard.index.use_vectors(self.vectors)
             return self._shards[project]
 
     def _serving(self, project: str | None) -> Shard:
@@ -206,7 +208,11 @@ class LiveIndex(Service):
 
     def _is_near(self, shard: Shard) -> bool:
         """Whether a search can bring it up to date in a moment."""
-        return shard.behind + len(self._changed) <= _MOST_LOADED_BY_A_SEARCH
+        return shard.behind + len(self._changed) <= self._most_loaded(shard.project)
+
+    def _most_loaded(self, project: str | None) -> int:
+        for_a_team = project is not None and self._store.is_shared
+        return _MOST_LOADED_FOR_A_TEAM if for_a_team else _MOST_LOADED_BY_A_SEARCH
 
     def _note(self, changes: Sequence[Change]) -> None:
         # A new record with no terms is not searchable. Any other change may alter its scope.
@@ -246,7 +252,7 @@ class LiveIndex(Service):
 
     def _plan(self, shard: Shard) -> None:
         room = self.budget.room_for(shard)
-        seqs, horizons = shard.survey(room, self._vectors.least_bytes if self._vectors else 0)
+        seqs, horizons = shard.survey(room, self.vectors.least_bytes if self.vectors else 0)
         with self._lock:
             if not shard.is_planned:
                 shard.plan(seqs, horizons, room)

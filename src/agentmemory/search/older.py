@@ -1,17 +1,21 @@
-"""Candidates from the database, for records that are too old to be held in memory."""
+"""Candidates from the database, for records that are not held in memory."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
-from agentmemory.common.clock import from_millis
+from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.search.index.search_index import CAPTURED_KIND
 from agentmemory.search.index.shard import kinds_by_priority
+from agentmemory.search.index.vectors import StoredVectors, pack
 from agentmemory.search.rank.question import Question
 from agentmemory.store.query import Query
 from agentmemory.store.reader import Reader
 from agentmemory.store.record import Record
 
-_CANDIDATES = 200
+_CANDIDATES, _NEAREST = 200, 100
+# The horizons when nothing is in memory: they lie after the latest time that can be stored.
+NOTHING_HELD = dict.fromkeys((False, True), to_millis(datetime(9001, 1, 1, tzinfo=UTC)))
 _MOST_TERMS = 32
 
 
@@ -22,6 +26,7 @@ def older_candidates(
     scope: Query,
     horizons: dict[bool, int],
     languages: Sequence[str],
+    vectors: StoredVectors | None,
 ) -> list[int]:
     """The seqs of records in scope, from before a shard's horizons, that are worth ranking."""
     seqs: set[int] = set()
@@ -33,6 +38,9 @@ def older_candidates(
             older = replace(scope, before=min(scope.before or end, end))
             if older.after is None or older.after < end:
                 seqs.update(_candidates(reader, question, terms, chosen, older))
+                if vectors and question.vector is not None:
+                    asked = pack(question.vector)
+                    seqs.update(reader.nearest(chosen, vectors.model, asked, older, _NEAREST))
     return sorted(seqs)
 
 

@@ -14,7 +14,7 @@ from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
 from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.search.live_index import LiveIndex
-from agentmemory.search.older import older_candidates
+from agentmemory.search.older import NOTHING_HELD, older_candidates
 from agentmemory.search.rank.question import Question, read_question
 from agentmemory.search.rank.quotation import Quotation
 from agentmemory.search.rank.ranking import Ranking, rank
@@ -121,9 +121,11 @@ class _Search:
     def now(self, count: int) -> _Found:
         live = self.call.workspace.service(LiveIndex)
         # The index holds committed records only, and a transaction must not wait for a model.
-        ranking = None
-        if not self.call.workspace.store.in_transaction and live.is_ready_for(self.scope.project):
+        ranking, store = None, self.call.workspace.store
+        if not store.in_transaction and live.is_ready_for(self.scope.project):
             ranking = self._from_memory(live, count)
+        if ranking is None and store.is_shared and not store.in_transaction:
+            ranking = self._from_postgres(live, count)
         if ranking is None:
             ranking = self._among(self._from_fts(count), count)
         reader, quotation = self.call.records, self.question.quotation
@@ -167,9 +169,27 @@ class _Search:
             if shard.horizons:
                 marks = shard.index.postings.known(list(languages.MARKS))
                 held = [languages.MARKS[mark] for mark in marks]
-                older = older_candidates(reader, question, self.kinds, scope, shard.horizons, held)
+                older = older_candidates(
+                    reader, question, self.kinds, scope, shard.horizons, held, live.vectors
+                )
             with shard.index.with_guests(reader.keywords(older) if older else []):
                 return self._rank(shard.index, question, count, seqs)
+
+    def _from_postgres(self, live: LiveIndex, count: int) -> Ranking:
+        """For a project that is not in memory. Unlike FTS5, it can find records by meaning."""
+        question, reader, index = self._with_vector(), self.call.records, SearchIndex()
+        seqs = older_candidates(
+            reader, question, self.kinds, self.scope, NOTHING_HELD, self._languages(), live.vectors
+        )
+        index.put(reader.keywords(seqs))
+        if live.vectors:
+            index.use_vectors(live.vectors)
+            index.load_vectors(seqs)
+        return self._rank(index, question, count)
+
+    def _languages(self) -> Sequence[str]:
+        language = self.question.language
+        return [language] if language else languages.LATIN_LANGUAGES
 
     def _with_vector(self) -> Question:
         workspace, question = self.call.workspace, self.question
@@ -184,9 +204,8 @@ class _Search:
         )
 
     def _from_fts(self, count: int) -> list[Keywords]:
-        reader, language = self.call.records, self.question.language
-        possible = [language] if language else languages.LATIN_LANGUAGES
-        terms = self.question.stored_terms(_FTS_TERMS, possible)
+        reader = self.call.records
+        terms = self.question.stored_terms(_FTS_TERMS, self._languages())
         if reader.last_seq() > _MOST_MATCHED_IN_FULL:
             kinds = self.kinds or [kind for group in kinds_by_priority() for kind in group]
             likely = reader.likely(kinds, terms, self.scope, max(count, _FTS_CANDIDATES))

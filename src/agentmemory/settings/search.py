@@ -33,7 +33,7 @@ class SearchSettings(SettingsGroup):
         48,
         "AGENTMEMORY_INDEX_MB",
         about="The memory for the search index, for all tenants together. Older records that do "
-        "not fit are found by their words, in the database.",
+        "not fit are found in the database: by their words, and on PostgreSQL by meaning too.",
         gt=0,
         le=1_000_000,
     )

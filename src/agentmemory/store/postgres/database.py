@@ -13,6 +13,7 @@ from psycopg.pq import TransactionStatus
 from agentmemory.common.errors import StorageError
 from agentmemory.store.postgres.changes import ChangeLog, Head
 from agentmemory.store.postgres.pool import Connection, Pool, Statement, run
+from agentmemory.store.postgres.stored import Stored
 from agentmemory.store.row import Change
 from agentmemory.store.write_lock import WriteLock
 
@@ -33,6 +34,8 @@ class OpenTransaction:
     last_seq: int
     # Writes wait here, to travel with the next read or with the commit.
     unsent: list[Statement] = field(default_factory=list)
+    # The records of the id that was last read, unless written since. A write often follows.
+    seen: list[Stored] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     # Records that other servers must read again, though they did not change.
     stale: list[int] = field(default_factory=list)

@@ -9,6 +9,7 @@ from agentmemory.store.postgres.database import Database
 from agentmemory.store.postgres.indexes import keywords
 from agentmemory.store.postgres.indexes.vectors import VectorTable
 from agentmemory.store.postgres.selection import HIDDEN, ORDERINGS, VISIBLE, Sql, record_at
+from agentmemory.store.postgres.stored import READ, stored_in
 from agentmemory.store.query import Grouping, Selection
 from agentmemory.store.results import Key, Keywords, Presence
 
@@ -42,11 +43,14 @@ class Reading:
         self._database, self._vectors = database, vectors
 
     def by_id(self, record_id: str, hidden: bool) -> list[tuple[str, str, str]]:
-        return self._database.rows(
-            "SELECT c.kind, c.agent_id, c.value FROM @.records c"
-            f" WHERE c.id = $1 AND {HIDDEN if hidden else VISIBLE}",
-            (record_id,),
-        )
+        found = list(map(stored_in, self._database.rows(f"{READ} WHERE id = $1", (record_id,))))
+        if transaction := self._database.open:
+            transaction.seen[:] = found
+        return [
+            (each.kind, each.located.line.agent_id, each.value)
+            for each in found
+            if (each.located.forgotten_at is not None) == hidden
+        ]
 
     def values(self, selection: Selection) -> list[tuple[int, str, str]]:
         sql = Sql(selection)

@@ -3,51 +3,35 @@
 import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
 
 from agentmemory.common.clock import to_millis
 from agentmemory.store.postgres import jobs
 from agentmemory.store.postgres.database import Database, OpenTransaction
 from agentmemory.store.postgres.indexes.keywords import place_of
 from agentmemory.store.postgres.pool import numbers
+from agentmemory.store.postgres.stored import READ, Stored, stored_in
 from agentmemory.store.row import Line, Located, Row
 
 _COLUMNS = ", ".join(Line._fields)
 _MARKS = ", ".join(f"${number}" for number in range(4, len(Line._fields) + 4))
-_READ = (
-    "SELECT c.kind, c.value, c.tags, (SELECT terms FROM @.keywords WHERE seq = c.seq), c.seq,"
-    f" (SELECT forgotten_at FROM @.erasures WHERE seq = c.seq), {_COLUMNS} FROM @.records c"
-)
 _HASHES = "ARRAY(SELECT hashtextextended(unnest($2::text[]), 0))"
-
-
-class Stored(NamedTuple):
-    kind: str
-    value: str
-    tags: list[str]
-    terms: str | None
-    located: Located
-
-
-def _stored(row: Sequence[Any]) -> Stored:
-    return Stored(row[0], row[1], row[2], row[3], Located(row[4], row[5], Line._make(row[6:])))
 
 
 class Writing:
     def __init__(self, database: Database, transaction: OpenTransaction) -> None:
         self._database, self._transaction = database, transaction
         self._write = database.write
-        # What `locate` last found, which spares the next step a round trip.
-        self._last: Stored | None = None
+        self._seen = transaction.seen
 
     def locate(self, kind: str, record_id: str) -> Located | None:
-        rows = self._database.rows(f"{_READ} WHERE id = $1 AND kind || '' = $2", (record_id, kind))
-        self._last = _stored(rows[0]) if rows else None
-        return self._last.located if self._last else None
+        seen = self._seen
+        if not any(each.kind == kind and each.id == record_id for each in seen):
+            seen[:] = map(stored_in, self._database.rows(f"{READ} WHERE id = $1", (record_id,)))
+        return next((each.located for each in seen if each.kind == kind), None)
 
     def read_between(self, first: int, last: int) -> list[Stored]:
-        rows = self._database.rows(f"{_READ} WHERE seq BETWEEN $1 AND $2", (first, last))
-        return list(map(_stored, rows))
+        rows = self._database.rows(f"{READ} WHERE seq BETWEEN $1 AND $2", (first, last))
+        return list(map(stored_in, rows))
 
     def value(self, located: Located) -> str:
         return self._read(located).value
@@ -79,7 +63,8 @@ class Writing:
 
     def replace(self, old: Stored, row: Row) -> bool:
         """Return whether the terms changed."""
-        seq, line, self._last = old.located.seq, old.located.line, None
+        seq, line = old.located.seq, old.located.line
+        self._seen.clear()
         if (old.value, line, frozenset(old.tags)) != (row.value, row.line, row.tags):
             self._write(
                 f"UPDATE @.records SET (tags, value, {_COLUMNS}) = ($2, $3, {_MARKS})"
@@ -104,7 +89,7 @@ class Writing:
 
     def remove(self, located: Located) -> None:
         self._untag(located.seq, self._read(located).tags)
-        self._last = None
+        self._seen.clear()
         self._write(
             "WITH k AS (DELETE FROM @.keywords WHERE seq = $1),"
             " v AS (DELETE FROM @.vectors WHERE seq = $1),"
@@ -113,6 +98,7 @@ class Writing:
         )
 
     def hide(self, seqs: Collection[int], at: int) -> None:
+        self._seen.clear()
         self._write(
             "INSERT INTO @.erasures SELECT seq, $2 FROM @.records WHERE seq = ANY($1::bigint[])"
             " ON CONFLICT DO NOTHING",
@@ -151,9 +137,8 @@ class Writing:
         )
 
     def _read(self, located: Located) -> Stored:
-        if self._last is None or self._last.located.seq != located.seq:
-            (self._last,) = self.read_between(located.seq, located.seq)
-        return self._last
+        seen = [each for each in self._seen if each.located.seq == located.seq]
+        return (seen or self.read_between(located.seq, located.seq))[0]
 
     def _untag(self, seq: int, tags: Collection[str]) -> None:
         self._write(f"DELETE FROM @.tags WHERE seq = $1 AND hash = ANY({_HASHES})", (seq, [*tags]))

@@ -1,0 +1,25 @@
+"""Records that no server holds in memory are found through PostgreSQL's own indexes."""
+
+from contextlib import closing
+
+import pytest
+
+from agentmemory.search import live_index
+from tests.support.embedding_server import FakeEmbeddings
+
+
+@pytest.mark.parametrize("is_loaded", [True, False], ids=["past its horizon", "not loaded"])
+def test_old_records_are_found_by_words_and_by_meaning(add_api, monkeypatch, is_loaded):
+    with closing(FakeEmbeddings()) as model:
+        api = add_api(**model.as_openai, AGENTMEMORY_INDEX_MB=0.01)
+        wanted = api.remember("automobile fuel", project="shop")["id"]
+        api.remember("automobile paint", project="blog")
+        for number in range(120):
+            api.advance(minutes=1)
+            api.remember(f"note{number} about topic{number}", project="shop")
+        api.run_jobs()
+        if not is_loaded:
+            monkeypatch.setattr(live_index.LiveIndex, "_most_loaded", lambda *_: -1)
+        for query in ("fuel", "car"):
+            assert [hit["id"] for hit in api.search(query, project="shop")] == [wanted], query
+        assert api.get("/health")["search"]["records"] < 100
