@@ -123,7 +123,12 @@ def rest_page() -> Iterator[str]:
 def mcp_page() -> Iterator[str]:
     yield MCP_INTRODUCTION
     tools = sorted((each for each in OPERATIONS.values() if each.tools), key=lambda e: e.tools[0])
-    titles = {"core": "In `core`", "standard": "Added by `standard`", "all": "Added by `all`"}
+    titles = {
+        "core": "In `core`",
+        "standard": "Added by `standard`",
+        "all": "Added by `all`",
+        "memxcore": "In `memxcore`",
+    }
     for tool_list, title in titles.items():
         yield f"## {title}"
         for operation in (each for each in tools if each.tool_list == tool_list):

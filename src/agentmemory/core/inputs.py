@@ -2,6 +2,7 @@
 
 import json
 import string
+from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -11,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -141,7 +143,31 @@ class SessionInput(Input):
     session_id: Name = Field(description="The session's id.")
 
 
-class ContextInput(ProjectInput):
+class SnapshotInput(Input):
+    """For an input with `as_of`, which is set from the snapshot before the handler runs."""
+
+    snapshot: Name | None = Field(None, description="A snapshot's name, in place of asOf.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_in_as_of(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            for key in ("asOf", "as_of"):
+                if isinstance(text := data.get(key), str) and not (
+                    _is_blank(text) or as_time(text)
+                ):
+                    return {**data, key: None, "snapshot": text}
+        return data
+
+
+def as_time(text: str) -> datetime | None:
+    try:
+        return TypeAdapter(Timestamp).validate_python(text)
+    except ValidationError:
+        return None
+
+
+class ContextInput(ProjectInput, SnapshotInput):
     session_id: Name | None = Field(None, description="The current session, which is left out.")
     budget: int | None = Field(
         None,

@@ -17,7 +17,8 @@ from agentmemory.store.reader import Reader
 
 Body = dict[str, Any]
 Effect = Literal["read", "write", "delete"]
-ToolList = Literal["core", "standard", "all"]
+# Each of the first three holds those before it. `memxcore` stands apart.
+ToolList = Literal["core", "standard", "all", "memxcore"]
 
 
 @dataclass(frozen=True, slots=True)

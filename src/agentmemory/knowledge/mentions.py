@@ -38,7 +38,7 @@ _PRODUCT = re.compile(
 
 class Entity(Model):
     name: str
-    # file, symbol, package or topic; a model also finds person and service.
+    # file, symbol, package or topic; extraction adds person, organization, place and service.
     type: str = "topic"
 
     @property

@@ -59,11 +59,17 @@ class ServerSettings(SettingsGroup):
         "AGENTMEMORY_AGENT_SCOPE",
         about="`isolated` shows each agent only its own records.",
     )
-    tools: Literal["lean", "core", "standard", "all"] = setting(
+    tools: Literal["lean", "core", "standard", "all", "memxcore"] = setting(
         "standard",
         "AGENTMEMORY_TOOLS",
         about="Which MCP tools are listed to a client that chooses no list. "
         "Every tool can be called under each.",
+    )
+    update_url: str | None = setting(
+        None,
+        "AGENTMEMORY_UPDATE_URL",
+        about="Where `agentmemory doctor --check-updates` asks for the latest version. "
+        "Nothing else calls it.",
     )
     token_budget: int = setting(
         2000, "TOKEN_BUDGET", ge=1, about="The most tokens a compiled context may take."

@@ -77,7 +77,7 @@ def dream(call: Call, request: DreamInput) -> Body:
     faded = [each for each in memories if _has_faded(call, each)]
     marks = stale_marks(call, memories)
     findings: dict[str, list[Body]] = {
-        "conflicts": [_pair(pair) for pair in conflicts_among(call, memories)],
+        "conflicts": [_pair(pair) for pair in conflicts_among(call, memories, request.project)],
         "stale": [_example(memory) for memory in memories if memory.id in marks],
         "duplicates": [_pair(pair) for pair in duplicates],
         "faded": [_example(memory) for memory in faded],

@@ -50,7 +50,7 @@ def review(call: Call, request: ReviewInput) -> Body:
     tiers. Changes nothing. Use it to tidy a project's memory."""
     query = Query(project=request.project, limit=_REVIEWED)
     memories = call.records.find(Memory, query)
-    conflicts = conflicts_among(call, memories)
+    conflicts = conflicts_among(call, memories, request.project)
     marks = stale_marks(call, memories)
     stale = [memory for memory in memories if memory.id in marks]
     moves = [(each, advice) for each in memories if (advice := advise_tier(each, call.now))]
@@ -69,15 +69,20 @@ def review(call: Call, request: ReviewInput) -> Body:
     )
 
 
-def conflicts_among(call: Call, memories: list[Memory]) -> list[Pair]:
+def conflicts_among(call: Call, memories: list[Memory], project: str | None) -> list[Pair]:
     """Those that the wording shows, after those that someone declared with a relation."""
-    by_id = {memory.id: memory for memory in memories}
+    relations = call.records.find(Relation, Query(types=["contradicts"]))
+    # What extraction keeps is archival, and its conflicts still need a verdict.
+    extracted = [end for each in relations if each.reason for end in each.entry().sources]
+    disputed = call.records.find(Memory, Query(project=project, ids=extracted, states=SEARCHABLE))
+    by_id = {memory.id: memory for memory in (*memories, *disputed)}
     declared = []
-    for relation in call.records.find(Relation, Query(types=["contradicts"])):
+    for relation in relations:
         ends = [by_id[each] for each in (relation.target_id, relation.source_id) if each in by_id]
         if len(ends) == 2 and not are_compatible(*ends):
             older, newer = sorted(ends, key=lambda memory: memory.created_at)
-            declared.append(Pair(older, newer, "They were marked as contradicting."))
+            reason = relation.reason or "They were marked as contradicting."
+            declared.append(Pair(older, newer, reason))
     worded = (pair for own in by_owner(call, memories).values() for pair in find_conflicts(own))
     pairs: dict[frozenset[str], Pair] = {}
     for pair in (*declared, *worded):

@@ -96,7 +96,11 @@ def plan(
         if isinstance(approvals, ApprovalFile):
             own.append(OwnFile(approvals.file, None))
         elif approvals:
-            _edit_approvals(files[approvals.file], approvals, remove=choices.read_only_tools("all"))
+            _edit_approvals(
+                files[approvals.file],
+                approvals,
+                remove=[*choices.read_only_tools("all"), *choices.read_only_tools("memxcore")],
+            )
     changed = [file for file in files.values() if file.changed]
     for file in changed:
         file.render()

@@ -1,7 +1,14 @@
 import click
 
 from agentmemory.cli.common import section
-from agentmemory.cli.remote import Output, Remote, limit_option, remote_command, repository_option
+from agentmemory.cli.remote import (
+    Output,
+    Remote,
+    limit_option,
+    listing,
+    remote_command,
+    repository_option,
+)
 
 
 @section("Work")
@@ -38,3 +45,32 @@ def list_(remote: Remote, **fields: object) -> Output:
         for other in each["alternatives"]:
             yield "  Turned down: " + ": ".join(other.values())
     yield f"{len(reply['decisions'])} of {reply['total']} decisions."
+
+
+@command.command()
+@limit_option
+@repository_option
+@remote_command
+def candidates(remote: Remote, **fields: object) -> Output:
+    """List the decisions that events and memories report, to confirm or dismiss."""
+    yield from listing(
+        remote.in_project("GET /decisions/candidates", **fields),
+        "candidates",
+        {
+            "Id": lambda each: each["id"],
+            "Date": lambda each: each["decidedAt"][:10],
+            "Decision": lambda each: each["title"],
+        },
+    )
+
+
+@command.command()
+@click.argument("id")
+@click.option("--title", help="A better wording.")
+@click.option("--why", "rationale", help="The rationale. Default: what its source says.")
+@click.option("--dismiss", is_flag=True, help="It is no decision: do not offer it again.")
+@remote_command
+def confirm(remote: Remote, **fields: object) -> Output:
+    """Record a candidate as a decision, or dismiss it."""
+    reply = remote.call("POST /decisions/confirm", **fields)
+    yield f"Recorded {reply['decision']['id']}." if "decision" in reply else "Dismissed."

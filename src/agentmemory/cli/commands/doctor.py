@@ -17,15 +17,16 @@ from agentmemory.common.home import data_home, environment
 
 @section("Get started")
 @click.command("doctor")
+@click.option("--check-updates", is_flag=True, help="Also ask AGENTMEMORY_UPDATE_URL for news.")
 @json_option
 @click.pass_context
-def command(context: click.Context, as_json: bool) -> None:
+def command(context: click.Context, as_json: bool, check_updates: bool) -> None:
     """Test the way from each agent to memory and back.
 
     Exits with 1 if a check fails. Nothing is left in memory.
     """
     findings = []
-    for finding in _findings():
+    for finding in _findings(check_updates):
         findings.append(finding)
         if not as_json:
             say(f"{finding.status:<5} {finding.check:<14} {finding.message}")
@@ -37,17 +38,21 @@ def command(context: click.Context, as_json: bool) -> None:
     context.exit(0 if healthy else 1)
 
 
-def _findings() -> Iterator[Finding]:
+def _findings(check_updates: bool) -> Iterator[Finding]:
     from agentmemory.settings import load_settings
 
     try:
-        load_settings()
+        settings = load_settings()
         variables = environment()
         ServerAddress.from_environment(variables)
     except AgentMemoryError as error:
         remedy = f"Correct it with `agentmemory config set`, or in {data_home() / '.env'}."
         yield Finding("settings", "fail", str(error), remedy)
         return
+    if check_updates:
+        from agentmemory.cli import updates
+
+        yield updates.check_updates(settings.update_url)
     programs = Programs.of_this_installation()
     # First, because this is what starts a server on demand.
     mcp = checks.check_mcp(programs)

@@ -16,10 +16,9 @@ from agentmemory.common.project_identity import EVERY_PROJECT, find_checkout
 @click.option(
     "--type",
     type=click.Choice(["fact", "preference", "pattern", "architecture", "bug", "workflow"]),
-    default="fact",
-    show_default=True,
-    help="What sort of memory it is.",
+    help="What sort of memory it is. Default: told from the wording.",
 )
+@click.option("--category", metavar="NAME", help="A category of your own.")
 @click.option("--concept", "concepts", multiple=True, help="A term to find it by; repeatable.")
 @click.option("--file", "files", multiple=True, help="A path it concerns; repeatable.")
 @remote_command

@@ -26,7 +26,7 @@ from agentmemory.cli.hit_text import hit_lines
 @click.option("--session", "session_id", metavar="ID", help="Only this session.")
 @click.option("--after", metavar="DATE", help="Only from this date or time on.")
 @click.option("--before", metavar="DATE", help="Only before this date or time.")
-@click.option("--as-of", metavar="DATE", help="Search memory as it stood then.")
+@click.option("--as-of", metavar="WHEN", help="Search memory as of a date, or a snapshot's name.")
 @click.option("--stories", default=3, show_default=True, help="How many hits get their story.")
 @click.option("--explain", is_flag=True, help="Show why each hit ranks where it does.")
 @json_option

@@ -9,15 +9,16 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived
 from agentmemory.knowledge.entities.graph import Graph, naming_records
-from agentmemory.knowledge.entities.records import FiledSearch, StoredEntity
+from agentmemory.knowledge.entities.records import FiledSearch, Reading, StoredEntity
+from agentmemory.knowledge.entities.summary import BLOATED, summarize
 from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.facts.records import DISTINCT, Fact
 from agentmemory.knowledge.lessons.records import Lesson
-from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.memories.records import BRIEF_SOURCE, Memory
 from agentmemory.knowledge.memories.staleness import EDITS, caveats, stale_marks
 from agentmemory.knowledge.mentions import Entity, entity_key, entity_tag
 from agentmemory.search.text.analyzer import shared_analyzer
-from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
+from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query, source_tag
 
 _PER_PART = 12
 _LATEST_EDITS = 5
@@ -62,6 +63,12 @@ def brief(call: Call, request: BriefInput) -> Body:
         entity=entity,
         facts=[fact.public() for fact in facts if fact.holds_at(call.now)],
         history=[fact.public() for fact in facts if not fact.holds_at(call.now)][:_PER_PART],
+        stated=_stated(call, key, list(backlinks)),
+        **(
+            {"summary": summarize(call, [*facts, *backlinks.values()])}
+            if len(backlinks) > BLOATED
+            else {}
+        ),
         backlinks=_backlinks(call, list(backlinks.values())[:_PER_PART]),
         totalBacklinks=len(backlinks),
         related=[graph.node(neighbour) for neighbour in graph.neighbours(key)[:_PER_PART]],
@@ -76,6 +83,16 @@ def brief(call: Call, request: BriefInput) -> Body:
     )
 
 
+def _stated(call: Call, key: str, memory_ids: list[str]) -> list[Body]:
+    """What extraction read about it from these memories, each statement once."""
+    claims: dict[str, Body] = {}
+    for reading in call.records.find(Reading, Query(tags=list(map(source_tag, memory_ids)))):
+        for claim in reading.claims:
+            if key in (entity_key(claim.subject), entity_key(claim.object)):
+                claims.setdefault(claim.statement, {"id": reading.memory_id, **claim.to_json()})
+    return list(claims.values())[:_PER_PART]
+
+
 def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]:
     """Most people write a name without brackets."""
     terms = shared_analyzer(call.settings.language).query_terms(request.entity)
@@ -84,7 +101,11 @@ def _unlinked_mentions(call: Call, request: BriefInput) -> list[Memory | Lesson]
     for kind in (Memory, Lesson):
         seqs = call.records.match(kind, terms, scope, 4 * _PER_PART)
         found += call.records.find(kind, Query(seqs=list(seqs), states=SEARCHABLE))
-    return [each for each in found if entity_key(request.entity) in entity_key(each.content)]
+    return [
+        each
+        for each in found
+        if entity_key(request.entity) in entity_key(each.content) and each.source != BRIEF_SOURCE
+    ]
 
 
 def _backlinks(call: Call, records: list[Memory | Lesson | Derived | Event]) -> list[Body]:

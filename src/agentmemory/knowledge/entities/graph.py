@@ -11,7 +11,7 @@ from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.derived import Derived, Extraction, Insight, Procedural, Semantic
-from agentmemory.knowledge.entities.records import EntityLink, StoredEntity
+from agentmemory.knowledge.entities.records import EntityLink, Reading, StoredEntity
 from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.facts.records import Fact
 from agentmemory.knowledge.memories.records import Memory
@@ -27,6 +27,8 @@ _LATEST_OF_EACH_KIND = 1000
 _PAIRED = 6
 _HOP = 3
 _MOST_LINKS = 5000
+# These outrank what a spelling suggests: OpenAI is no symbol.
+_SURE_TYPES = ("person", "service", "organization", "place")
 
 
 class Graph:
@@ -44,7 +46,7 @@ class Graph:
                 pairs = combinations(sorted(keys[:_PAIRED]), 2)
                 self.edges.update((*pair, MENTIONED_WITH) for pair in pairs)
         cited = Query(tags=[source_tag(each.id) for each in records if isinstance(each, Memory)])
-        for found in call.records.find(Extraction, cited):
+        for found in _found_in_memories(call, cited):
             self._add(found.memory_id, found.named)
             for subject, relation, target in found.relations:
                 self._add(found.memory_id, [Entity(name=subject), Entity(name=target)])
@@ -70,7 +72,7 @@ class Graph:
         for entity in entities:
             known = self.entities.setdefault(entity.key, entity)
             # "Topic" only means that nothing said what it is.
-            if known.type == "topic" or entity.type in ("person", "service"):
+            if known.type == "topic" or entity.type in _SURE_TYPES:
                 self.entities[entity.key] = Entity(name=known.name, type=entity.type)
             self.records[entity.key].add(record_id)
         return [entity.key for entity in entities]
@@ -95,15 +97,19 @@ class Graph:
         return {"id": key, **self.entities[key].to_json(), "records": len(self.records[key])}
 
 
+def _found_in_memories(call: Call, query: Query) -> list[Extraction | Reading]:
+    return [*call.records.find(Extraction, query), *call.records.find(Reading, query)]
+
+
 def naming_records(call: Call, project: str | None, entity: str | None = None) -> list[Naming]:
     """The latest current records, or those of them that name an entity."""
     tags = [entity_tag(entity)] if entity else None
     query = Query(project=project, tags=tags, states=SEARCHABLE, limit=_LATEST_OF_EACH_KIND)
     memories = {memory.id: memory for memory in call.records.find(Memory, query)}
     if entity:
-        ids = [found.memory_id for found in call.records.find(Extraction, query)]
-        by_model = call.records.find(Memory, replace(query, tags=None, ids=ids))
-        memories |= {memory.id: memory for memory in by_model}
+        ids = [found.memory_id for found in _found_in_memories(call, query)]
+        extracted = call.records.find(Memory, replace(query, tags=None, ids=ids))
+        memories |= {memory.id: memory for memory in extracted}
     kinds: tuple[type[Derived], ...] = (Semantic, Procedural, Insight)
     derived = [record for kind in kinds for record in call.records.find(kind, query)]
     others: list[Naming] = [

@@ -8,7 +8,9 @@ from typing import Any, Self
 from pydantic import Field
 
 from agentmemory.knowledge.mentions import Entity, entity_tag, entity_tags
-from agentmemory.store.record import Entry, Record, State, Timestamp
+from agentmemory.store.record import Entry, Model, Record, State, Timestamp
+
+FIGURES_TAG = "reading:figures"
 
 
 class _GraphPart(Record):
@@ -97,4 +99,50 @@ class FiledSearch(Record):
             project=self.project,
             tags=entity_tags(self.named),
             sources=self.found_ids,
+        )
+
+
+class Claim(Model):
+    """What a sentence states, such as `Hashed`, `CEO`, `Simon Kim`."""
+
+    subject: str
+    predicate: str
+    object: str
+
+    @property
+    def statement(self) -> str:
+        return f"{self.subject} {self.predicate} {self.object}"
+
+
+class Figure(Model):
+    # date, money, percent or quantity.
+    type: str
+    text: str
+    # A date as YYYY, YYYY-MM or YYYY-MM-DD.
+    date: str | None = None
+
+
+class Reading(Record):
+    """What extraction found in one memory. It counts for as long as that memory is current."""
+
+    kind = "reading"
+    namespace = "mem:readings"
+
+    memory_id: str
+    project: str | None = None
+    created_at: Timestamp
+    named: list[Entity]
+    claims: list[Claim]
+    figures: list[Figure]
+
+    @property
+    def relations(self) -> list[tuple[str, str, str]]:
+        return [(each.subject, each.predicate, each.object) for each in self.claims]
+
+    def entry(self) -> Entry:
+        return Entry(
+            time=self.created_at,
+            project=self.project,
+            tags=[*entity_tags(self.named), *([FIGURES_TAG] if self.figures else [])],
+            sources=[self.memory_id],
         )

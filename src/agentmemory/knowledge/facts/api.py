@@ -11,7 +11,7 @@ from agentmemory.common.errors import InvalidInputError, NotFoundError
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
 from agentmemory.core.extension_points import after_forget, context_section
-from agentmemory.core.inputs import ContextInput, Limit, Name, ProjectInput
+from agentmemory.core.inputs import ContextInput, Limit, Name, ProjectInput, SnapshotInput
 from agentmemory.core.jobs import job
 from agentmemory.core.operations import Body, Reply, ok, operation
 from agentmemory.core.paging import PageInput, page
@@ -111,7 +111,7 @@ def fact_end(call: Call, request: EndFactInput) -> Body:
         return ok(facts=[_end(call, fact, end).public() for fact in facts])
 
 
-class FactsInput(PageInput):
+class FactsInput(PageInput, SnapshotInput):
     subject: Name | None = None
     predicate: Name | None = None
     as_of: Timestamp | None = Field(None, description="What was true at this time. Default: now.")

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from pydantic import AliasChoices, Field, TypeAdapter, ValidationError
+from pydantic import AliasChoices, Field
 
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import ConflictError, InvalidInputError, NotFoundError
-from agentmemory.core.inputs import Input, Limit, Name, ProjectInput
+from agentmemory.core.extension_points import before_operation
+from agentmemory.core.inputs import Input, Limit, Name, ProjectInput, SnapshotInput, as_time
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
@@ -21,7 +22,7 @@ from agentmemory.knowledge.memories.records import Memory
 from agentmemory.knowledge.slots.api import save_slot
 from agentmemory.knowledge.slots.records import Slot
 from agentmemory.store.query import ALL_STATES, Query
-from agentmemory.store.record import Record, State, Timestamp, short_hash
+from agentmemory.store.record import Record, State, short_hash
 from agentmemory.store.results import R
 
 Known = Memory | Lesson | Slot | Fact | Derived
@@ -30,14 +31,14 @@ _COMPARED: tuple[type[Known], ...] = (Memory, Fact, Lesson, Slot, Semantic, Proc
 _MILLISECOND = timedelta(milliseconds=1)
 
 
-class SnapshotInput(Input):
+class NewSnapshotInput(Input):
     name: Name = Field(description="Such as `before-migration`.")
 
 
 @operation("POST /snapshots", effect="write", status=201)
-def snapshot_create(call: Call, request: SnapshotInput) -> Body:
+def snapshot_create(call: Call, request: NewSnapshotInput) -> Body:
     """Name this moment, to compare with or restore from later."""
-    if _as_time(request.name):
+    if as_time(request.name):
         raise InvalidInputError("name: must not read as a date or a number.")
     with call.write() as transaction:
         if known := call.records.first(Snapshot, Query(types=[request.name])):
@@ -163,17 +164,16 @@ def _earlier(call: Call, record: R, moment: datetime | None) -> R:
     return earlier
 
 
-def _as_time(text: str) -> datetime | None:
-    try:
-        return TypeAdapter(Timestamp).validate_python(text)
-    except ValidationError:
-        return None
+@before_operation
+def _as_of_snapshot(call: Call, request: Input) -> None:
+    if isinstance(request, SnapshotInput) and request.snapshot:
+        vars(request)["as_of"] = _moment(call, "asOf", request.snapshot)
 
 
 def _moment(call: Call, field: str, text: str) -> datetime:
     if snapshot := call.records.first(Snapshot, Query(types=[text])):
         return snapshot.created_at
-    if moment := _as_time(text):
+    if moment := as_time(text):
         return moment
     raise InvalidInputError(
         f"{field}: {text!r} is neither a snapshot's name nor a time such as 2026-03-01T09:00Z."

@@ -22,6 +22,8 @@ from agentmemory.core.workspace import Call
 from agentmemory.knowledge.deliberate import about_saved
 from agentmemory.knowledge.derived import withdraw_insights
 from agentmemory.knowledge.memories.branches import branch_at_work
+from agentmemory.knowledge.memories.categories import CategoryName, category_for
+from agentmemory.knowledge.memories.classification import memory_type
 from agentmemory.knowledge.memories.records import Confidence, Memory, MemoryType, Tier, content_tag
 from agentmemory.knowledge.memories.relations import link
 from agentmemory.knowledge.memories.similar import most_similar
@@ -51,7 +53,8 @@ class TrustInput(Input):
 
 class RememberInput(ProjectInput, TrustInput):
     content: AnyText = Field(description="What to remember, complete enough to stand alone.")
-    type: MemoryType = "fact"
+    type: MemoryType | None = Field(None, description="Default: told from the wording.")
+    category: CategoryName | None = Field(None, description="A category of your own.")
     title: Name | None = Field(None, description="Defaults to the start of the content.")
     concepts: LenientList = Field([], description="Key terms to find it by.")
     files: LenientList = Field([], description="Paths it concerns.")
@@ -90,6 +93,10 @@ def remember(call: Call, request: RememberInput) -> Body:
     a bug's cause, how a part works. Use it when you learn what the code alone does not show."""
     similar = None if request.supersedes else most_similar(call, request.content, request.project)
     request.branch = request.branch or branch_at_work(call, request.project, request.session_id)
+    category = category_for(call, request.content, request.category)
+    if name := category.name if category else request.category:
+        request.concepts = list(dict.fromkeys([*request.concepts, name]))
+    kind = request.type or (category and category.type) or memory_type(request.content)
     with call.write() as transaction:
         replaced = [
             current_memory(call, memory_id) for memory_id in dict.fromkeys(request.supersedes)
@@ -101,7 +108,7 @@ def remember(call: Call, request: RememberInput) -> Body:
             id=new_id("mem", call.now),
             created_at=call.now,
             updated_at=call.now,
-            type=request.type,
+            type=kind,
             title=request.title or title_from(request.content),
             content=request.content,
             project=request.project,

@@ -8,13 +8,13 @@ from pydantic import Field
 from agentmemory.common.text import shorten
 from agentmemory.core.budget import Item, Section, bullet
 from agentmemory.core.extension_points import context_section
-from agentmemory.core.inputs import ContextInput, Input, Limit, Name
+from agentmemory.core.inputs import ContextInput, Input, Limit, Name, SnapshotInput
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.memories.branches import saved_on_unmerged
 from agentmemory.knowledge.memories.contradictions import find_conflicts
-from agentmemory.knowledge.memories.records import CORE_TAG, LASTING_TAG, Memory, Tier
+from agentmemory.knowledge.memories.records import CORE_TAG, LASTING_TAG, Memory, Tier, concept_tag
 from agentmemory.knowledge.memories.staleness import caveats, stale_marks
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query
@@ -25,12 +25,13 @@ _MOST_CORE = 200
 _STALE_DISCOUNT = 0.8
 
 
-class MemoriesInput(PageInput):
+class MemoriesInput(PageInput, SnapshotInput):
     limit: Limit = 500
     latest: bool = Field(False, description="Leave out what was replaced or archived.")
     replaced: bool = Field(False, description="Only what another memory replaced.")
     type: Name | None = None
     tier: Tier | None = None
+    category: Name | None = Field(None, description="Only memories with this category or concept.")
     as_of: Timestamp | None = Field(None, description="List what was current at this time.")
     count: bool = Field(False, description="Return only the totals.")
     include_orphans: bool = Field(False, description="With an agent filter, add unowned memories.")
@@ -45,6 +46,7 @@ def memory_list(call: Call, request: MemoriesInput) -> Body:
         project=request.project,
         types=[request.type] if request.type else None,
         statuses=[request.tier] if request.tier else None,
+        tags=[concept_tag(request.category)] if request.category else None,
         states=ALL_STATES,
     )
     if request.count:

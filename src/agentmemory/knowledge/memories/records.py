@@ -18,6 +18,8 @@ RelationType = Literal["supersedes", "extends", "derives", "contradicts", "relat
 # Context asks for these few on every call, and a tag finds them without reading the rest.
 CORE_TAG = "memory:core"
 LASTING_TAG = "memory:lasting"
+# A saved brief only quotes other records, so it names nothing of its own.
+BRIEF_SOURCE = "meeting brief"
 
 # Days of disuse that halve a memory's freshness.
 _HALF_LIVES = {"preference": 720, "architecture": 365, "bug": 120, "task": 14}
@@ -32,6 +34,10 @@ _CONFIDENCE_WEIGHTS = {"verified": 1.05, "experimental": 0.95, "hypothesis": 0.8
 def content_tag(content: str) -> str:
     """Equal for texts that differ only in spacing. Case counts: it does in code and paths."""
     return "content:" + short_hash(" ".join(content.split()))
+
+
+def concept_tag(concept: str) -> str:
+    return "concept:" + short_hash(concept.casefold())
 
 
 def origin_tag(source: str) -> str:
@@ -108,7 +114,7 @@ class Memory(Record):
         )
 
     def entities(self) -> list[Entity]:
-        return mentioned(self.content, self.files)
+        return [] if self.source == BRIEF_SOURCE else mentioned(self.content, self.files)
 
     def entry(self) -> Entry:
         state = State.ARCHIVED if self.tier == "archival" else State.CURRENT
@@ -128,6 +134,7 @@ class Memory(Record):
                 *([CORE_TAG] if self.tier == "core" else []),
                 *([LASTING_TAG] if self.type == "preference" or self.strength > 7 else []),
                 *(f"file:{path}" for path in self.files),
+                *map(concept_tag, self.concepts),
                 *entity_tags(self.entities()),
                 *forbidding_tags(self.content, deliberate=self.deliberate),
             ],
@@ -153,6 +160,8 @@ class Relation(Record):
     target_id: str
     created_at: Timestamp
     confidence: float | None = None
+    # Why extraction took two memories to contradict each other.
+    reason: str | None = None
     project: str | None = None
 
     def entry(self) -> Entry:

@@ -10,7 +10,7 @@ from pydantic_core import PydanticUseDefault
 
 from agentmemory.capture.projects.names import project_for
 from agentmemory.capture.records import Observation
-from agentmemory.core.inputs import Name, ProjectInput, QueryText, StringList
+from agentmemory.core.inputs import Name, ProjectInput, QueryText, SnapshotInput, StringList
 from agentmemory.core.operations import Body, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.graph import linked
@@ -45,7 +45,7 @@ _LINKED_SHARE = 0.5
 _ALSO_TYPES = ("fact", "decision")
 
 
-class SearchOptions(ProjectInput):
+class SearchOptions(ProjectInput, SnapshotInput):
     limit: int = Field(20, ge=1, description=f"The most hits to return, up to {_MOST_HITS}.")
     format: Format = Field(
         "full", description="`compact` gives a title and passage; `full` the whole record."

@@ -11,7 +11,11 @@ _MOST_FOUND = 3
 
 def find_tools(query: str | None) -> Body:
     """The best matches with their schemas; with no query or no match, a line on every tool."""
-    tools = [Tool(each.tools[0], each) for each in OPERATIONS.values() if each.tools]
+    tools = [
+        Tool(each.tools[0], each)
+        for each in OPERATIONS.values()
+        if each.tools and each.tool_list != "memxcore"
+    ]
     if query and (found := _matches(query, tools)):
         listings = [
             {k: v for k, v in describe(tool).items() if k != "annotations"} for tool in found
@@ -25,7 +29,7 @@ def find_tools(query: str | None) -> Body:
 
 
 def _matches(query: str, tools: list[Tool]) -> list[Tool]:
-    if operation := find_tool(query.strip()):
+    if (operation := find_tool(query.strip())) and operation.tool_list != "memxcore":
         return [Tool(operation.tools[0], operation)]
     analyzer = shared_analyzer("english")
     # The name counts twice. Its first word is in every name, and so says nothing.

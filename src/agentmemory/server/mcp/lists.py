@@ -1,11 +1,12 @@
 """Which tools each list shows, and how they are described to a model."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
-from agentmemory.core.operations import OPERATIONS, Body, Operation, ToolList
+from agentmemory.core.operations import OPERATIONS, Body, Operation
 from agentmemory.core.schemas import input_schema
 
+_NESTED = ("core", "standard", "all")
 OTHER_TOOLS = "memory_tools"
 # Some agents send every listed schema with every request, so `lean` has only the everyday tools,
 # with only their everyday arguments. The others still work, and OTHER_TOOLS shows them.
@@ -57,7 +58,7 @@ def find_tool(name: str) -> Operation | None:
 
 
 def list_tools(list_name: str) -> list[Body]:
-    """The tools of `lean`, `core`, `standard` or `all`, as `tools/list` gives them."""
+    """The tools of a list, as `tools/list` gives them."""
     if list_name != "lean":
         return [describe(tool) for tool in _tools_of(list_name)]
     return [*(describe(tool, LEAN[tool.name]) for tool in _tools_of("lean")), _OTHER_TOOLS_LISTING]
@@ -97,11 +98,11 @@ def describe(tool: Tool, only: tuple[str, ...] | None = None) -> Body:
 
 
 def _tools_of(list_name: str) -> Iterator[Tool]:
-    sizes = get_args(ToolList)
+    included = _NESTED[: _NESTED.index(list_name) + 1] if list_name in _NESTED else (list_name,)
     for operation in OPERATIONS.values():
         if list_name == "lean":
             yield from (Tool(name, operation) for name in operation.tools if name in LEAN)
-        elif sizes.index(operation.tool_list) <= sizes.index(list_name):
+        elif operation.tool_list in included:
             names = operation.tools[:1] if list_name == "core" else operation.tools
             yield from (Tool(name, operation) for name in names)
 

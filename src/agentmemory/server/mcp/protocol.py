@@ -21,7 +21,7 @@ Methods = Mapping[str, Callable[[Json], Json]]
 
 MODERN_VERSIONS = ("2026-07-28",)
 LEGACY_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-TOOL_LISTS = ("lean", "core", "standard", "all")
+TOOL_LISTS = ("lean", "core", "standard", "all", "memxcore")
 MAX_MESSAGES = 1000
 
 PARSE_ERROR = -32700

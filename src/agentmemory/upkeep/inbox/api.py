@@ -1,15 +1,22 @@
 """Taking quick notes, listing them, and filing them."""
 
 from dataclasses import replace
-from typing import Annotated
 
-from pydantic import AliasChoices, Field, StringConstraints
+from pydantic import AliasChoices, Field
 
 from agentmemory.common.errors import InvalidInputError
-from agentmemory.core.inputs import Name, ProjectInput, StringList, Text
+from agentmemory.core.inputs import Name, ProjectInput, StringList
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.extraction.prose import Passage
+from agentmemory.knowledge.extraction.storing import (
+    Prose,
+    known_names,
+    read_whole,
+    store_reading,
+)
+from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import Query
 from agentmemory.store.record import new_id
 from agentmemory.upkeep.inbox.filing import Destination, Proposal, file_note, propose
@@ -19,8 +26,9 @@ _FILED_AT_ONCE = 200
 
 
 class NoteInput(ProjectInput):
-    text: Annotated[Text, StringConstraints(max_length=100_000)] = Field(
-        validation_alias=AliasChoices("text", "content"), description="The note."
+    text: Prose = Field(
+        validation_alias=AliasChoices("text", "content"),
+        description="The note.",
     )
     source: Name | None = Field(None, description="Who said it, or where it was seen.")
 
@@ -67,20 +75,22 @@ def cognify(call: Call, request: CognifyInput) -> Body:
         raise InvalidInputError("to: give the ids of the notes that should go there.")
     else:
         notes = call.records.find(InboxNote, waiting)
+    known = known_names(call, request.project) if notes else []
     results = []
     for note in notes:
         proposal = propose(note.text)
         if request.to not in (None, proposal.to):
             proposal = Proposal.model_validate({"to": request.to, "reason": "You chose it."})
-        result = {**note.to_json(), "proposal": proposal}
+        passage = read_whole(note.text, known)
+        result = {**note.to_json(), "proposal": proposal, "entities": passage.named}
         if not request.apply:
             results.append(result)
-        elif filed := _file(call, note, proposal.to):
+        elif filed := _file(call, note, proposal.to, passage):
             results.append(result | filed)
     return ok(applied=request.apply, notes=results, waiting=call.records.count(InboxNote, waiting))
 
 
-def _file(call: Call, note: InboxNote, to: Destination) -> Body | None:
+def _file(call: Call, note: InboxNote, to: Destination, passage: Passage) -> Body | None:
     """None if someone else filed or forgot it meanwhile."""
     if note.agent_id:
         call = replace(call, agent_id=note.agent_id)
@@ -88,9 +98,11 @@ def _file(call: Call, note: InboxNote, to: Destination) -> Body | None:
         if call.records.get(InboxNote, note.id) is None:
             return None
         with transaction.on_behalf_of(note.author):
-            record = file_note(call, note, to)
+            record = file_note(call, note, to, passage.named)
         # No copy stays behind, so forgetting the new record is enough.
         transaction.delete(note)
+    if isinstance(record, Memory):
+        store_reading(call, record, passage)
     return {"filedAs": {"kind": record.kind, "id": record.id}}
 
 

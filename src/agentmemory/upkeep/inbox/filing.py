@@ -9,6 +9,7 @@ from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.lessons.api import SaveLessonInput, lesson_save
 from agentmemory.knowledge.memories.api import RememberInput, remember
 from agentmemory.knowledge.memories.classification import first_sentence, memory_type
+from agentmemory.knowledge.mentions import Entity
 from agentmemory.store.record import Model, Record, new_id
 from agentmemory.upkeep.inbox.records import InboxNote
 from agentmemory.work.actions.api import CreateInput, action_create
@@ -55,14 +56,12 @@ def propose(text: str) -> Proposal:
     return Proposal(to="memory", type=kind, reason="Nothing marks it as anything else.")
 
 
-def file_note(call: Call, note: InboxNote, to: Destination) -> Record:
+def file_note(call: Call, note: InboxNote, to: Destination, named: list[Entity]) -> Record:
     """Call it inside a transaction."""
     title = one_line(first_sentence(note.text) or note.text, _TITLE)
     record: Record
     if to == "memory":
-        memory = RememberInput(
-            content=note.text, type=memory_type(note.text), source=note.source, project=note.project
-        )
+        memory = RememberInput(content=note.text, source=note.source, project=note.project)
         record = remember(call, memory)["memory"]
     elif to == "lesson":
         lesson = SaveLessonInput(content=note.text, context=note.source or "", project=note.project)
@@ -72,7 +71,9 @@ def file_note(call: Call, note: InboxNote, to: Destination) -> Record:
         record = action_create(call, action)["action"]
     else:
         with call.write() as transaction:
-            record = transaction.put(_event(note) if to == "event" else _decision(note, title))
+            record = transaction.put(
+                _event(note, named) if to == "event" else _decision(note, title)
+            )
     return record
 
 
@@ -80,8 +81,12 @@ def _with_source(note: InboxNote) -> str:
     return f"{note.text}\nSource: {note.source}" if note.source else note.text
 
 
-def _event(note: InboxNote) -> Event:
-    return Event(id=new_id("evt", note.created_at), **note.model_dump(exclude={"id"}))
+def _event(note: InboxNote, named: list[Entity]) -> Event:
+    return Event(
+        id=new_id("evt", note.created_at),
+        entity=named[0].name if named else None,
+        **note.model_dump(exclude={"id"}),
+    )
 
 
 def _decision(note: InboxNote, title: str) -> Decision:

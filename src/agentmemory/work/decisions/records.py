@@ -38,6 +38,8 @@ class Decision(Record):
     status: Literal["proposed", "rejected", "superseded"] | None = None
     archived: bool | None = None
     tags: list[str] | None = None
+    # What it was distilled from. Forgetting that forgets it too.
+    source_ids: list[str] | None = None
     created_at: Timestamp
     updated_at: Timestamp
 
@@ -54,6 +56,7 @@ class Decision(Record):
             project=self.project,
             state=State.RETIRED if self.superseded_by or self.status == "superseded" else state,
             tags=[f"file:{path}" for path in self.files],
+            sources=self.source_ids or (),
         )
 
     def document(self) -> Document:
@@ -65,3 +68,17 @@ class Decision(Record):
             concepts=self.tags or (),
             importance=7,
         )
+
+
+class Verdict(Record):
+    """That the candidate with this id was confirmed or dismissed, and is not to be offered."""
+
+    kind = "decision_verdict"
+    namespace = "mem:decision-verdicts"
+    shared = True
+
+    source_id: str
+    created_at: Timestamp
+
+    def entry(self) -> Entry:
+        return Entry(time=self.created_at, sources=[self.source_id])

@@ -1,0 +1,1 @@
+from tests.support.commands import cli  # noqa: F401
