@@ -1,6 +1,6 @@
 """Precision and recall of the names that extraction finds.
 
-    python -m benchmarks.extraction [FILE]... [--errors]
+    python -m benchmarks.extraction FILE... [--errors]
 
 A file has a text on each line, with its names marked as in KLUE: `<Seoul:LC>`, `:PS` or `:OG`.
 `199801.txt`, the People's Daily corpus, is read in its own format, as two halves.
@@ -58,10 +58,10 @@ def score(title, cases, show_errors):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--errors", action="store_true", help="List the wrong names.")
     options = parser.parse_args()
-    for path in options.files or sorted(Path(__file__).with_name("names").glob("*.txt")):
+    for path in options.files:
         if path.name == "199801.txt":
             cases = list(peoples_daily(path))
             half = len(cases) // 2

@@ -41,6 +41,7 @@ def _rules() -> list[Rule]:
         (PERSON, f"{start}({surname}(?: ?{given})?){title}"),
         (PERSON, f"{start}({surname}{_KANJI}{{1,2}})(?:さん|氏)"),
         (PERSON, f"{start}({_KATAKANA}{{2,12}}(?:・{_KATAKANA}{{2,12}}){{1,2}})(?:さん|氏)"),
+        (PERSON, f"{start}({_KANJI}{{2,5}}|{_KATAKANA}{{3,12}})(?<![彼同両各摂華])氏{end}"),
         (PLACE, f"{start}({place}(?:[都府県](?:{_KANJI}{{1,4}}[市区町村郡]){{0,2}}|市)?){end}"),
         (
             PERSON,
