@@ -47,3 +47,10 @@ def test_the_commands_in_use_are_left_to_the_playbook(api, session):
     [commands] = api.get("/procedural", project="shop")["procedural"]
     assert "pytest" in session.start()
     assert session.prompt(commands["name"]) == ""
+
+
+def test_a_note_in_the_inbox_and_extracted_prose_are_not_told(api, session):
+    api.post("/inbox", text=LOGS, project="shop")
+    api.post("/extract", text=f"{LOGS} of 30 seconds.", project="shop")
+    session.prompt("Add gift cards to the checkout")
+    assert session.prompt("why do no logs reach Grafana?") == ""

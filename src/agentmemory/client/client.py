@@ -67,11 +67,14 @@ class Client:
         self,
         content: str,
         *,
-        type: str = "fact",
+        type: str | None = None,
         concepts: Sequence[str] = (),
         files: Sequence[str] = (),
     ) -> Memory:
-        """Save a memory. Saving the same text again reinforces the first."""
+        """Save a memory, by default of the type that its wording suggests.
+
+        Saving the same text again reinforces the first.
+        """
         fields = {"content": content, "type": type, "concepts": concepts, "files": files}
         return _memory(self.call("POST /remember", **fields))
 

@@ -367,3 +367,13 @@ def test_a_broken_line_is_named_and_costs_no_other(api, bring):
     assert "line 3: it has no event." in output
     assert output.count("graph.db: it is not a database") == 1
     assert [each["text"] for each in api.get("/export")["events"]] == ["First", "Last"]
+
+
+def test_its_inbox_waits_in_ours(api, bring):
+    files = {"RESOLVER.md": "", "inbox/2026-01-06-idea.md": "Try a smaller pool\n"}
+    bring(files)
+    [note] = api.get("/inbox")["notes"]
+    assert note["text"] == "Try a smaller pool"
+    api.post("/cognify", apply=True)
+    bring(files)
+    assert (api.get("/inbox")["total"], api.get("/memories")["total"]) == (0, 1)

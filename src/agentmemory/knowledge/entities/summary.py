@@ -11,6 +11,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.graph import Graph, naming_records
 from agentmemory.knowledge.facts.records import Fact
+from agentmemory.knowledge.memories.contradictions import are_compatible
 from agentmemory.knowledge.memories.records import Memory, Relation
 from agentmemory.search.text.analyzer import shared_analyzer
 from agentmemory.store.query import Query
@@ -32,7 +33,9 @@ def summarize(call: Call, records: Sequence[Record], length: int = USUAL_LENGTH)
     disputed = {
         end
         for each in contradictions
-        if each.source_id in memories and each.target_id in memories
+        if each.source_id in memories
+        and each.target_id in memories
+        and not are_compatible(memories[each.source_id], memories[each.target_id])
         for end in (each.source_id, each.target_id)
     }
     # Out of its setting, a guess or a conditional statement would read as plainly true.

@@ -19,7 +19,8 @@ from agentmemory.store.record import KINDS, Record
 
 _MOST_MATCHES = 3
 # These tell how another session stood, which is no longer so. A known fix waits for its failure.
-_NOT_FOR_PROMPTS = ("observation", "session", "summary", "crystal", "fix")
+# A note in the inbox waits to be filed.
+_NOT_FOR_PROMPTS = ("observation", "session", "summary", "crystal", "fix", "inbox_note")
 _CLAUDE_CODE, _ITS_OWN_MEMORY = "claude-code", "Claude Code's memory"
 _LEAST_SHARED_TERMS, _LEAST_SHARE = 2, 0.3
 _CLOSE_IN_MEANING = 0.4

@@ -63,7 +63,7 @@ def _read_markdown(store: PeerStore, entities: Entities) -> None:
         "runbooks/*.md": partial(pages.whole_page, "workflow"),
         "originals/**/*.md": partial(pages.whole_page, "fact"),
         "artifacts/*.md": partial(pages.whole_page, "fact"),
-        "inbox/**/*.md": partial(pages.whole_page, "fact"),
+        "inbox/**/*.md": partial(pages.inbox_note, store),
         "fact-registry.md": partial(pages.registry, store),
         "*.md": partial(pages.loose_notes, store),
         "[!.]*/**/*.md": partial(pages.loose_notes, store),

@@ -15,6 +15,7 @@ from agentmemory.transfer.foreign.peer_store import Items, PeerStore
 from agentmemory.transfer.markdown.notes import Note, split_notes
 from agentmemory.transfer.markdown.page import Page
 from agentmemory.transfer.markdown.sources import note_page
+from agentmemory.upkeep.inbox.records import InboxNote
 
 _LIVE = " (Live Note)"
 _HEADINGS = (
@@ -148,6 +149,16 @@ def whole_page(memory_type: str, page: Document) -> Iterator[Page]:
             tier=page.tier or "recall",
             source=page.source,
             created=page.time("created_at", "date"),
+        )
+
+
+def inbox_note(store: PeerStore, page: Document) -> Items:
+    for whole in whole_page("fact", page):
+        yield InboxNote(
+            id=store.id("note", whole.content),
+            text=whole.content,
+            source=page.source,
+            created_at=page.time("created_at", "date"),
         )
 
 
