@@ -48,6 +48,9 @@ def store_records(api, user_home):
     api.post("/slot", label="x", content="x")
     api.post("/facts", subject="x", predicate="x", object="x")
     api.post("/prompts", name="x")
+    api.post("/categories", name="x")
+    api.post("/events", text="x", decision="x")
+    [candidate] = api.get("/decisions/candidates")["candidates"]
     api.post("/prompts/eval", name="x", results=[{"scenario": "x", "success": True}])
     for investigation in records.find(KINDS["investigation"]):
         api.post("/debug/hypothesis", investigationId=investigation.id, text="x")
@@ -57,6 +60,7 @@ def store_records(api, user_home):
     for agent in ("claude-code", "antigravity"):
         write_history(user_home, agent)
     ids = defaultdict(list, token=[api.post("/tokens")["id"]], leased=[second], lines=lines)
+    ids["candidate"] = [candidate["id"]]
     for record in (*records.find(Record, Query(order="stored")), *reversed(store_every_kind(api))):
         ids[record.kind].append(record.id)
     with api.workspace.system_call("test").write() as transaction:
