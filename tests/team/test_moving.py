@@ -6,6 +6,7 @@ import pytest
 
 from agentmemory.common.errors import StorageError
 from agentmemory.knowledge.memories.records import Memory
+from agentmemory.search.embeddings import Embeddings
 from agentmemory.store.copying import copy_tenant, is_empty
 from agentmemory.store.postgres.writing import Writing
 from agentmemory.store.record import Record
@@ -35,6 +36,7 @@ def state_of(api):
 def test_everything_arrives_and_comes_back(data_home, database, add_api):
     with closing(FakeEmbeddings()) as model:
         with closing(InProcessApi(data_home, model.as_openai)) as api:
+            api.workspace.service(Embeddings)
             ids = write_everywhere(api, "wombat", "s1", project="shop")
             store_every_kind(api)
             api.remember("a wombat\0 of acme's ü", tenant_id="acme")
@@ -56,7 +58,9 @@ def test_everything_arrives_and_comes_back(data_home, database, add_api):
         assert run_cli("move", "postgres", AGENTMEMORY_DATABASE_URL=database).stdout == report
         assert ids["memory"] in [hit["id"] for hit in running.search("wombat")]
         team, model.texts = add_api(**model.as_openai), []
+        team.workspace.service(Embeddings)
         team.run_jobs()
+        assert team.get("/health")["search"]["mode"] == "hybrid"
         assert not any("wombat" in text for text in model.texts)
         assert state_of(team) == before
         assert len(team.get("/memories", headers=bearer(token))["memories"]) == 1
@@ -73,6 +77,7 @@ def test_everything_arrives_and_comes_back(data_home, database, add_api):
         run_cli("move", "sqlite", "--replace", AGENTMEMORY_DATABASE_URL=database)
         assert len(list(data_home.glob("agentmemory.db.before-move-*"))) == 1
         with closing(InProcessApi(data_home, model.as_openai)) as api:
+            api.workspace.service(Embeddings)
             api.run_jobs()
             assert state_of(api) == after
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from agentmemory.search import live_index
+from agentmemory.search.embeddings import Embeddings
 from tests.support.embedding_server import FakeEmbeddings
 
 
@@ -17,6 +18,7 @@ def test_old_records_are_found_by_words_and_by_meaning(add_api, monkeypatch, is_
         for number in range(120):
             api.advance(minutes=1)
             api.remember(f"note{number} about topic{number}", project="shop")
+        api.workspace.service(Embeddings)
         api.run_jobs()
         if not is_loaded:
             monkeypatch.setattr(live_index.LiveIndex, "_most_loaded", lambda *_: -1)
