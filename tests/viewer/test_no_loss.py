@@ -233,5 +233,6 @@ def test_forgetting_several_takes_only_sessions_that_are_shown_and_ticked(viewer
     viewer.open("sessions")
     viewer.press("Forget several…")
     asked("s3", "Started meanwhile")
+    viewer.press("All")
     viewer.finish("Forget")
     assert left() == {"s3"}

@@ -72,6 +72,7 @@ def test_sessions_are_filtered_read_and_forgotten(viewer):
     viewer.page.get_by_label("All agents").select_option("")
     expect(viewer.rows).to_have_count(1)
     viewer.press("Forget several…")
+    viewer.press("All")
     expect(viewer.dialog).to_contain_text("1 session")
     viewer.press("Forget")
     expect(viewer.main).to_contain_text("Nothing captured yet")

@@ -92,7 +92,7 @@ export function openDialog({ title, place, content, action = "Save", tone = "pri
   );
   const initial = values();
   show(dialog, isEdited);
-  (form.querySelector("input, textarea, select") ?? close).focus();
+  (form.querySelector("input:not([name=project]), textarea, select") ?? close).focus();
 }
 
 function show(dialog, isEdited) {

@@ -41,7 +41,7 @@ export function createDialog(page, { title, fields, action, save }) {
   openDialog({
     title,
     action,
-    content: [fieldsOf(fields), project],
+    content: [project, fieldsOf(fields)],
     async submit(values, form) {
       const project = values.project.trim() || undefined;
       page.open(await save({ ...values, project }, form), project);

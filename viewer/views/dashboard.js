@@ -150,7 +150,7 @@ function backup({ configured, target, lastBackupAt, pendingWrites, lastError }, 
   if (!lastBackupAt) {
     return configured
       ? status("Backup", "warn", "None yet", size)
-      : status("Backup", null, "Not set up", size, " Set AGENTMEMORY_BACKUP_DIR to keep copies.");
+      : status("Backup", null, "Not set up", size, " See ", h("code", "agentmemory backup"), ".");
   }
   return status(
     "Backup",

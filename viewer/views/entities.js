@@ -13,7 +13,7 @@ import { recordLink } from "../lib/titles.js";
 const MOST_DRAWN = 25;
 const MOST_LISTED = 500;
 const ROW_HEIGHT = 44;
-const HALF_WIDTH = 200;
+const HALF_WIDTHS = { wide: 200, narrow: 70 };
 const LONGEST_LABEL = 24;
 const MENTIONED_WITH = "mentioned with";
 
@@ -119,10 +119,11 @@ function aroundFirst([first, ...rest]) {
 function onEllipse(ids) {
   const rows = Math.ceil(ids.length / 2);
   const rowHeight = Math.max(ROW_HEIGHT, 300 / rows);
+  const halfWidth = HALF_WIDTHS[matchMedia("(max-width: 719px)").matches ? "narrow" : "wide"];
   const place = (at) => {
     const side = at < rows ? 1 : -1;
     const height = side * ((at % rows) - (rows - 1) / 2);
-    const x = side * HALF_WIDTH * Math.sqrt(1 - (height / (rows / 2 + 0.5)) ** 2);
+    const x = side * halfWidth * Math.sqrt(1 - (height / (rows / 2 + 0.5)) ** 2);
     return { x, y: height * rowHeight };
   };
   return new Map(ids.map((id, at) => [id, place(at)]));

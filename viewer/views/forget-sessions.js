@@ -8,13 +8,12 @@ import { button, metaLine, notice, toast } from "../lib/parts.js";
 import { forgetPlan } from "../lib/records.js";
 import { sessionTitle } from "../lib/sessions.js";
 
-/** A search also lists sessions that barely match, so after one none is ticked. */
+/** None is ticked at first: a list may be everything, or hold sessions that barely match. */
 export function forgetSessions(page, sessions) {
   if (!sessions.length) throw new Error("The list is empty, so there is nothing to forget.");
   const plan = h(".plan");
-  const checked = !page.params.q?.trim();
   const boxes = sessions.map(({ id }) =>
-    h("input", { type: "checkbox", name: id, checked, onchange: preview }),
+    h("input", { type: "checkbox", name: id, onchange: preview }),
   );
   const chosen = () => boxes.filter((box) => box.checked).map(({ name }) => name);
 
@@ -66,5 +65,4 @@ export function forgetSessions(page, sessions) {
       page.closeRecord();
     },
   });
-  preview();
 }
