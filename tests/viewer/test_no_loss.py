@@ -176,6 +176,8 @@ def test_a_double_click_acts_once_and_can_be_undone(viewer):
     viewer.page.get_by_role("button", name="Start").dblclick(delay=400)
     expect(viewer.detail.locator("li")).to_contain_text(["pending → active"])
     assert viewer.api.get("/actions")["actions"][0]["status"] == "active"
+    viewer.undo()
+    expect(viewer.rows).to_contain_text("pending")
 
 
 def test_an_entry_is_replaced_only_after_asking(viewer):
@@ -190,6 +192,8 @@ def test_an_entry_is_replaced_only_after_asking(viewer):
     viewer.detail.get_by_text("Changed").click()
     viewer.press("Go back to before this")
     expect(viewer.detail.locator(".advice")).to_contain_text("Theirs")
+    viewer.submit("Edit", value="Ours")
+    expect(viewer.rows).to_contain_text("goal: Ours")
 
 
 def test_confirming_does_not_overwrite_an_agents_rejection(viewer):

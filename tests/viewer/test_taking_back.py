@@ -79,3 +79,34 @@ def test_what_review_retires_or_archives_comes_back(viewer):
     viewer.press("Restore")
     expect(viewer.main).to_contain_text("Nothing matches")
     assert viewer.api.get("/memories", latest=True)["total"] == 2
+
+
+def test_a_slot_a_lesson_and_a_memory_go_back_to_an_earlier_version(viewer):
+    api = viewer.api
+    api.post("/slot", label="deploy", content="Old", project="shop")
+    api.post("/slot/replace", label="deploy", content="New", project="shop")
+    viewer.open("slots", "deploy@shop")
+    viewer.press("Unpin")
+    expect(viewer.page.get_by_role("button", name="Pin", exact=True)).to_be_visible()
+    viewer.submit("Settings…", sizeLimit="50")
+    expect(viewer.detail).to_contain_text("3 / 50")
+    viewer.detail.locator("summary").click()
+    viewer.press("Go back to before this")
+    expect(viewer.detail.get_by_label("Text")).to_have_value("Old")
+
+    api.post("/lessons", content="Seed first", context="In CI")
+    api.post("/lessons", content="Seed first", context="Locally")
+    viewer.open("lessons")
+    viewer.detail.locator("summary").click()
+    viewer.press("Go back to before this")
+    expect(viewer.detail.locator(".prose")).to_have_text("In CI")
+    viewer.press("Strengthen")
+    expect(viewer.rows).to_contain_text("60%")
+    viewer.undo()
+    expect(viewer.rows).to_contain_text("55%")
+
+    api.post("/evolve", id=api.remember("Old")["id"], content="New")
+    viewer.open("memories")
+    viewer.detail.locator("summary").click()
+    viewer.press("Go back to this version")
+    expect(viewer.rows.locator(".row-title")).to_have_text(["Old"])
