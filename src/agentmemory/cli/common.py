@@ -14,7 +14,8 @@ C = TypeVar("C", bound=click.Command)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-SECTIONS = ("Get started", "Recall", "Work", "Look after the data")
+# The last lists only names, so that the help fits a screen.
+SECTIONS = ("Get started", "Recall", "Work", "Look after the data", "More")
 
 # Stored text is untrusted, and a terminal obeys the escape codes in it.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -48,7 +48,10 @@ class _Commands(click.Group):
             ]
             if rows:
                 with formatter.section(title):
-                    formatter.write_dl(rows)
+                    if title == SECTIONS[-1]:
+                        formatter.write_text(", ".join(name.strip() for name, _ in rows))
+                    else:
+                        formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -20,7 +20,7 @@ def _cases(_context: object, _argument: object, file: Path | None) -> list[objec
         raise click.BadParameter(f"{file} is neither JSON nor JSON Lines: {error}.") from None
 
 
-@section("Look after the data")
+@section("More")
 @click.command("benchmark")
 @click.argument(
     "cases",

@@ -4,7 +4,7 @@ from agentmemory.cli.common import section
 from agentmemory.cli.remote import Output, Remote, listing, remote_command
 
 
-@section("Look after the data")
+@section("More")
 @click.group("categories")
 def command() -> None:
     """Define your own categories of memories."""

@@ -5,7 +5,7 @@ from agentmemory.cli.remote import Output, Remark, Remote, remote_command, repos
 from agentmemory.common.text import one_line
 
 
-@section("Work")
+@section("More")
 @click.command("cognify")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--apply", is_flag=True, help="File the notes.")

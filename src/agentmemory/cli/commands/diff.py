@@ -7,7 +7,7 @@ from agentmemory.common.text import one_line
 _SIGNS = {"added": "+", "changed": "~", "retired": "-"}
 
 
-@section("Recall")
+@section("More")
 @click.command("diff")
 @click.argument("since", metavar="[FROM]", required=False)
 @click.argument("until", metavar="[TO]", required=False)

@@ -5,7 +5,7 @@ import click
 from agentmemory.cli.common import counted, project_option_with, say, section, tenant_option
 
 
-@section("Recall")
+@section("More")
 @click.command("digest")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @project_option_with("Default: the project that FILE is in.")

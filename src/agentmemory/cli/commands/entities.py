@@ -12,7 +12,7 @@ from agentmemory.cli.remote import (
 from agentmemory.common.text import one_line
 
 
-@section("Look after the data")
+@section("More")
 @click.group("entities")
 def command() -> None:
     """Condense entities' pages, and link memories to them."""

@@ -16,7 +16,7 @@ _importance = click.option("--importance", type=click.Choice(["low", "normal", "
 _entity = click.option("--entity", metavar="NAME", help="Whom or what it concerns.")
 
 
-@section("Work")
+@section("More")
 @click.group("events")
 def command() -> None:
     """Log what happened, and read the log."""

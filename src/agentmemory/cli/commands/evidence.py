@@ -6,7 +6,7 @@ from agentmemory.cli.text_argument import text_argument
 from agentmemory.common.text import one_line
 
 
-@section("Recall")
+@section("More")
 @click.command("evidence")
 @text_argument("query")
 @click.option("--limit", "-n", default=10, show_default=True, help="The most results to show.")

@@ -5,7 +5,7 @@ from agentmemory.cli.remote import Output, Remark, Remote, remote_command, repos
 from agentmemory.cli.text_argument import text_argument
 
 
-@section("Work")
+@section("More")
 @click.command("extract")
 @text_argument("text")
 @click.option("--source", help="Who said it, or where it was seen.")

@@ -12,7 +12,7 @@ from agentmemory.cli.remote import (
 from agentmemory.common.text import one_line
 
 
-@section("Recall")
+@section("More")
 @click.command("figures")
 @click.argument("entity", required=False)
 @click.option("--type", type=click.Choice(["date", "money", "percent", "quantity"]))

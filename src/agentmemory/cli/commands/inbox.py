@@ -13,7 +13,7 @@ from agentmemory.cli.text_argument import text_argument
 from agentmemory.common.text import one_line
 
 
-@section("Work")
+@section("More")
 @click.group("inbox")
 def command() -> None:
     """Take quick notes, to be filed later by cognify."""

@@ -5,7 +5,7 @@ from agentmemory.cli.common import say, section, working
 _LOCK_WAIT_SECONDS = 3
 
 
-@section("Look after the data")
+@section("More")
 @click.command("move")
 @click.argument("target", type=click.Choice(["postgres", "sqlite"]))
 @click.option("--replace", is_flag=True, help="For sqlite: set the folder's old files aside.")

@@ -17,7 +17,7 @@ from agentmemory.cli.remote import (
 )
 
 
-@section("Work")
+@section("More")
 @click.group("prompts")
 def command() -> None:
     """Keep a ledger while tuning a prompt or skill."""

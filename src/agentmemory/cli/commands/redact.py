@@ -4,7 +4,7 @@ from agentmemory.cli.common import counted, section, working
 from agentmemory.cli.remote import Output, Remote, remote_command
 
 
-@section("Look after the data")
+@section("More")
 @click.command("redact")
 @click.option("--dry-run", is_flag=True, help="Show what would be masked, and change nothing.")
 @remote_command

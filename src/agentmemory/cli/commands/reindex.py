@@ -4,7 +4,7 @@ from agentmemory.cli.common import section, working
 from agentmemory.cli.remote import Output, Remote, remote_command
 
 
-@section("Look after the data")
+@section("More")
 @click.command("reindex")
 @remote_command
 def command(remote: Remote) -> Output:

@@ -36,7 +36,7 @@ def command(
     examples: int,
     as_json: bool,
 ) -> None:
-    """Show what memory would have told your agents in past sessions.
+    """Show what your past sessions would have been told.
 
     It runs every agent's transcripts on this machine, or those at PATH, through a scratch store in
     order of time. Your own memory is not opened, and nothing is sent anywhere. Exits with 1 if a

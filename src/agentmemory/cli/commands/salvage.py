@@ -11,7 +11,7 @@ _HELD_BY_TABLE = {
 }
 
 
-@section("Look after the data")
+@section("More")
 @click.command("salvage")
 @click.option("--dry-run", is_flag=True, help="Say what can be read, and change nothing.")
 @tenant_option

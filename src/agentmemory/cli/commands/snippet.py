@@ -7,7 +7,7 @@ import click
 from agentmemory.cli.common import project_option_with, say, section
 
 
-@section("Get started")
+@section("More")
 @click.command("snippet")
 @click.argument("framework", type=click.Choice(["langchain", "openclaw"]))
 @project_option_with("The project that it works in. Default: none is named.")
