@@ -1,12 +1,17 @@
 """A server is killed, stopped or left behind, or PostgreSQL crashes, while work goes on."""
 
+import errno
 import itertools
 import json
+import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import httpx2
+import pytest
 from websockets.sync.client import connect
 
 from agentmemory.store.postgres import changes
@@ -127,12 +132,12 @@ def test_a_crash_of_postgresql_gives_503_and_then_passes(add_server, postgres_se
 
 def test_a_stream_resumes_on_a_server_that_started_after_it_broke(add_server):
     old = add_server()
-    with connect(f"{old.stream_url}?hello=true") as socket:
-        position = json.loads(socket.recv(30))["seq"]
+    with connect(f"{old.stream_url}?hello=true") as stream:
+        position = json.loads(stream.recv(30))["seq"]
     missed = old.remember("written during the upgrade")
     old.close()
-    with connect(f"{add_server().stream_url}?since={position}") as socket:
-        frame = json.loads(socket.recv(30))
+    with connect(f"{add_server().stream_url}?since={position}") as stream:
+        frame = json.loads(stream.recv(30))
     assert (frame["id"], frame["seq"]) == (missed["id"], position + 1)
 
 
@@ -161,3 +166,25 @@ def test_a_server_notices_that_the_database_was_restored(add_api, database, post
     emu = add_api().remember("an emu")
     assert [each["id"] for each in server.search("emu")] == [emu["id"]]
     assert server.search("wombat") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere new connections wait, and then fail")
+def test_a_stopped_server_refuses_connections_and_takes_a_request_on_its_way(add_server):
+    server, body = add_server(), b'{"content": "on its way"}'
+    address = ("127.0.0.1", server.http.base_url.port)
+
+    def is_refused():
+        with socket.socket() as probe:
+            return probe.connect_ex(address) == errno.ECONNREFUSED
+
+    with closing(HTTPConnection(*address)) as proxy:
+        proxy.request("GET", "/agentmemory/readyz")
+        proxy.getresponse().read()
+        proxy.putrequest("POST", "/agentmemory/remember")
+        proxy.putheader("Content-Type", "application/json")
+        proxy.putheader("Content-Length", len(body))
+        proxy.endheaders()
+        server.process.terminate()
+        eventually(is_refused)
+        proxy.send(body)
+        assert proxy.getresponse().status == 201

@@ -22,7 +22,12 @@ _stopping = False
 
 class Listener(socket.socket):
     def accept(self) -> tuple[socket.socket, Any]:
-        accepted, address = super().accept()
+        try:
+            accepted, address = super().accept()
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            raise BlockingIOError(errno.EAGAIN, "It no longer listens") from error
         connection = Connection(fileno=accepted.detach())
         # The kernel's deadlines, since gunicorn clears Python's at every request.
         deadlines = {socket.SO_RCVTIMEO: READ_SECONDS, socket.SO_SNDTIMEO: _SEND_SECONDS}

@@ -34,6 +34,8 @@ _THREADS = 768
 _CONNECTIONS = 1000
 _OPEN_FILES = 4096
 _DRAIN_SECONDS = 5
+# For the rest of a request that is on its way when the server is told to stop.
+_ARRIVAL_SECONDS = 3
 # gunicorn answers these by starting a second worker, and the data has room for one.
 _RELOAD_SIGNALS = (signal.SIGHUP, signal.SIGUSR2, signal.SIGTTIN, signal.SIGTTOU)
 
@@ -116,7 +118,12 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def _worker_ready(self, worker: Any) -> None:
         def end_waiting() -> None:
             self._end_streams()
-            stop_reading()
+            # Refused at once, a proxy tries another server. Left in the queue, its request fails.
+            with suppress(OSError):  # Only Linux can do this to a listening socket.
+                self._listener.shutdown(socket.SHUT_RD)
+            grace = threading.Timer(_ARRIVAL_SECONDS, stop_reading)
+            grace.daemon = True
+            grace.start()
 
         self._take_signals(end_waiting)
 
