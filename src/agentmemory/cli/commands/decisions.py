@@ -52,7 +52,7 @@ def list_(remote: Remote, **fields: object) -> Output:
 @repository_option
 @remote_command
 def candidates(remote: Remote, **fields: object) -> Output:
-    """List the decisions that events and memories report, to confirm or dismiss."""
+    """List unrecorded decisions, to confirm or dismiss."""
     yield from listing(
         remote.in_project("GET /decisions/candidates", **fields),
         "candidates",
