@@ -38,7 +38,7 @@ def summarize(remote: Remote, max_length: int, entity: str | None) -> Output:
 @repository_option
 @remote_command
 def suggest_links(remote: Remote, **fields: object) -> Output:
-    """List memories that name a known entity and are not linked to it."""
+    """List memories that name an entity with no link."""
     yield from listing(
         remote.in_project("GET /links/suggestions", **fields),
         "suggestions",
@@ -55,5 +55,5 @@ def suggest_links(remote: Remote, **fields: object) -> Output:
 @click.argument("entity")
 @remote_command
 def link(remote: Remote, **fields: object) -> Output:
-    """Turn a memory's first mention of a name into a [[wiki-link]]."""
+    """Make a name in a memory a [[wiki-link]]."""
     yield one_line(remote.call("POST /links", **fields)["memory"]["content"], 300)
