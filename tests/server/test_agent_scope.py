@@ -1,16 +1,31 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.everything import guesses_for, routes_showing, write_everywhere
+from tests.support.everything import (
+    guesses_for,
+    routes_showing,
+    write_as_node_does,
+    write_everywhere,
+)
 
 USUAL_READS = {"search", "smart_search", "context", "memory_list", "lesson_list", "slot_list"}
+NODE_LISTS = {
+    "checkpoint_list",
+    "sentinel_list",
+    "routine_list",
+    "sketch_list",
+    "facet_stats",
+    "graph_overview",
+}
 
 
 def test_an_isolated_agent_sees_another_agents_records_on_no_route(make_api):
     writer = make_api(AGENT_ID="a", AGENTMEMORY_AGENT_SCOPE="isolated")
     ids = write_everywhere(writer, "markera", "s-a", project="shop")
+    ids |= write_as_node_does(writer, "markera", ids, project="shop")
     guesses = guesses_for(ids, "s-a", project="shop") + guesses_for(ids, "s-a")
-    assert routes_showing(writer, "markera", guesses) >= USUAL_READS
+    showing = routes_showing(writer, "markera", guesses)
+    assert showing >= USUAL_READS | NODE_LISTS | {"routine_status", "facet_list", "verify"}
 
     other = make_api(AGENT_ID="b", AGENTMEMORY_AGENT_SCOPE="isolated")
     assert routes_showing(other, "markera", guesses) == set()
@@ -25,10 +40,13 @@ def test_an_isolated_agent_sees_another_agents_records_on_no_route(make_api):
 
 
 def test_a_project_filter_holds_on_every_route_and_tool(api):
-    write_everywhere(api, "alphaword", "s-a", project="a")
-    write_everywhere(api, "betaword", "s-b", project="b")
+    for marker, project in (("alphaword", "a"), ("betaword", "b")):
+        ids = write_everywhere(api, marker, f"s-{project}", project=project)
+        write_as_node_does(api, marker, ids, project=project)
     guesses = guesses_for({}, "none", project="a")
-    assert routes_showing(api, "alphaword", guesses, only_with="project") >= USUAL_READS
+    assert (
+        routes_showing(api, "alphaword", guesses, only_with="project") >= USUAL_READS | NODE_LISTS
+    )
     assert routes_showing(api, "betaword", guesses, only_with="project") == set()
     for tool in ("memory_recall", "memory_smart_search", "memory_lesson_recall"):
         text = str(api.tool(tool, query="note", project="a"))

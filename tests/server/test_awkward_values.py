@@ -9,12 +9,13 @@ from collections import defaultdict
 from contextlib import nullcontext, suppress
 
 from agentmemory.common.errors import AgentMemoryError, NotFoundError
+from agentmemory.compat.node.switched_off import SWITCHED_OFF
 from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.schemas import input_schema
 from agentmemory.store.query import Query
 from agentmemory.store.record import KINDS, Record
 from tests.support.every_kind import store_every_kind
-from tests.support.everything import write_everywhere
+from tests.support.everything import write_as_node_does, write_everywhere
 from tests.support.transcripts import write_history
 
 DEEP = "[" * 2000 + "]" * 2000
@@ -38,7 +39,7 @@ def store_records(api, user_home):
     """Return pairs of ids, one or more for each kind. Whatever has a name is named `x`."""
     records = api.workspace.store.records
     for name in ("x", "y"):
-        write_everywhere(api, name, name, project=name)
+        write_as_node_does(api, name, write_everywhere(api, name, name, project=name), project=name)
     passed = {"output": "3 passed", "exit_code": 0}
     for session in "abc":
         api.run_command("pytest", passed, session=session, project="x")
@@ -51,16 +52,18 @@ def store_records(api, user_home):
     api.post("/categories", name="x")
     api.post("/events", text="x", decision="x")
     [candidate] = api.get("/decisions/candidates")["candidates"]
+    api.post("/snapshots", name="x")
     api.post("/prompts/eval", name="x", results=[{"scenario": "x", "success": True}])
     for investigation in records.find(KINDS["investigation"]):
         api.post("/debug/hypothesis", investigationId=investigation.id, text="x")
-    first, second = (each.id for each in records.find(KINDS["action"], Query(order="stored")))
+    first, second, *_ = (each.id for each in records.find(KINDS["action"], Query(order="stored")))
     api.post("/actions/edges", sourceActionId=first, targetActionId=second, type="requires")
     api.post("/leases/acquire", actionId=second, agentId="x")
     for agent in ("claude-code", "antigravity"):
         write_history(user_home, agent)
     ids = defaultdict(list, token=[api.post("/tokens")["id"]], leased=[second], lines=lines)
     ids["candidate"] = [candidate["id"]]
+    ids["sentinels"] = [each["id"] for each in api.get("/sentinels")["sentinels"]]
     for record in (*records.find(Record, Query(order="stored")), *reversed(store_every_kind(api))):
         ids[record.kind].append(record.id)
     with api.workspace.system_call("test").write() as transaction:
@@ -120,11 +123,12 @@ def furthest_request(api, operation, schema, ids):
     return refused
 
 
-def test_no_value_in_any_field_of_any_operation_causes_a_5xx(api, user_home, monkeypatch):
+def test_no_value_in_any_field_of_any_operation_causes_a_5xx(make_api, user_home, monkeypatch):
+    api = make_api(TEAM_ID="t", USER_ID="u")
     (folder := user_home / "a" / "b").mkdir(parents=True)
     monkeypatch.chdir(folder)  # Some values are relative paths.
     ids, failures, unreached = store_records(api, user_home), [], []
-    for operation in OPERATIONS.values():
+    for operation in (each for each in OPERATIONS.values() if each.name not in SWITCHED_OFF):
         schema = input_schema(operation.input)
         request = furthest_request(api, operation, schema, ids)
         if request is None:

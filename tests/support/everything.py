@@ -2,12 +2,19 @@
 
 import json
 
+from agentmemory.compat.node.switched_off import SWITCHED_OFF
 from agentmemory.core.operations import OPERATIONS
 from agentmemory.core.schemas import input_schema
 from tests.support.on_disk import files_holding
 
 # Tests that write everywhere go on to look everywhere.
-__all__ = ["files_holding", "guesses_for", "routes_showing", "write_everywhere"]
+__all__ = [
+    "files_holding",
+    "guesses_for",
+    "routes_showing",
+    "write_as_node_does",
+    "write_everywhere",
+]
 
 
 def write_everywhere(api, marker, session, **place):
@@ -43,6 +50,20 @@ def write_everywhere(api, marker, session, **place):
     return ids
 
 
+def write_as_node_does(api, marker, ids, **place):
+    """Store the marker in each kind that only Node's routes make, beside `write_everywhere`."""
+    text = f"note about {marker}"
+    api.post("/signals/send", content=text, to="a", **{"from": "a"}, **place)
+    api.post("/checkpoints", name=text, **place)
+    api.post("/sentinels", name=text, type="custom", **place)
+    routine = api.post("/routines", name=text, steps=[{"title": text}], **place)["routine"]
+    run = api.post("/routines/run", routineId=routine["id"], initiatedBy=marker)["run"]
+    api.post("/sketches", title=text, **place)
+    api.post("/facets", targetId=ids["memory"], targetType="memory", dimension="note", value=marker)
+    api.post("/graph/build", **place)
+    return {"run": run["id"]}
+
+
 def routes_showing(api, marker, guesses, only_with=None):
     """Call every read route with each set of guessed fields; name those that return the marker."""
     showing = set()
@@ -51,6 +72,7 @@ def routes_showing(api, marker, guesses, only_with=None):
         if (
             operation.effect != "read"
             or not operation.routes
+            or operation.name in SWITCHED_OFF
             or (only_with and only_with not in fields)
         ):
             continue
@@ -71,6 +93,7 @@ def guesses_for(ids, session, **fixed):
     common = {"query": "note", "anchor": "note", "subject": "note", "label": "notes", **fixed}
     by_id = [
         {**common, "id": each, "actionId": each, "expandIds": [each], "anchor": each}
+        | dict.fromkeys(("memoryId", "targetId", "runId"), each)
         for each in ids.values()
     ]
     return [common, {**common, "sessionId": session}, *by_id]

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from agentmemory import __version__
 from agentmemory.common.errors import StorageError
+from agentmemory.compat.node.health import node_health
 from agentmemory.core.extension_points import HEALTH_SECTIONS, health_section
 from agentmemory.core.health import HealthProblem, HealthSection
 from agentmemory.core.inputs import Input, StringList
@@ -71,6 +72,7 @@ def liveness(port: int) -> Body:
 @operation("GET /health", effect="read")
 def health(call: Call, request: Input) -> Reply:
     """Report whether the server works: storage, jobs, search mode, capture and backup."""
+    details, of_the_llm = node_health(call)
     sections = probe_all(call)
     problems = [
         {"section": name, "severity": item.severity, "message": item.message, "remedy": item.remedy}
@@ -88,7 +90,11 @@ def health(call: Call, request: Input) -> Reply:
         "health": {
             "status": "critical" if critical else "healthy",
             "uptimeSeconds": round(time.monotonic() - _STARTED),
+            "alerts": [each["message"] for each in problems if each["severity"] != "notice"],
+            "notes": [each["message"] for each in problems if each["severity"] == "notice"],
+            **details,
         },
+        **of_the_llm,
         "database": "postgresql" if call.settings.database_url else "sqlite",
         "databaseStatus": "failing" if critical else "connected",
         "problems": problems,

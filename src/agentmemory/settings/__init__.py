@@ -11,6 +11,7 @@ from agentmemory.settings.backup import BackupSettings
 from agentmemory.settings.capture import CaptureSettings
 from agentmemory.settings.hooks import HookSettings
 from agentmemory.settings.knowledge import KnowledgeSettings
+from agentmemory.settings.node import NodeSettings
 from agentmemory.settings.providers import ProviderSettings
 from agentmemory.settings.search import SearchSettings
 from agentmemory.settings.server import ServerSettings
@@ -24,6 +25,7 @@ class Settings(
     ProviderSettings,
     KnowledgeSettings,
     BackupSettings,
+    NodeSettings,
 ):
     pass
 

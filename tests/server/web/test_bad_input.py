@@ -48,7 +48,8 @@ def test_a_body_past_the_limit_gets_413_whether_or_not_it_declares_its_size(star
 
 def test_schemathesis_finds_no_5xx(api):
     schema = schemathesis.openapi.from_wsgi("/agentmemory/openapi.json", api.app)
-    for result in schema.get_all_operations():
+    # These answer 503 on purpose.
+    for result in schema.exclude(path_regex="/mesh/|/vision-").get_all_operations():
 
         @settings(max_examples=10)
         @given(result.ok().as_strategy())

@@ -185,7 +185,9 @@ def lesson_strengthen(call: Call, request: LessonInput) -> Body:
 @operation("POST /lessons/delete", effect="delete", tools=["memory_lesson_delete"], tool_list="all")
 def lesson_delete(call: Call, request: LessonInput) -> Body:
     """Delete a lesson for good. Use it when one turns out to be wrong."""
-    return ok(deleted=len(erase(call, [call.records.require(Lesson, request.lesson_id)]).named))
+    lesson = call.records.require(Lesson, request.lesson_id)
+    deleted = len(erase(call, [lesson]).named)
+    return ok(deleted=deleted, lesson={**lesson.to_json(), "deleted": True})
 
 
 @job(every=timedelta(days=1))

@@ -119,7 +119,8 @@ def remember(call: Call, request: RememberInput) -> Body:
             deliberate=True,
             tier="core" if any(old.tier == "core" for old in replaced) else "recall",
             session_ids=[request.session_id] if request.session_id else [],
-            source_observation_ids=request.source_observation_ids,
+            source_observation_ids=request.source_observation_ids or [],
+            supersedes=[],
             forget_after=call.now + timedelta(request.ttl_days) if request.ttl_days else None,
         ).changed(**request.trust_fields())
         memory = supersede(call, memory, replaced) if replaced else transaction.put(memory)

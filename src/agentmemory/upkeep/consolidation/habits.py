@@ -19,6 +19,7 @@ from agentmemory.store.record import short_hash
 
 # One session's observations, oldest first.
 History = Sequence[Observation]
+Edits = list[tuple[Observation, Observation]]
 
 CHECKS_TOPIC = "commands"
 
@@ -73,29 +74,34 @@ def working_commands(call: Call, project: str) -> Iterator[Procedural]:
         )
 
 
-def coupled_files(sessions: Sequence[History]) -> Iterator[Semantic]:
-    """Pairs that were edited together in most of the changes that touched either."""
+def coupled_pairs(sessions: Sequence[History]) -> Iterator[tuple[tuple[str, str], Edits, int]]:
+    """Pairs of files that were edited together in most of the changes that touched either, with
+    those edits and the number of such changes."""
     touched: Counter[str] = Counter()
-    together: dict[tuple[str, str], list[tuple[Observation, Observation]]] = defaultdict(list)
+    together: dict[tuple[str, str], Edits] = defaultdict(list)
     for change in (each for history in sessions for each in _changes(history)):
         if len(change) <= _LARGEST_CHANGE:
             touched.update(change.keys())
             for one, other in combinations(sorted(change), 2):
                 together[one, other].append((change[one], change[other]))
-    found = []
     for (one, other), edits in together.items():
         either = touched[one] + touched[other] - len(edits)
         in_sessions = len({edit.session_id for edit, _ in edits})
         if len(edits) >= max(_LEAST_CHANGES, _LEAST_OVERLAP * either) and in_sessions > 1:
-            found.append(
-                Semantic(
-                    **citing(edit for pair in edits[-_MOST_CITED:] for edit in pair),
-                    topic=short_hash("together", one, other),
-                    fact=f"{one} and {other} change together: in {len(edits)} of the {either} "
-                    "changes to either.",
-                    confidence=round(len(edits) / (either + 1), 2),
-                )
-            )
+            yield (one, other), edits, either
+
+
+def coupled_files(sessions: Sequence[History]) -> Iterator[Semantic]:
+    found = [
+        Semantic(
+            **citing(edit for pair in edits[-_MOST_CITED:] for edit in pair),
+            topic=short_hash("together", one, other),
+            fact=f"{one} and {other} change together: in {len(edits)} of the {either} "
+            "changes to either.",
+            confidence=round(len(edits) / (either + 1), 2),
+        )
+        for (one, other), edits, either in coupled_pairs(sessions)
+    ]
     yield from sorted(found, key=lambda record: -record.confidence)[:_MOST_OF_A_SORT]
 
 

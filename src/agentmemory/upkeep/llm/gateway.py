@@ -147,7 +147,7 @@ def _reserve(call: Call, prompt_tokens: int, limit: int) -> tuple[int, date]:
         least = _SHORTEST_USEFUL_REPLY if limit == _REPLY_LIMITS[0] else _REPLY_LIMITS[0]
         spend.cap_reached = room < least
         if not spend.cap_reached:
-            if _is_paused(call, spend):
+            if is_paused(call, spend):
                 raise UnavailableError(spend.last_error or "")
             spend.calls += 1
             spend.tokens += prompt_tokens + room
@@ -156,7 +156,7 @@ def _reserve(call: Call, prompt_tokens: int, limit: int) -> tuple[int, date]:
     return room, spend.day
 
 
-def _is_paused(call: Call, spend: Spend) -> bool:
+def is_paused(call: Call, spend: Spend) -> bool:
     failing = spend.failures_in_a_row >= _FAILURES_BEFORE_PAUSE
     return failing and call.workspace.clock() - _PAUSE < (spend.last_error_at or call.now)
 

@@ -10,6 +10,7 @@ from agentmemory.core.inputs import Name, OptionalText, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import EVERY_AGENT
+from agentmemory.store.record import new_id, short_hash
 from agentmemory.work.actions.api import ActionInput, refuse_if_held, save_action, with_note
 from agentmemory.work.actions.dependencies import blockers
 from agentmemory.work.actions.records import Action, Lease
@@ -105,7 +106,8 @@ def _held(call: Call, request: HolderInput) -> tuple[Action, Lease]:
 
 
 def _granted(action: Action, lease: Lease, *, renewed: bool) -> Body:
-    shown = {"actionId": action.id, "status": "active", **lease.to_json()}
+    lease_id = new_id("lse", lease.acquired_at, short_hash(action.id, lease.agent_id)[:12])
+    shown = {"id": lease_id, "actionId": action.id, "status": "active", **lease.to_json()}
     return ok(lease=shown, renewed=renewed, action=action)
 
 

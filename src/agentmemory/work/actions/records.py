@@ -60,6 +60,8 @@ class Action(Record):
     lease: Lease | None = None
     metadata: dict[str, Any] | None = None
     crystallized_into: str | None = None
+    # The sketch that it is a part of, until that is promoted.
+    sketch_id: str | None = None
 
     @property
     def is_open(self) -> bool:

@@ -1,0 +1,1 @@
+"""The routes and tools of Node agentmemory that have no twin among ours."""
