@@ -77,3 +77,12 @@ def test_the_audit_log_is_filtered_by_project_and_by_parts_of_words(api):
     assert deeds(matching="LESS sav", limit=2) == ["Saved a lesson"] * 2
     assert api.get("/audit", matching="less", limit=2)["hasMore"]
     assert deeds(matching="nothing like it") == []
+
+
+def test_a_projects_write_is_found_behind_many_of_another(api):
+    shop = api.remember("One", project="shop")["id"]
+    for number in range(120):
+        api.post("/actions", title=f"Task {number}", project="blog")
+    assert [entry["targetIds"] for entry in api.get("/audit", project="shop")["entries"]] == [
+        [shop]
+    ]

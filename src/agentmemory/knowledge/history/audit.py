@@ -16,7 +16,10 @@ from agentmemory.store.record import Record
 from agentmemory.store.results import AuditEntry
 
 _LISTED_TARGETS = 100
-_BATCH = 1000
+_BATCH = 100
+_LARGEST_BATCH = 1000
+# One write seldom spans projects, so its first records stand for the rest.
+_TARGETS_LOOKED_UP = 20
 _MOST_SEARCHED = 50_000
 # The default tenant's database keeps every tenant's tokens.
 _OF_THE_WHOLE_SERVER = ("token_create", "token_revoke")
@@ -75,12 +78,15 @@ def _entries(call: Call, request: AuditInput) -> tuple[list[AuditEntry], bool]:
     if not (request.project or request.matching):
         return read(limit=request.limit + 1, offset=request.offset), False
     found: dict[int, AuditEntry] = {}  # By number, since a new write shifts the batches.
-    for start in range(0, _MOST_SEARCHED, _BATCH):
-        batch = read(limit=_BATCH, offset=start)
+    start, size = 0, _BATCH
+    while start < _MOST_SEARCHED:
+        batch = read(limit=size, offset=start)
         matching = [entry for entry in batch if request.matches(entry.operation)]
         found |= {entry.number: entry for entry in _in_project(call, matching, request.project)}
-        if len(batch) < _BATCH or len(found) > request.offset + request.limit:
+        if len(batch) < size or len(found) > request.offset + request.limit:
             return list(found.values())[request.offset :], False
+        start += size
+        size = min(2 * size, _LARGEST_BATCH, _MOST_SEARCHED - start)
     return list(found.values())[request.offset :], True
 
 
@@ -89,7 +95,7 @@ def _in_project(call: Call, entries: list[AuditEntry], project: str | None) -> l
     may have been about any project, and is kept."""
     if project is None:
         return entries
-    ids = list({each for entry in entries for each in entry.target_ids[:_LISTED_TARGETS]})
+    ids = list({each for entry in entries for each in entry.target_ids[:_TARGETS_LOOKED_UP]})
     stored = Query(ids=ids, states=ALL_STATES)
     existing = {key.id for key in call.records.keys(Record, stored)}
     own = {key.id for key in call.records.keys(Record, replace(stored, project=project))}
