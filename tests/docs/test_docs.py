@@ -77,7 +77,7 @@ def test_a_translation_is_labelled_and_has_the_readmes_examples_and_figures(lang
     path = f"READMEs/README.{language}.md"
     assert "Model translation" in read(path)
     assert blocks(path) == blocks("README.md")
-    assert figures(path) >= figures("README.md")
+    assert figures(path) == figures("README.md")
 
 
 def test_the_quick_start_works_as_written(data_home, user_home):
