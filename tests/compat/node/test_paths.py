@@ -142,6 +142,7 @@ def test_no_secret_or_excluded_file_is_sent_to_be_shortened(make_api, shop, llm)
 
 
 def test_an_early_database_is_imported_once(api):
+    api.home.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path := api.home / "old.db")) as database:
         database.executescript("""
             CREATE TABLE sessions (session_id, project, created_at);
