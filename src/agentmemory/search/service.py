@@ -262,7 +262,8 @@ def _exact_first(hits: list[Hit], quotation: Quotation) -> list[Hit]:
     exact: list[Hit] = []
     others: list[Hit] = []
     for hit in hits:
-        (exact if quotation.is_in(hit.document.full_text()) else others).append(hit)
+        holds = quotation.may_be_among(hit.line.terms) and quotation.is_in(hit.document.full_text())
+        (exact if holds else others).append(hit)
     for hit in exact if others else ():
         hit.signals["exact"] = hit.signals.get("exact", 0) + others[0].score / hit.weight
         hit.score += others[0].score
@@ -274,22 +275,22 @@ def _without_near_copies(hits: list[Hit]) -> list[Hit]:
 
     Saved records never fold: two that differ in one word may be a conflict worth seeing.
     """
-    kept: list[tuple[Hit, set[str]]] = []
+    kept: list[tuple[Hit, set[str], int]] = []
     for hit in hits:
         words = set(hit.line.terms.split())
         original = None
         if hit.record.kind == CAPTURED_KIND:
-            original = next((each for each, its in kept if _same(hit, words, each, its)), None)
+            least, most = _NEAR_COPY * len(words), len(words) / _NEAR_COPY
+            alike = [(each, its) for each, its, size in kept if least < size < most]
+            original = next((each for each, its in alike if _same(hit, words, each, its)), None)
         if original:
             original.repeats += 1 + hit.repeats
         else:
-            kept.append((hit, words))
-    return [hit for hit, _ in kept]
+            kept.append((hit, words, len(words)))
+    return [hit for hit, _, _ in kept]
 
 
 def _same(hit: Hit, words: set[str], other: Hit, other_words: set[str]) -> bool:
-    if min(len(words), len(other_words)) <= _NEAR_COPY * max(len(words), len(other_words)):
-        return False
     shared = len(words & other_words)
     if shared <= _NEAR_COPY * (len(words) + len(other_words) - shared):
         return False

@@ -1,5 +1,6 @@
 """The indexed words, for matching misspellings and abbreviations."""
 
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterable
 from string import ascii_lowercase
 
@@ -33,17 +34,15 @@ class Lexicon:
     def add(self, terms: Iterable[str]) -> None:
         for word in filter(is_word, set(terms) - self._words):
             self._words.add(word)
-            self._by_prefix.setdefault(word[:_PREFIX], []).append(word)
+            insort(self._by_prefix.setdefault(word[:_PREFIX], []), word)
 
     def longer_forms(self, term: str) -> list[str]:
         """Such as "authent" for "auth"."""
         if len(term) <= _PREFIX:
             return []
         words = self._by_prefix.get(term[:_PREFIX], ())
-        longest = len(term) + _MOST_LEFT_OUT
-        return [
-            word for word in words if word.startswith(term) and len(term) < len(word) <= longest
-        ]
+        longer = words[bisect_right(words, term) : bisect_left(words, term + "\U0010ffff")]
+        return [word for word in longer if len(word) <= len(term) + _MOST_LEFT_OUT]
 
     def shorter_forms(self, term: str) -> list[str]:
         """Such as "config" for "configur"."""

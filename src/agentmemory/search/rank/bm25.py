@@ -137,7 +137,7 @@ class KeywordScores:
             return related
         variants = related | {
             _SHORTER_FORM: lexicon.shorter_forms(term),
-            _LONGER_FORM: sorted(lexicon.longer_forms(term)),
+            _LONGER_FORM: lexicon.longer_forms(term),
             _CORRECTION: [] if is_known else lexicon.corrections(question.spellings[term], stem),
         }
         return {

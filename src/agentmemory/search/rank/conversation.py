@@ -76,7 +76,8 @@ def _substance(index: SearchIndex, question: Question, rows: Rows) -> Scores:
     length = np.log1p(index["length"][rows].clip(0, _FULL_LENGTH)) / np.log1p(_FULL_LENGTH)
     mentions = index["first_person"][rows].clip(0, _FULL_MENTIONS).astype(np.float32)
     # In a log with names, such as "Ana: ...", the first word is the speaker.
-    speaker_named = np.isin(index["first_term"][rows], list(map(hash, question.terms)))
+    asked = np.fromiter(map(hash, question.terms), np.int64)
+    speaker_named = (index["first_term"][rows] == asked[:, None]).any(axis=0)
     return np.asarray(
         2.0 * length
         + 0.7 * np.log1p(mentions) / np.log1p(_FULL_MENTIONS)

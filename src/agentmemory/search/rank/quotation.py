@@ -16,6 +16,11 @@ class Quotation:
     text: str
     # Its terms as the index has them, by which a record is likely to hold it.
     terms: str
+    searched: list[str]
+
+    def may_be_among(self, terms: str) -> bool:
+        """Whether a record with these terms is worth reading for it."""
+        return all(map(terms.__contains__, self.searched))
 
     def is_in(self, text: str) -> bool:
         """As whole words: "1.2.3" is in "v1.2.3", but not in "11.2.3" or "1.2.3.4"."""
@@ -36,7 +41,7 @@ def read_quotation(query: str, analyzer: Analyzer) -> Quotation | None:
     terms = [term for term in analyzer.plain_terms(text) if term != QUESTION_MARK]
     is_message = len(terms) > 2 and len(searched) > 1
     if is_message or query[0] in _QUOTES or _JOINED.search(text):
-        return Quotation(text.lower(), " ".join(terms))
+        return Quotation(text.lower(), " ".join(terms), searched)
     return None
 
 

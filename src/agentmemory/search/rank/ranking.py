@@ -18,7 +18,7 @@ _DEPTH = 100
 _WORDING, _COVERAGE, _IDENTIFIERS, _PERIOD = 0.3, 0.2, 0.5, 0.5
 # A few words are easily the wrong ones, while many pin a record down. So the meaning's weight
 # falls as the query's terms grow in number.
-_TERM_COUNTS, _MEANING = (4, 12), (0.75, 0.45)
+_TERM_COUNTS, _MEANING = (4, 12), (1.2, 0.45)
 # What was saved on purpose outranks a tool call that says the same.
 _SAVED_BONUS = 0.25
 _RRF_OFFSET, _RRF_WORDING, _RRF_MEANING, _RRF_PER_SESSION = 60, 0.4, 0.6, 3

@@ -14,7 +14,7 @@ from agentmemory.search.text.analyzer import names_one_thing
 Floor = Literal["loose", "usual", "strict"]
 
 # The more records there are, the closer one of them comes to any query by chance.
-_RECORDS, _CHANCE_SIMILARITY = np.log([5, 40, 3000]), (0.27, 0.32, 0.38)
+_RECORDS, _CHANCE_SIMILARITY = np.log([5, 40, 6000]), (0.27, 0.32, 0.42)
 _LOOSE_SIMILARITY = 0.24
 # Holding half of the query, or two of its words, makes up for this much similarity.
 _WORDS_ALLOWANCE = 0.18
@@ -36,7 +36,7 @@ def relevant(
         # A date may be the name of a version, too.
         return np.asarray((found.in_period == 1) | (found.identifiers > 0))
     has_word = (found.matches.credit == 1).any(axis=0)
-    on_topic = _on_topic(found)
+    on_topic = _on_topic(question, found)
     if floor == "loose":
         on_topic |= has_word | (found.similarity >= _LOOSE_SIMILARITY)
     if not on_topic.any():
@@ -45,7 +45,7 @@ def relevant(
     return np.asarray(on_topic | has_word | answers_a_hit)
 
 
-def _on_topic(found: Candidates) -> Mask:
+def _on_topic(question: Question, found: Candidates) -> Mask:
     credit, importance = found.matches.credit, found.keywords.importance
     is_word = np.array([term.isalpha() for term in found.keywords.terms], np.bool_)
     is_identifier = np.array(list(map(names_one_thing, found.keywords.terms)), np.bool_)
@@ -59,7 +59,9 @@ def _on_topic(found: Candidates) -> Mask:
     several_words = (words >= 2) & (
         (found.coverage >= some) | (importance @ credit >= _MANY_RARE_WORDS)
     )
-    much_in_common = several_words | (found.coverage >= _HALF_OF_THE_QUERY)
+    # In other languages fewer of a question's empty words are known, and left out.
+    half = _HALF_OF_THE_QUERY if question.is_english else max(some, _HALF_OF_THE_QUERY / 2)
+    much_in_common = several_words | (found.coverage >= half)
     return np.asarray(
         (similarity >= max(chance, _SHARE_OF_CLOSEST * similarity.max()))
         | (much_in_common & (~found.embedded | (similarity >= chance - _WORDS_ALLOWANCE)))

@@ -8,6 +8,7 @@ from agentmemory.search.text import english
 ENGLISH: Final = "english"
 # Not English, and no language that is told by its words: another script, or many accents.
 OTHER: Final = "other"
+MARK: Final = "~"
 
 # Languages that share the Latin script, and have a stemmer. Of equals, the earlier one is chosen.
 _COMMON_WORDS = {
@@ -88,11 +89,12 @@ def language_of(text: str) -> str | None:
         if other > _LEAST_FOREIGN_SHARE * (other + len(latin)):
             return OTHER
         accented = sum(not word.isascii() for word in latin if len(word) > 1) / max(len(latin), 1)
-    if common := _FOREIGN_WORDS.intersection(chunks):
+    common = _FOREIGN_WORDS.intersection(chunks)
+    least = max(2, _LEAST_COMMON_SHARE * 2 * len(chunks), 2 * in_english) - (accented > 0)
+    if _votes(common) >= least:
         votes = {name: _votes(common & STOP_WORDS[name]) for name in _COMMON_WORDS}
         language = max(votes, key=votes.__getitem__)
-        least = max(2, _LEAST_COMMON_SHARE * 2 * len(chunks), 2 * in_english)
-        if votes[language] + (accented > 0) >= least:
+        if votes[language] >= least:
             return language
     if in_english:
         return ENGLISH
@@ -105,7 +107,7 @@ def _votes(words: frozenset[str]) -> float:
 
 def mark(language: str) -> str:
     """The term that a record in this language is indexed with. No query can spell it."""
-    return f"~{language}"
+    return MARK + language
 
 
 MARKS = {mark(language): language for language in (*LATIN_LANGUAGES, OTHER)}
