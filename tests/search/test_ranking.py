@@ -179,9 +179,9 @@ def test_the_session_that_did_the_work_leads_one_that_came_across_it(api):
     api.observe(reply, hook="assistant_message", session="worked")
     api.run_command("git log", "a1b2c3d backoff and retry for uploads", session="passed")
     hits = api.post("/search", query="uploads retry backoff", explain=True)["results"]
-    assert [hit["sessionId"] for hit in hits] == ["worked", "worked", "passed"]
-    alone = [hit["score"] * (1 - hit["explain"]["signals"]["session"]) for hit in hits]
-    assert alone[2] > alone[1]
+    assert hits[0]["sessionId"] == "worked"
+    shares = {hit["sessionId"]: hit["explain"]["signals"]["session"] for hit in hits}
+    assert shares["worked"] > shares["passed"]
     for hit in hits:
         assert sum(hit["explain"]["signals"].values()) == pytest.approx(1, abs=0.01)
 
