@@ -1,10 +1,13 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from agentmemory.providers import local
 from agentmemory.search import embeddings
+from agentmemory.search.embeddings import Embeddings
+from agentmemory.search.live_index import LiveIndex
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import eventually
 
@@ -221,3 +224,10 @@ def test_without_onnxruntime_search_settles_for_keywords(make_api, monkeypatch):
     assert (health["status"], health["jobs"]["retrying"]) == ("healthy", 0)
     assert "onnxruntime" in health["problems"][0]["message"]
     assert found(api, "repairs") == ["car repairs"]
+
+
+@pytest.mark.parametrize("kind", [Embeddings, LiveIndex])
+def test_building_a_service_never_waits_for_a_writer(make_api, provider, kind):
+    workspace = make_api(**provider.as_openai).workspace
+    with ThreadPoolExecutor() as pool, workspace.store.write("test", "test"):
+        assert isinstance(pool.submit(workspace.service, kind).result(30), kind)

@@ -188,3 +188,11 @@ def test_a_stopped_server_refuses_connections_and_takes_a_request_on_its_way(add
         eventually(is_refused)
         proxy.send(body)
         assert proxy.getresponse().status == 201
+
+
+def test_a_database_whose_tables_are_away_gives_503(add_api, database):
+    api = add_api()
+    execute(database, "ALTER SCHEMA agentmemory_default RENAME TO away")
+    assert "being restored" in api.get("/memories", expect=503)["error"]
+    execute(database, "ALTER SCHEMA away RENAME TO agentmemory_default")
+    api.get("/memories")

@@ -6,8 +6,11 @@ from contextlib import closing
 
 import pytest
 
+from agentmemory.capture.records import Observation, Session
+from agentmemory.capture.summaries.reading import whole_findings
 from agentmemory.core import jobs
 from agentmemory.store.record import Model
+from agentmemory.upkeep import recheck
 from agentmemory.upkeep.llm import gateway
 from tests.support.llm import FakeLlm
 from tests.support.needs import eventually
@@ -68,3 +71,32 @@ def test_calls_under_way_on_two_servers_cannot_pass_the_cap_together(add_api, ll
             release.set()
         first.result()
     assert (len(llm.requests), other.get("/health")["llm"]["tokens"]) == (1, 500)
+
+
+def test_an_older_server_leaves_the_check_for_secrets_to_a_newer_one(add_api, monkeypatch):
+    api = add_api()
+    api.remember("stored before the upgrade")
+    begun = recheck._Progress(until=1, version=recheck.RULES_VERSION + 1)
+    api.workspace.store.set_meta(recheck._PROGRESS, begun.model_dump_json())
+    with api.workspace.system_call("test").write() as transaction:
+        transaction.enqueue("recheck_records")
+    api.run_jobs()
+    assert not api.get("/health")["redaction"]["checked"]
+    monkeypatch.setattr(recheck, "RULES_VERSION", begun.version)
+    api.advance(minutes=1)
+    api.run_jobs()
+    assert api.get("/health")["redaction"]["checked"]
+
+
+def test_a_summary_drops_text_that_another_server_masked(add_api):
+    one, other = add_api(), add_api()
+    prompt = one.observe({"prompt": "Deploy with wombat9 today"}, "prompt_submit")["observationId"]
+    call = one.workspace.system_call("test")
+    session = call.records.get(Session, "s1")
+    assert "wombat9" in str(whole_findings(call, session))
+    stored = other.workspace.store.records.get(Observation, prompt)
+    masked = Observation.model_validate_json(stored.model_dump_json().replace("wombat9", "X"))
+    with other.workspace.system_call("test").write() as transaction:
+        transaction.put(masked, minor=True)
+    one.get("/sessions")
+    assert "wombat9" not in str(whole_findings(call, session))

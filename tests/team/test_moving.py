@@ -113,3 +113,12 @@ def test_a_forget_under_way_moves_along_and_a_faulty_copy_is_not_kept(
     team = add_api()
     assert [each["id"] for each in team.get("/memories")["memories"]] == [kept["id"]]
     assert team.workspace.store.hidden.get(Memory, hidden["id"])
+
+
+def test_a_tenant_whose_audit_log_is_empty_is_there_after_the_move(data_home, database, add_api):
+    with closing(InProcessApi(data_home, {})) as api:
+        api.remember("dormant", tenant_id="acme")
+        api.advance(days=2)
+        api.tenants.workspace("acme").store.audit.drop_before(api.now())
+    run_cli("move", "postgres", AGENTMEMORY_DATABASE_URL=database)
+    assert add_api().get("/memories", tenant_id="acme")["total"] == 1

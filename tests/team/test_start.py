@@ -78,10 +78,10 @@ def test_commands_for_files_say_what_to_use_instead(command, postgres_server):
     assert "backup" in result.stderr
 
 
-def test_a_refused_write_leaves_no_tenant_and_any_valid_name_works(add_api, database):
+def test_a_refused_write_leaves_no_tenant_and_any_valid_name_works(add_api):
     api, long_names = add_api(), ["a-" * 31 + end for end in "xy"]
     api.post("/evolve", memoryId="mem_none", newContent="x", tenant_id="typo", expect=404)
-    assert execute(database, "SELECT to_regnamespace('agentmemory_typo')") == [(None,)]
+    assert api.get("/tokens")["tenants"] == ["default"]
     for name in long_names:
         api.remember(name, tenant_id=name)
     for name in long_names:

@@ -42,12 +42,15 @@ class Embeddings(Service):
         self.refused: set[int] = set()
         self._queued = False
         self._last_write = self._resting_until = self._connect_after = 0.0
-        self._heard = False
+        self._heard = self._has_queued = False
         if self.enabled:
             workspace.store.listeners.append(self._note)
-            self._queue()
-        if self.enabled and workspace.store.is_shared:
+            # No write here: a thread with the write lock may be waiting to build a service.
             workspace.service(Worker).chores["embedding"].append(self._keep_up)
+
+    def start(self) -> None:
+        if self.enabled:
+            self._queue()
 
     @property
     def is_ready(self) -> bool:
@@ -148,6 +151,10 @@ class Embeddings(Service):
     def _keep_up(self) -> None:
         """Any one server may take the job, but each needs the model for its own queries."""
         store = self.workspace.store
+        if not self._has_queued:
+            self._queue()
+        if not store.is_shared:
+            return
         store.catch_up()
         if self.enabled and self._heard and not store.jobs.queued("embed_records"):
             self._queue()
@@ -161,7 +168,7 @@ class Embeddings(Service):
                 self.last_error = redact(str(error))
 
     def _queue(self) -> None:
-        self._queued, self._heard = True, False
+        self._queued, self._has_queued, self._heard = True, True, False
         with self.workspace.store.write("embed_records", "system", durable=False) as transaction:
             transaction.enqueue("embed_records")
 

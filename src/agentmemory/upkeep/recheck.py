@@ -83,6 +83,8 @@ class Recheck(Service):
 def recheck_records(call: Call, key: str) -> timedelta | None:
     store = call.workspace.store
     progress, deadline = _progress(store), time.monotonic() + _WORK_SECONDS
+    if progress.version > RULES_VERSION and not progress.is_done:
+        return timedelta(seconds=10)  # A newer server began it, and only that one has the rules.
     while not progress.is_done:
         seqs = _batch_after(progress.position)
         progress.masked += _mask(call, _holding_secrets(call, seqs))

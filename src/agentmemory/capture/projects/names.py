@@ -54,8 +54,8 @@ def find_project(call: Call, name: str) -> Project | None:
 
 
 def has_records(call: Call, name: str) -> bool:
-    query = Query(project=name, include_global=False, states=ALL_STATES, order="stored", limit=1)
-    return bool(call.workspace.store.records.seqs(Record, query))
+    query = Query(project=name, include_global=False, states=ALL_STATES)
+    return bool(call.workspace.store.records.some(Record, query, 1))
 
 
 def canonical_name(call: Call, name: str) -> str:

@@ -13,6 +13,7 @@ from agentmemory.core.workspace import Call, Service, Workspace
 from agentmemory.store.as_of import PastReader
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import Record
+from agentmemory.store.row import Change
 
 # A request may read this many observations in passing; a longer session waits for its job.
 QUICK = 200
@@ -33,6 +34,7 @@ class _Readings(Service):
         super().__init__(workspace)
         self._by_session: dict[str, _Reading] = {}
         self._lock = threading.Lock()
+        workspace.store.listeners.append(self._note)
 
     def of(self, session_id: str) -> _Reading:
         with self._lock:
@@ -48,6 +50,13 @@ class _Readings(Service):
     def drop(self, session_id: str) -> None:
         with self._lock:
             self._by_session.pop(session_id, None)
+
+    def _note(self, changes: Sequence[Change]) -> None:
+        """An outline must not keep text that was masked or deleted since, on any server."""
+        for change in changes:
+            is_rewritten = not change.created and (change.new_terms or not change.minor)
+            if is_rewritten and change.kind == Observation.kind and change.session_id:
+                self.drop(change.session_id)
 
 
 def whole_findings(call: Call, session: Session) -> Findings | None:

@@ -22,8 +22,9 @@ _FREED = "owner = NULL, leased_until = NULL"
 _SAME_JOB = "ON CONFLICT (name, hashtextextended(key, 0))"
 # The jobs of a lane run one at a time, as they do in one process, and may rely on that.
 _NEXT = (
-    "SELECT id FROM @.jobs WHERE name = ANY($1::text[]) AND NOT failed AND run_at <= $2"
-    " AND NOT EXISTS (SELECT FROM @.jobs WHERE name = ANY($1) AND leased_until > clock_timestamp())"
+    "SELECT id FROM @.jobs WHERE name || '' = ANY($1::text[]) AND NOT failed AND run_at <= $2"
+    " AND NOT EXISTS (SELECT FROM @.jobs WHERE leased_until IS NOT NULL"
+    "  AND leased_until > clock_timestamp() AND name || '' = ANY($1))"
     " ORDER BY run_at, id LIMIT 1"
 )
 

@@ -64,6 +64,8 @@ CREATE TABLE @.jobs (
     owner text, leased_until timestamptz, attempts bigint NOT NULL DEFAULT 0,
     requests bigint NOT NULL DEFAULT 1, failed boolean NOT NULL DEFAULT false, last_error text);
 CREATE UNIQUE INDEX jobs_by_name ON @.jobs (name, hashtextextended(key, 0));
+CREATE INDEX jobs_by_time ON @.jobs (run_at, id);
+CREATE INDEX jobs_by_lease ON @.jobs (leased_until) WHERE leased_until IS NOT NULL;
 
 CREATE TABLE @.changes (
     position bigint PRIMARY KEY, mark bigint NOT NULL, last_seq bigint NOT NULL,

@@ -41,6 +41,7 @@ _SESSION = (
 # libpq gives a refused connection no code.
 _REMEDIES = {
     "password": "Correct the user and password in AGENTMEMORY_DATABASE_URL.",
+    'relation "': "If the database is being restored, try again afterwards.",
     "does not exist": "Create it, or correct AGENTMEMORY_DATABASE_URL.",
     "pg_hba.conf": "Allow this machine and user in the database's pg_hba.conf.",
     "too many clients": f"Raise max_connections: each server opens up to {MOST_CONNECTIONS}.",
@@ -53,6 +54,9 @@ _UNUSABLE = (
     psycopg.OperationalError,
     psycopg.InterfaceError,
     errors.InsufficientPrivilege,
+    # As while a restore is under way.
+    errors.UndefinedTable,
+    errors.InvalidSchemaName,
     errors.ReadOnlySqlTransaction,
     errors.IdleInTransactionSessionTimeout,
 )

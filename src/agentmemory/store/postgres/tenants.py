@@ -9,7 +9,7 @@ from psycopg import errors
 from agentmemory.common.errors import StorageError
 from agentmemory.common.home import DEFAULT_TENANT, check_tenant_name
 from agentmemory.store.postgres.backend import PostgresBackend
-from agentmemory.store.postgres.database import BEGIN, SETUP_LOCK, WRITE_LOCK, Database, lock
+from agentmemory.store.postgres.database import BEGIN, SETUP_LOCK, Database, lock
 from agentmemory.store.postgres.migrations import migrate
 from agentmemory.store.postgres.pool import Connection, Pool
 
@@ -78,14 +78,7 @@ class PostgresTenants:
         return PostgresBackend(database, self._extension_schema)
 
     def remove_unused(self, name: str) -> None:
-        with self._setting_up() as connection:
-            found = "SELECT number FROM agentmemory.tenants WHERE name = $1"
-            for (number,) in connection.execute(found, (name,)).fetchall():
-                # Another server may be making the first write to it.
-                connection.execute(*lock(WRITE_LOCK, number))
-                sql = "DELETE FROM agentmemory.tenants WHERE number = $1 AND NOT kept"
-                if connection.execute(sql, (number,)).rowcount:
-                    connection.execute(f'DROP SCHEMA "{schema_of(name)}" CASCADE', prepare=False)
+        """It stays, unlisted: another server may be about to make its first write."""
 
     def check(self) -> None:
         ((is_standby,),) = self._pool.rows("SELECT pg_is_in_recovery()")

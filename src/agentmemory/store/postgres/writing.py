@@ -38,6 +38,7 @@ class Writing:
 
     def insert(self, row: Row) -> int:
         seq = self._transaction.last_seq = self._transaction.last_seq + 1
+        self._transaction.keeps_tenant = True
         tags, count = sorted(row.tags), len(Line._fields)
         self._write(
             f"WITH revived AS (DELETE FROM @.tombstones WHERE id = ${count + 5} AND kind = $3),"
