@@ -224,8 +224,7 @@ def _time_searches(
     chance, times = random.Random(2), {name: [] for name in servers}
 
     def search(server: Server, query: str, project: str) -> None:
-        if not server.post("/search", query=query, project=project)["results"] and among:
-            progress(f"Nothing in {project} for {query[:40]!r}")
+        server.post("/search", query=query, project=project)
 
     for server, projects in servers.values():
         server.wait_until_idle()

@@ -63,7 +63,7 @@ class Writing:
         return self.replace(self._read(located), row)
 
     def replace(self, old: Stored, row: Row) -> bool:
-        """Return whether the terms changed."""
+        """Return whether the terms changed. Other terms for the same value keep its vector."""
         seq, line = old.located.seq, old.located.line
         self._seen.clear()
         if (old.value, line, frozenset(old.tags)) != (row.value, row.line, row.tags):
@@ -82,7 +82,7 @@ class Writing:
         if rewritten or (old.terms and (moved or line.time != row.line.time)):
             self._write("DELETE FROM @.keywords WHERE seq = $1", (seq,))
             self._add_keywords(seq, row)
-        if rewritten:
+        if rewritten and (old.value != row.value or not row.terms):
             self._write("DELETE FROM @.vectors WHERE seq = $1", (seq,))
         elif moved:
             self._write("UPDATE @.vectors SET project = $2 WHERE seq = $1", (seq, row.line.project))
