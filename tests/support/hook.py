@@ -5,14 +5,16 @@ import os
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from agentmemory.agents import questions
-from agentmemory.agents.hook import build_event
+from agentmemory.agents.hook import body_of
 from agentmemory.agents.hosts.claude_code import hook as claude_code
 from agentmemory.agents.setup.programs import Programs
+from agentmemory.agents.translation import Invocation
 from agentmemory.common.clock import to_iso
 
 HOOK = Programs.of_this_installation().hook
@@ -59,6 +61,11 @@ class Relayed(NamedTuple):
     @property
     def fell_back(self):
         return "agentmemory.agents.delivery" in self.modules
+
+
+def build_event(host, name, payload, settings):
+    invocation = Invocation(host, name, payload, time.time_ns() // 1_000_000)
+    return body_of(invocation, invocation.event(), settings)
 
 
 def claude_event(name, cwd, session="s1", **fields):

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from agentmemory.agents import questions
 from agentmemory.agents.delivery import deliver
-from agentmemory.agents.payloads import HookEvent, Host, Payload
+from agentmemory.agents.payloads import HookEvent
 from agentmemory.agents.spool import Spool
 from agentmemory.agents.translation import (
     HOSTS,
@@ -102,9 +102,9 @@ def _work(read_input: Callable[[], bytes], millis: int, progress: _Progress) -> 
         progress.deadline = progress.started + server_seconds(settings)
         with _as_an_extra():
             for missed in invocation.host.catch_up(invocation.name, invocation.payload):
-                if body := _body(invocation._replace(name=""), missed, settings):
+                if body := body_of(invocation._replace(name=""), missed, settings):
                     deliver(body, settings, progress.deadline)
-        if body := _body(invocation, invocation.event(), settings):
+        if body := body_of(invocation, invocation.event(), settings):
             send = questions.ask if body["hookType"] in questions.HOOK_TYPES else deliver
             progress.output = invocation.output(send(body, settings, progress.deadline))
         with _as_an_extra():
@@ -113,17 +113,10 @@ def _work(read_input: Callable[[], bytes], millis: int, progress: _Progress) -> 
         _leave_trace(error)
 
 
-def build_event(
-    host: Host, name: str, payload: Payload, settings: Mapping[str, str]
-) -> dict[str, Any] | None:
-    """The body of `POST /hook` for an event of this moment, or None if it is not recorded."""
-    invocation = Invocation(host, name, payload, time.time_ns() // 1_000_000)
-    return _body(invocation, invocation.event(), settings)
-
-
-def _body(
+def body_of(
     invocation: Invocation, event: HookEvent | None, settings: Mapping[str, str]
 ) -> dict[str, Any] | None:
+    """The body of `POST /hook`, or None for an event that is not recorded."""
     if event is None:
         return None
     folder = invocation.named_folder(os.environ) or str(Path.cwd())

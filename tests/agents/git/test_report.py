@@ -134,7 +134,8 @@ def test_other_events_get_the_branch_without_loading_any_of_this(shop):
     code = (
         "import sys; from agentmemory.agents import hook; "
         "payload = {'cwd': sys.argv[1], 'tool_name': 'Read'}; "
-        "event = hook.build_event(hook.HOSTS['claude-code'], 'PostToolUse', payload, {}); "
+        "given = hook.Invocation(hook.HOSTS['claude-code'], 'PostToolUse', payload, 0); "
+        "event = hook.body_of(given, given.event(), {}); "
         "print(event['git']['branch'], 'agentmemory.agents.git' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, shop], text=True) == "main False\n"

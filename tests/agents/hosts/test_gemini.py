@@ -1,9 +1,9 @@
 import pytest
 
 from agentmemory.agents.discovery import history_of
-from agentmemory.agents.hook import build_event
 from agentmemory.agents.hosts.gemini import transcripts
 from agentmemory.agents.hosts.gemini.hook import HOST
+from tests.support.hook import build_event
 from tests.support.plain_events import ended, from_hook, from_transcript, told
 from tests.support.transcripts import at, write_history
 
