@@ -123,6 +123,33 @@ def test_a_check_is_named_only_if_it_can_safely_be_run_again(api):
     assert told(api) == ["- Checks in use: `cargo test`"]
 
 
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("python3 -m unittest discover tests", "python3 -m unittest discover tests"),
+        ("python3 -m unittest discover tests/cart", "python3 -m unittest discover …"),
+        ("npx cypress run --spec cart.cy.js", "npx cypress run …"),
+        ("cmake --build build", "cmake --build build"),
+        ("ctest --test-dir build -R cart", "ctest --test-dir build …"),
+        ("dotnet test Shop.sln -c Release", "dotnet test Shop.sln -c Release"),
+        ("make -j $(nproc) lint test", "make -j $(nproc) lint test"),
+        ("mvn -s ci.xml clean install", "mvn -s ci.xml clean install"),
+        ("mvn test -Dtest=CartTest", "mvn test …"),
+        ("./gradlew testDebugUnitTest", "./gradlew testDebugUnitTest"),
+        ("mvn verify -DskipTests", None),
+        ("make -n test", None),
+        ("./gradlew build publishToMavenCentral", None),
+        ("bin/rails db:test:prepare", None),
+        ("rubocop --auto-gen-config", None),
+    ],
+)
+def test_a_check_keeps_the_words_that_it_needs(api, command, named):
+    agent = Agent(api)
+    agent.runs(command)
+    agent.ends()
+    assert told(api) == ([f"- Checks in use: `{named}`"] if named else [])
+
+
 def test_a_check_is_told_with_its_folder_but_not_with_its_worktree(api):
     agent = Agent(api)
     agent.runs("cd .worktrees/tax/api && cargo test")

@@ -18,6 +18,7 @@ from agentmemory.common.paths import is_path, is_scratch, relative_path
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolKind
+from agentmemory.common.tool_calls.options import options_of
 from agentmemory.common.tool_calls.shell import Step
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
@@ -25,6 +26,7 @@ from agentmemory.store.record import Entry, Model, Record, Timestamp, short_hash
 
 # `npm run test` is `npm test`, but `bun test` is not the script that `bun run test` runs.
 _SCRIPT_RUNNER = re.compile(r"(?:(?<=npm)|(?<=yarn)) run(?= )")
+_EVERYTHING = re.compile(r"\./\.\.\.|run|(?:\./)?(?:tests?|spec)/?|.+\.slnx?")
 _MOST_OF_EACH = 40
 _LONGEST_CHECK = 160
 _LONGEST_FOLLOW_UP = 120
@@ -149,8 +151,11 @@ def failure_keys(run: Run) -> dict[str, str]:
 
 
 def is_narrowed(step: Step) -> bool:
-    picks_tests = not step.flags.isdisjoint(programs.PICKS_TESTS)
-    return picks_tests or any(target not in ("./...", "run") for target in step.targets)
+    own = options_of(step.words[0])
+    picks_tests = not step.flags.isdisjoint(
+        {*programs.PICKS_TESTS, *own.selectors} - {*own.settings}
+    )
+    return picks_tests or not all(map(_EVERYTHING.fullmatch, step.targets))
 
 
 def _checks(runs: list[Run]) -> list[Check]:

@@ -47,6 +47,7 @@ CAUSES = {
     "cargo build": "cannot find value `tax`",
     "cargo clippy -- -D warnings": "unneeded `return` statement",
     "gradle --offline --no-daemon build": "cannot find symbol",
+    "mvn -o -B test": "expected: <4> but was: <3>",
     "dotnet build": "CS0103",
     "rspec": "expected: 4",
     "rake test": "Expected: 3",
@@ -111,3 +112,46 @@ def test_one_pass_finds_what_each_runner_would_alone(field):
     together = matches_in(output, field).items()
     assert len(alone) > 5
     assert {runner.name: [each.span() for each in found] for runner, found in together} == alone
+
+
+def test_mavens_lines_about_a_class_or_a_plugin_are_no_test_no_cause_and_no_pass():
+    command = "mvn -o -B test"
+    assert outcome(command, FAILED[command], 1).cause.tests == ("CartTest.total",)
+    cut = through_tail(command, FAILED[command])
+    assert (cut.status, cut.cause.text) == (Status.FAILED, "")
+    first_class = PASSED[command].partition("[INFO] Running TaxTest")[0]
+    assert outcome(f"{command} | head -30", first_class, 0).status is Status.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "cause"),
+    [
+        (
+            "mvn test",
+            "[INFO] BUILD FAILURE\n[ERROR] Failed to execute goal org.apache.maven.plugins:"
+            "maven-surefire-plugin:3.2.5:test (default-test) on project shop: Cannot access it",
+            "[ERROR] Cannot access it",
+        ),
+        (
+            "make",
+            "/usr/bin/ld: a.o: in function `main':\na.c:(.text+0x5): undefined reference to `t'\n"
+            "collect2: error: ld returned 1 exit status\nmake: *** [<builtin>: a] Error 1",
+            "undefined reference to `t'",
+        ),
+        (
+            "ruby a.rb",
+            "a.rb:4: warning: possibly useless use of a literal\na.rb:5: syntax errors found",
+            "a.rb:5: syntax errors found",
+        ),
+    ],
+)
+def test_the_cause_is_not_the_noise_before_it(command, output, cause):
+    assert outcome(command, output, 1).cause.text == cause
+
+
+@pytest.mark.parametrize(
+    "command", ["make -i test", "mvn -fn test", "mvn test -Dmaven.test.failure.ignore=true"]
+)
+def test_a_run_that_was_told_to_ignore_errors_is_judged_by_its_output(command):
+    assert outcome(command, "", 0).status is Status.UNKNOWN
+    assert outcome(command, FAILED["mvn -o -B test"], 0).failed

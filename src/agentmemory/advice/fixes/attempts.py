@@ -88,7 +88,8 @@ def _as_retry(failure: Run, suspects: list[Step], run: Run, step: Step) -> tuple
             return old, change
         # A commit with another message, or a check on all that the failed one covered.
         is_broad = _covers(step, old, failure) if step.is_check else " " in old.action
-        if step.action == old.action and step.flags <= old.flags and is_broad:
+        is_alike = (step.action, step.tasks, step.settings) == (old.action, old.tasks, old.settings)
+        if is_alike and step.flags <= old.flags and is_broad:
             manner = change_in_manner(failure, old, run, step)
             return old, manner if manner == Cure() or step.flags == old.flags else None
     return suspects[-1], None

@@ -9,13 +9,14 @@ from collections.abc import Iterable
 
 from agentmemory.common.paths import is_path, relative_path
 from agentmemory.common.tool_calls import programs
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.options import is_lenient, options_of
+from agentmemory.common.tool_calls.shell import Step, words_in
 
 _UNSAFE_WORD = re.compile(
     r"(?i)sudo|doas|su|HUSKY=.*|LEFTHOOK=.*|.*hooksPath.*|.*(?:TLS|SSL)\w*(?:REJECT|VERIFY).*"
     r"|(?:--?|\w*_|)(?:[a-z-]*-)?(?:force|skip|ignore|exclude|deselect|hard|insecure|disable|allow"
     r"|bypass|unsafe|dangerous|admin|override|overwrite|delete|prune|amend|rebase|break|accept"
-    r"|update|global|system|pass-?with)[\w-]*(?:=.*)?(?<![/.])"
+    r"|update|global|system|pass-?with|safety|confirm|no-?warn)[\w-]*(?:[=:].*)?(?<![/.])"
     r"|--no-(?!pager|colou?r|cache|daemon|progress).*|--location=global"
 )
 # They only let a fixer work on files that are not committed yet.
@@ -28,6 +29,9 @@ _LOOSENS = re.compile(
     r"|--?(?:yes|noconftest|if-present|privileged|trusted-host|auto-approve|exit-zero|max-warnings"
     r"|[\w-]*fail-under|[\w-]*exit-code|no[A-Z]\w*)(?:=.*)?"
 )
+# A build's property or profile may turn any check off, whatever it is called.
+_PROPERTY = re.compile(r"""(?:^|[\s='"])(?:-D[a-z]|-P|[-/]p(?:roperty)?:|--activate-profiles)""")
+_SILENCES_WARNINGS = re.compile(r"""\w+=(?:.*[\s'"])?-w\b.*""")
 _GUARD = re.compile(r"(?i).*(?:dry.?run|check|strict|verify|werror|locked|frozen|ff-only).*")
 # More flags on these can only make them discard more.
 _DISCARDS = re.compile(
@@ -40,6 +44,7 @@ _REACHES_FAR = re.compile(
 )
 # A task that makes a check pass by changing what it expects.
 _MOVES_THE_GOAL = re.compile(r"(?i)snapshot|golden|baseline|(?<![a-z])(?:bless|keys?|secrets?)\b")
+_ACCEPTS_FAULTS = re.compile(r"--(?:auto-gen-config|(?:re)?generate-(?:baseline|todo))")
 _MASK = "[REDACTED"
 _TEMPLATE = re.compile(r"(?i)example|sample|template|default|\.dist\b")
 _MISSING = re.compile(r"(?i)no such|not found|cannot (?:open|find)|missing|not exist|ENOENT")
@@ -68,6 +73,9 @@ def is_safe_change(words: Iterable[str], step: Step) -> bool:
         _is_unsafe(word)
         or _UNSAFE_SHORT_FLAG.fullmatch(word)
         or _LOOSENS.fullmatch(word)
+        or _PROPERTY.search(word)
+        or _SILENCES_WARNINGS.fullmatch(word)
+        or is_lenient(step.words[0], word)
         or _REACHES_FAR.search(word)
         for word in words
         if word not in allowed
@@ -81,6 +89,8 @@ def are_safe_flags(added: list[str], dropped: list[str], step: Step) -> bool:
         return False
     if step.action == "git push":
         return flags <= {"-u", "--set-upstream"}
+    if not flags.isdisjoint(options_of(step.words[0]).selectors):
+        return False
     narrows = flags & programs.PICKS_TESTS or any(map(programs.PACKAGE_OPTION.fullmatch, flags))
     return not (step.is_check and narrows)
 
@@ -91,7 +101,9 @@ def is_routine(step: Step) -> bool:
     names = [w for w in (*step.typed, *step.setup) if "=" in w or re.fullmatch(r"[\w:-]+", w)]
     return not (
         any(_MASK in word or word in ("sudo", "ssh") for word in (*step.typed, *step.setup))
-        or _REACHES_FAR.search(" ".join([step.action, *names]))
+        or _REACHES_FAR.search(" ".join([step.action, *names, *words_in(" ".join(step.tasks))]))
+        or any(map(_ACCEPTS_FAULTS.fullmatch, step.flags))
+        or any(is_lenient(step.words[0], word) for word in step.words)
         or (step.purpose == "test" and any(re.match("-u$|--?update", f) for f in step.flags))
     )
 
@@ -110,6 +122,8 @@ def is_safe_preparation(step: Step, top: str, failure: str) -> bool:
         return False
     if step.writes_a_file or not is_safe_to_repeat(step) or {"-g", "--user"} & step.flags:
         return False
+    if step.tasks and not _is_one_local_task(step):
+        return False
     paths = [relative_path(target, top) for target in step.targets]
     if any(is_path(path) or path.startswith(("..", "~", "$")) for path in paths):
         return False
@@ -125,6 +139,12 @@ def is_safe_preparation(step: Step, top: str, failure: str) -> bool:
         return True
     is_known = step.action in ("mkdir", "touch") or bool(_PREPARES.fullmatch(step.action))
     return is_known or step.purpose in ("fix", "build")
+
+
+def _is_one_local_task(step: Step) -> bool:
+    """A second task could be anything, and `mvn install` writes to the home folder."""
+    tasks = step.action.split()[1:]
+    return len(tasks) <= 1 and "install" not in tasks and "-x" not in step.flags
 
 
 def _is_unsafe(word: str) -> bool:

@@ -177,7 +177,7 @@ def _usual_checks(practice: Sequence[Practice]) -> Iterator[tuple[Line, Check]]:
 def _without_targets(command: str) -> str:
     """`pytest -q tests/test_a.py` as `pytest …`: which tests to run depends on the task."""
     step = shell.steps(command)[-1]
-    whole, kept = " ".join(step.typed), step.typed[: step.name_ends]
+    whole, kept = " ".join(step.typed), (*step.typed[: step.name_ends], *step.settings)
     if kept == step.typed:
         return command
     return command.removesuffix(whole) + " ".join([*kept, "…"])

@@ -17,6 +17,7 @@ _DECORATION = " \t│┃|✘✖×✗❌>\u2009"
 _BESIDE_THE_POINT = re.compile(
     r"\d* *\d+ *[|│]|[+-](?!-- FAIL)|@@ |\^|at \S+ \(|\$ |\[[\w:.-]+\] \$ |\(pass\)|[✓✔] |ok\b"
     r"|=== RUN|(?i:warning|warn|hint|note|info|help)\b|\[… \d+ characters|\W+$"
+    r"|\S+:\d+: (?:warning|note): |\[(?:INFO|WARNING)\]"
 )
 # From the most telling kind of line to the least.
 _TELLING = tuple(
@@ -44,6 +45,11 @@ _VARIABLE = re.compile(
     r"|\d+(?:\.\d+)*[a-z]{0,2})\b"
 )
 _SHELL_PREFIX = re.compile(r"(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\)):(?: line)? ?\d*:? ")
+# Long enough to crowd out the reason, so that every failure of one plugin would read alike.
+_MAVEN_PREAMBLE = re.compile(
+    r"(?<=^\[ERROR\] )Failed to execute goal (?:\S+ \(\S+\) )?on project \S+: "
+    r"(?:Execution \S+ of goal \S+ failed: )?"
+)
 _FEW_LINES = 6
 _LAST_LINES = 60
 
@@ -145,5 +151,7 @@ def _telling_line(output: str) -> str:
 
 
 def _lines(output: str) -> list[str]:
-    stripped = (raw.strip(_DECORATION)[:300] for raw in output.splitlines())
+    stripped = (
+        _MAVEN_PREAMBLE.sub("", raw.strip(_DECORATION))[:300] for raw in output.splitlines()
+    )
     return [line for line in stripped if line and not _BESIDE_THE_POINT.match(line)]

@@ -180,9 +180,11 @@ RUNNERS = (
     Runner(
         "junit", "test",
         failed=rf"(?:\[\w+\] )?(Tests run: \d+, +Failures: (?:{_SOME}|0, Errors: {_SOME}))"
-        rf"|(\d+ tests? completed, {_SOME} failed)",
-        passed=r"(?:\[\w+\] )?(Tests run: \d+), Failures: 0, Errors: 0",
-        test=r"(\w[\w.]* > .+) FAILED$|\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!",
+        rf"|(\d+ tests? completed, {_SOME} failed)|\[ERROR\] Failed .*: There are test failures",
+        passed=r"(?:\[\w+\] )?(Tests run: \d+), Failures: 0, Errors: 0(?!.*Time elapsed)",
+        test=r"(\w[\w.]* > .+) FAILED$|\[ERROR\] (?!Tests run:)(\S+) .*<<< (?:FAILURE|ERROR)!",
+        why=r"\[ERROR\] (?!Tests run:).*<<< (?:FAILURE|ERROR)!\n(.+)"
+        r"|\[ERROR\] (?:Failures|Errors): *\n\[ERROR\] +(.+)",
     ),
     Runner(
         "maven, gradle, ant", "other",
@@ -252,7 +254,8 @@ RUNNERS = (
         "gcc, clang", "build",
         failed=r"collect2: error|\d+ errors? generated",
         passed=r"\[100%\] Built target",
-        problem=r"\S+\.(?:[ch](?:c|pp|xx)?|m|swift):\d+:\d+: (?:fatal )?error: .+|CMake Error.*",
+        problem=r"\S+\.(?:[ch](?:c|pp|xx)?|m|swift):\d+:\d+: (?:fatal )?error: .+|CMake Error.*"
+        r"|(?:\S*ld: )?\S+:(?:\(\S+\)|\d+): (undefined reference to .+)",
     ),
     Runner("make, ninja", "other", failed=r"g?make(?:\[\d+\])?: \*\*\* \[|ninja: build stopped"),
     # Elixir

@@ -80,7 +80,7 @@ def _matters(step: Step) -> bool:
 
 def _covers(step: Step, failing: _Failing) -> bool:
     """Whether this step runs again what failed. A run of other tests does not."""
-    if step.action != failing.step.action:
+    if (step.action, step.settings) != (failing.step.action, failing.step.settings):
         return False
     if not (step.is_check and step.targets):
         return True

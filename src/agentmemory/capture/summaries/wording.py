@@ -108,7 +108,8 @@ def _account(summary: Summary, note: Handover, *, with_state: bool) -> str:
 
 
 def _open_items(note: Handover, limit: int) -> list[str]:
-    items = [_told(problem, limit) for problem in note.problems if not problem.fixed]
+    # A suite and one of its tests fail with the same words.
+    items = list(dict.fromkeys(_told(each, limit) for each in note.problems if not each.fixed))
     items += [f"noted to do {each}" for each in _quotes(note.todos[:1], limit)]
     items += _quotes(note.todos[1:], limit)
     if note.uncommitted:

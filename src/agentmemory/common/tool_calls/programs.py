@@ -21,6 +21,10 @@ TAKES_SUBCOMMAND = re.compile(
     r"|ruff|biome|golangci-lint|alembic|prisma|mise|turbo|nx|bazel|meson|pre-commit|playwright"
     r"|next|vite|zig|rustup|poe|nvm|fnm"
 )
+# Every plain argument of these is a task to run, as in `mvn clean verify`.
+RUNS_TASKS = re.compile(r"g?make|mvnw?|gradlew?|rake|ninja")
+# The word after one of these runners says how it runs, and names no test.
+MODE = re.compile(r"unittest discover|(?:vitest|cypress|nextest) run")
 # Subcommands whose own first argument still belongs to the name, as in `npm run build`.
 TAKES_ANOTHER = ("run", "run-script", "compose", "pr", "issue", "pip", "task", "mod", "stash")
 # Options that come before the subcommand and take a value.
@@ -70,6 +74,7 @@ LINTER = re.compile(
     r"ruff|flake8|pylint|mypy|pyright|tsc|vue-tsc|eslint|oxlint|stylelint|biome|rubocop|phpstan"
     r"|psalm|phpcs|golangci-lint|staticcheck|shellcheck|clang-tidy|pre-commit|knip|clippy|vet"
     r"|credo|dialyzer|basedpyright|ty|pyrefly|svelte-check|actionlint|hadolint"
+    r"|standardrb"
 )
 BUILDER = re.compile(r"g?make|cmake|ninja|gcc|g\+\+|cc|clang(?:\+\+)?|javac|rustc|xcodebuild")
 FORMATTER = re.compile(
@@ -80,4 +85,6 @@ FORMATTER = re.compile(
 TEST_WORDS = frozenset({"test", "tests", "spec", "e2e", "coverage"})
 LINT_WORDS = frozenset({"lint", "check", "checks", "typecheck", "verify", "validate", "ci"})
 BUILD_WORDS = frozenset({"build", "compile", "assemble"})
-FIX_WORDS = frozenset({"fix", "fmt", "format", "autofix", "prettify"})
+FIX_WORDS = frozenset({"fix", "fmt", "format", "autofix", "prettify", "spotless"})
+# A task such as `db:test:prepare` or `clean-build` only sets the stage for a check.
+CHORE_WORDS = frozenset({"clean", "prepare", "setup", "seed", "purge", "install", "uninstall"})

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Literal
 
 from agentmemory.common.tool_calls import programs
+from agentmemory.common.tool_calls.options import hides_failure, is_lenient, options_of
 
 Purpose = Literal["test", "lint", "build", "fix", "other"]
 
@@ -22,6 +23,8 @@ _TOKEN = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _SUBCOMMAND = re.compile(r":?[a-z][\w:.-]*")
+_CLEANS = re.compile(r"clean(?:[A-Z]\w*)?")
+_WORD_IN_NAME = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 _KEYWORDS = ("if", "elif", "else", "then", "while", "until", "do", "!", "{", "}")
 _BLOCK_ENDS = ("fi", "done", "esac")
 _BLOCK_STARTS = ("if", "while", "until", "for", "case")
@@ -69,6 +72,7 @@ class Step:
         if self.writes_a_file or programs.LOOKER_THAT_WRITES.match(" ".join(self.words)):
             return False
         asks = self.words[-1] in ("--help", "--version")
+        asks = asks or not self.flags.isdisjoint(options_of(self.words[0]).dry)
         return asks or bool(programs.ONLY_LOOKS.fullmatch(self.action))
 
     @cached_property
@@ -85,11 +89,44 @@ class Step:
         return frozenset(word.partition("=")[0] for word in self.words if word.startswith("-"))
 
     @property
+    def tasks(self) -> list[str]:
+        """What a build tool such as `make` is asked to run."""
+        program, *arguments = self.words
+        return (
+            _plain_arguments(program, arguments) if programs.RUNS_TASKS.fullmatch(program) else []
+        )
+
+    @property
+    def settings(self) -> list[str]:
+        """Its own options that say how to run, with their values, as in `--test-dir build`."""
+        known = options_of(self.words[0]).settings
+        pairs = pairwise(self.typed[self.name_ends :])
+        return [word for pair in pairs if pair[0] in known and pair[1][0] != "-" for word in pair]
+
+    @cached_property
     def targets(self) -> frozenset[str]:
-        """The files or tests that a check was narrowed to."""
-        arguments = (word for word in self.words[1:] if word not in self.action.split())
-        named = (word.strip("'\"") for word in arguments if not word.startswith("-"))
-        return frozenset(word for word in named if word.strip("./") and not word.isdigit())
+        """The files or tests that a check was narrowed to, and options that left some out."""
+        program = self.words[0]
+        known = options_of(program)
+        names = {*self.action.split(), *self.tasks, *self._mode}
+        named = []
+        for before, word in pairwise(self.words):
+            option, _, value = word.partition("=")
+            if word[0] != "-":
+                is_target = before in known.selectors or word not in names
+                named += [word] * (is_target and before not in known.settings)
+            elif option in known.selectors:
+                named.append(value)
+            elif is_lenient(program, word):
+                named.append(word)
+        bare = (word.strip("'\"") for word in named)
+        return frozenset(word for word in bare if word.strip("./") and not word.isdigit())
+
+    @property
+    def _mode(self) -> list[str]:
+        name = self.action.split()[-1:]
+        pairs = (pair for pair in pairwise(self.words) if [pair[0]] == name)
+        return [pair[1] for pair in pairs if programs.MODE.fullmatch(" ".join(pair))][:1]
 
     @property
     def packages(self) -> frozenset[str]:
@@ -102,9 +139,9 @@ class Step:
     def name_ends(self) -> int:
         """How many of the typed words come before its own arguments."""
         place = len(self.prefix)
-        for name in self.action.split()[1:]:
+        for name in (*self.action.split()[1:], *self._mode):
             later = range(place + 1, len(self.typed))
-            place = next((n for n in later if _program_name(self.typed[n]).endswith(name)), place)
+            place = next((n for n in later if program_name(self.typed[n]).endswith(name)), place)
         return place + 1
 
 
@@ -185,6 +222,7 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
         reaches_end = place > last_break or (stops_at_failure and pipeline.then == ";")
         # After `||` it may not have run at all.
         goes_on = pipeline.in_block or pipeline.then == "&" or previous.then == "||"
+        goes_on = goes_on or any(hides_failure(step.words[0], word) for word in step.words)
         step = replace(
             step,
             folder=folder,
@@ -266,26 +304,43 @@ def _step(typed: list[str]) -> Step | None:
     program, arguments = words[0], words[1:]
     action = [program]
     plain = _plain_arguments(program, arguments)
-    if plain and programs.TAKES_SUBCOMMAND.fullmatch(program) and _SUBCOMMAND.fullmatch(plain[0]):
+    if programs.RUNS_TASKS.fullmatch(program):
+        tasks = [word for word in plain if _SUBCOMMAND.fullmatch(word)]
+        action += [task for task in tasks if not _CLEANS.fullmatch(task)] or tasks
+    elif plain and programs.TAKES_SUBCOMMAND.fullmatch(program) and _SUBCOMMAND.fullmatch(plain[0]):
         named = plain[: 2 if plain[0] in programs.TAKES_ANOTHER else 1]
         action += [word for word in named if _SUBCOMMAND.fullmatch(word)]
     elif programs.INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
-        action += [_program_name(plain[0])] if plain else ["--test"] * ("--test" in arguments)
+        action += [program_name(plain[0])] if plain else ["--test"] * ("--test" in arguments)
         action += ["test"] * (plain[1:2] == ["test"])  # As in `python manage.py test`.
     return Step(" ".join(action)[:60], tuple(words), tuple(typed))
 
 
 def _plain_arguments(program: str, arguments: list[str]) -> list[str]:
     """Without the options, and whatever else comes before the task's name."""
-    values = {n + 1 for n, word in enumerate(arguments) if programs.LEADING_OPTION.fullmatch(word)}
+    values = {n + 1 for n, word in enumerate(arguments) if takes_a_value(program, word)}
     if program == "npm":  # To pnpm, `-w` takes no value.
         values |= {n + 1 for n, word in enumerate(arguments) if word == "-w"}
     plain = [word for n, word in enumerate(arguments) if word[0] not in "-+" and n not in values]
     if program == "yarn" and plain[:1] == ["workspace"]:
         return plain[2:]
-    if program.startswith(("make", "mvn", "gradle")):
-        return [w for w in plain if w != "clean" and not w.isdigit() and "=" not in w] or plain
+    if programs.RUNS_TASKS.fullmatch(program):
+        # The number after `make -j` may be left out, so a task may stand there.
+        jobs = {n + 1 for n, word in enumerate(arguments) if word in ("-j", "--jobs")}
+        named = (word for n, word in enumerate(arguments) if n not in values - jobs)
+        return [word for word in named if not re.match(r"""[-+]|["']?\$|\d+$|.*=""", word)]
     return plain
+
+
+def takes_a_value(program: str, option: str) -> bool:
+    known = options_of(program)
+    is_known = option in (*known.settings, *known.selectors)
+    return is_known or bool(programs.LEADING_OPTION.fullmatch(option))
+
+
+def words_in(name: str) -> list[str]:
+    """`db:migrate`, `publish-docs` and `spotlessCheck` as their words, in lower case."""
+    return [word.lower() for word in _WORD_IN_NAME.findall(name)]
 
 
 def _without_prefixes(words: list[str]) -> list[str]:
@@ -293,7 +348,7 @@ def _without_prefixes(words: list[str]) -> list[str]:
         if _ASSIGNMENT.match(words[0]):
             words = words[1:]
             continue
-        words = [_program_name(words[0]), *words[1:]]
+        words = [program_name(words[0]), *words[1:]]
         wrapper = programs.WRAPPER.match(" ".join(word.replace(" ", "_") for word in words[:12]))
         length = len(wrapper[0].split()) if wrapper else _unknown_wrapper(words)
         if not length:
@@ -324,10 +379,17 @@ def _is_checker(program: str) -> bool:
 
 def _purpose(step: Step) -> Purpose:
     names = step.action.split()
-    installs = names[1:2] in (["install"], ["add"]) or step.action in ("npm ci", "bun ci")
-    if names[0] in ("git", "gh", "glab") or installs:
-        return "other"
+    is_a_chore = names[1:2] in (["install"], ["add"]) or step.action in ("npm ci", "bun ci")
     words = set(re.split(r"[^a-z0-9]+", step.action.lower()))
+    if names[0] in ("mvn", "mvnw") and {"package", "install"} & set(names):
+        return "build"  # Maven's usual check, which compiles and tests on its way.
+    if step.tasks or names[0] == "rails":
+        words.update(words_in(step.action))
+        is_a_chore = not words.isdisjoint(programs.CHORE_WORDS)
+    elif names[0] == "cmake":
+        is_a_chore = not {"--install", "install", "-E", "-P"}.isdisjoint(step.words)
+    if names[0] in ("git", "gh", "glab") or is_a_chore:
+        return "other"
     only_checks = "check" in words or not CHECK_FLAGS.isdisjoint(step.flags)
     if words & programs.FIX_WORDS or any(map(programs.FORMATTER.fullmatch, names)):
         if only_checks and step.flags.isdisjoint({"-w", "--write"}):
@@ -338,11 +400,11 @@ def _purpose(step: Step) -> Purpose:
     if words & programs.TEST_WORDS or any(map(programs.TESTER.fullmatch, names)):
         return "test"
     if words & programs.LINT_WORDS or any(map(programs.LINTER.fullmatch, names)):
-        return "lint" if _FIX_FLAGS.isdisjoint(step.flags) else "fix"
+        return "fix" if step.flags & {*_FIX_FLAGS, *options_of(names[0]).fixing} else "lint"
     is_build = words & programs.BUILD_WORDS or programs.BUILDER.fullmatch(step.action)
     return "build" if is_build else "other"
 
 
-def _program_name(word: str) -> str:
+def program_name(word: str) -> str:
     name = re.split(r"[\\/]", word.strip("'\""))[-1]
     return re.sub(r"\.(?:exe|cmd|bat)$", "", name) or word
