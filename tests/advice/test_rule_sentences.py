@@ -142,6 +142,25 @@ def test_a_conditional_or_unclear_sentence_is_none(text):
             ],
         ),
         ("Never run `rm -rf`", ["rm -fr x", "rm -r -f x", "make | xargs rm -Rf"], ["rm -r x"]),
+        (
+            "Never run mvn deploy",
+            ["mvn clean deploy", "./mvnw -pl core deploy"],
+            ["mvn test -pl deploy", "mvn verify"],
+        ),
+        ("Never run make clean", ["make all clean"], ["make -n clean", "make -C clean"]),
+        ("Never run ./gradlew clean", ["./gradlew build :app:clean"], ["./gradlew cleanTest"]),
+        ("Never run `mvn test`; use `./mvnw test`", ["mvn test"], ["./mvnw test"]),
+        ("Never use mvn", ["mvn test"], ["./mvnw test"]),
+        ("Never pass -DskipTests", ["mvn verify -DskipTests=true"], ["mvn -DskipTests=false"]),
+        ("Never run rails; use bin/rails", ["rails test"], ["bin/rails test", "./bin/rails s"]),
+        ("Never run /usr/bin/python3", ["/usr/bin/python3 a"], [".venv/bin/python3 a", "python3"]),
+        ("Never run bin/setup", ["./bin/setup", "cd bin && ./setup"], ["scripts/setup"]),
+        ("Never run git stash", ["git stash", "git stash -u"], ["git stash list"]),
+        (
+            "Never run kubectl delete",
+            ["kubectl -n shop delete pod a"],
+            ["kubectl -n delete get po"],
+        ),
         ("Never use git add .", ["git add .", "git add ./"], ["git add ./cart.py"]),
         ("Never run git reset --hard", ["git reset HEAD~1 --hard"], ["git reset HEAD~1"]),
         ("Never force push", ["git push -f"], ["git push --force-with-lease", "git stash push -f"]),
@@ -221,5 +240,6 @@ _TEXTS = st.lists(st.sampled_from([*_WORDS.split("|"), "|", " "]), max_size=12).
 
 @given(st.sampled_from(["Never run ", "Never edit ", "Never use `"]), _TEXTS, _TEXTS)
 def test_no_text_and_no_command_is_an_error(opening, text, command):
-    assert stops(opening + text, command=command) in (True, False)
+    stops(opening + text, command=command)
     assert not stops(opening + text, command="pwd")
+    assert not stops(opening + text, "Read", file_path=command)

@@ -98,6 +98,12 @@ def test_a_global_rule_holds_in_every_project(api, session):
     assert install(session)
 
 
+def test_a_global_text_about_here_says_why_it_made_no_rule(api, cli):
+    assert "No rule was made against `npm install`" in cli("remember", RULE, "--global")
+    assert "noRule" not in api.post("/remember", content=RULE, project="shop")
+    assert "noRule" not in api.post("/remember", content="Never run yarn")
+
+
 def test_imported_or_captured_text_stops_nothing_until_someone_saves_it(api, session):
     api.post("/markdown/import", pages=[{"content": RULE}], project="shop")
     memory = {"id": "mem_node", "content": "Never run npm ci", "project": "shop"}

@@ -3,7 +3,13 @@
 from pydantic import Field
 
 from agentmemory.advice.rules.bans import CommandBan
-from agentmemory.advice.rules.saved import Rule, rules_of, stated_rules, struck_among
+from agentmemory.advice.rules.saved import (
+    Rule,
+    placeless_rules,
+    rules_of,
+    stated_rules,
+    struck_among,
+)
 from agentmemory.advice.rules.strikes import Strike
 from agentmemory.common.clock import to_iso
 from agentmemory.common.errors import NotFoundError
@@ -68,6 +74,17 @@ def _say_what_is_now_stopped(call: Call, record: Record) -> Body:
         return {}
     stopped = "; ".join(str(rule.ban) for rule in rules)
     return {"rule": f"This is now a rule. An agent is stopped once before: {stopped}."}
+
+
+@after_save
+def _say_what_needs_a_project(call: Call, record: Record) -> Body:
+    rules = placeless_rules(record, call.now) if call.settings.enforce_rules else []
+    if not rules:
+        return {}
+    return {
+        "noRule": f"No rule was made against {'; '.join(str(rule.ban) for rule in rules)}: the "
+        "text is about one project, but was saved for all. Save it with its project."
+    }
 
 
 def _shown(rule: Rule) -> Body:

@@ -8,6 +8,7 @@ from agentmemory.common.paths import is_path, relative_path
 from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.common.tool_calls.files import Access, files_used, located
+from agentmemory.common.tool_calls.options import options_of
 
 _DOES_NOTHING = frozenset({"--help", "--version", "--dry-run"})
 _ALSO_SWITCHES = re.compile(
@@ -20,8 +21,11 @@ _SAME_AS = {
     "git push": {"-f": "--force", "-n": "--dry-run"},
     "git commit": {"-n": "--no-verify"},
     "git add": {"-A": "--all"},
+    "docker compose down": {"-v": "--volumes"},
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
 }
+# A project's own script that fetches and starts the tool.
+_STARTS = {"mvnw": "mvn", "gradlew": "gradle"}
 
 
 @dataclass(frozen=True)
@@ -86,12 +90,24 @@ class CommandBan:
         flags = _spelled_out(tuple(step.flags), step.action)
         if not _runs(step, self.words, self.bare) or not _DOES_NOTHING.isdisjoint(flags):
             return False
+        if step.only_looks and self._asks_about_it(step):
+            return False
         if self.branch:
             return self.branch in _branches_written(step, branch)
         return not any(self._is_allowed_as(other, step) for other in self.instead)
 
+    def _asks_about_it(self, step: shell.Step) -> bool:
+        """As `make -n clean` and `git stash list` do."""
+        is_dry = not step.flags.isdisjoint(options_of(step.words[0]).dry)
+        return is_dry or len(step.action.split()) > len(self.words) > 1
+
     def _is_allowed_as(self, recommended: tuple[str, ...], step: shell.Step) -> bool:
-        """Whether the step is a longer form that the text recommends, or has its wrapper."""
+        """Whether the step is a longer form that the text recommends, or has its wrapper, or is
+        the copy of the program that it names."""
+        named, typed = _parts(recommended[0]), _parts(step.typed[len(step.prefix)])
+        is_another_copy = named != _parts(self.words[0]) and typed[-len(named) :] == named
+        if is_another_copy and recommended[1:] == self.words[1:]:
+            return not self.words[0].startswith("-")
         if set(recommended) > set(self.words):
             return _runs(step, recommended)
         is_a_flag = self.words[0].startswith("-")
@@ -153,27 +169,44 @@ def _runs(step: shell.Step, words: tuple[str, ...], bare: bool = False) -> bool:
     if wrappers and not programs.WRAPPER.match(" ".join([*wrappers, ""])):
         return False  # Such as `ssh host npm install`, or words for a program to print.
     if words[0].startswith("-") or "=" in words[0]:
-        is_given = set(words) <= {*typed, *_spelled_out(step.words[1:], step.action)}
+        switched_on = (word.removesuffix("=true") for word in typed)
+        is_given = set(words) <= {*typed, *switched_on, *_spelled_out(step.words[1:], step.action)}
         return is_given and not step.only_looks
     starts = [len(step.prefix)] if not (bare and wrappers) else []
     starts += [at for at, word in enumerate(step.prefix) if not word.startswith("-")]
-    program = _program(words[0])
     return any(
-        _program(typed[at]) == program and _has_arguments(step, typed[at + 1 :], words[1:])
+        _is_program_of(words, step.typed[at]) and _has_arguments(step, typed[at + 1 :], words[1:])
         for at in starts
     )
 
 
+def _is_program_of(words: tuple[str, ...], typed: str) -> bool:
+    """`bin/setup` may be run as `./setup`, but `scripts/setup` is another program."""
+    wanted, given = _parts(words[0]), _parts(typed)
+    if words[1:] and not is_path(words[0]):  # The rule is about the task, however it is started.
+        return _STARTS.get(wanted[-1], wanted[-1]) == _STARTS.get(given[-1], given[-1])
+    shared = len(wanted) if is_path(words[0]) else min(len(wanted), len(given))
+    return wanted[-shared:] == given[-shared:]
+
+
 def _has_arguments(step: shell.Step, arguments: list[str], wanted: tuple[str, ...]) -> bool:
     given, needed = _spelled_out(arguments, step.action), _spelled_out(wanted, step.action)
-    values = {at + 1 for at, word in enumerate(given) if programs.LEADING_OPTION.fullmatch(word)}
+    values = {at + 1 for at, word in enumerate(given) if shell.takes_a_value(step.words[0], word)}
     plain = [w.strip("'\"") for at, w in enumerate(given) if w[0] != "-" and at not in values]
     has_subcommand = needed and needed[0][0] != "-" and step.action != step.words[0]
-    if has_subcommand and [_plain(word) for word in plain[:1]] != [_plain(needed[0])]:
+    if programs.RUNS_TASKS.fullmatch(step.words[0]) and arguments == list(step.words[1:]):
+        # Any of its tasks may be the one. Gradle names a subproject's `:app:clean`.
+        tasks = [*step.tasks, *(re.sub(r"^:(?:.*:)?", "", task) for task in step.tasks)]
+        given += tasks
+        names_a_task = needed and not re.match("-|.*=", needed[0])
+        if names_a_task and _plain(needed[0]) not in map(_plain, tasks):
+            return False
+    elif has_subcommand and [_plain(word) for word in plain[:1]] != [_plain(needed[0])]:
         return False
     # A flag in quotes is some option's text.
     present = {word if word.strip("'\"").startswith("-") else _plain(word) for word in given}
     present |= {word.partition("=")[0] for word in given if word.startswith("--")}
+    present |= {word.removesuffix("=true") for word in given}
     return present >= set(map(_plain, needed))
 
 
@@ -194,8 +227,10 @@ def _plain(word: str) -> str:
     return name.removeprefix("./").rstrip("/") or name.rstrip("/") or name
 
 
-def _program(word: str) -> str:
-    return re.split(r"[\\/]", word.strip("'\""))[-1]
+def _parts(program: str) -> list[str]:
+    """Its folders and its name."""
+    folders = re.split(r"[\\/]", program.strip("'\""))[:-1]
+    return [*(each for each in folders if each not in (".", "..")), shell.program_name(program)]
 
 
 def _branches_written(step: shell.Step, current: str | None) -> list[str | None]:

@@ -62,13 +62,24 @@ def stated_rules(call: Call, project: str | None) -> list[Rule]:
 
 
 def rules_of(record: Record, now: datetime) -> list[Rule]:
+    return [rule for rule, has_a_place in _read_from(record, now) if has_a_place]
+
+
+def placeless_rules(record: Record, now: datetime) -> list[Rule]:
+    """Those that say "here" in a record with no project, and so stop nothing."""
+    return [rule for rule, has_a_place in _read_from(record, now) if not has_a_place]
+
+
+def _read_from(record: Record, now: datetime) -> list[tuple[Rule, bool]]:
     if not isinstance(record, Memory | Lesson | Slot) or not (text := _binding_text(record, now)):
         return []
     saved_at = record.updated_at if isinstance(record, Slot) else record.created_at
     return [
-        Rule(each.ban, each.sentence, record, text, saved_at)
+        (
+            Rule(each.ban, each.sentence, record, text, saved_at),
+            bool(record.project) or not each.is_local,
+        )
         for each in prohibitions(text)
-        if record.project or not each.is_local
     ]
 
 

@@ -37,7 +37,6 @@ def command(remote: Remote, everywhere: bool, **fields: object) -> Output:
     memory = reply["memory"]
     verb = "Reinforced" if reply.get("reinforced") else "Saved"
     yield f"{verb} {memory['id']} for {memory.get('project', 'every project')}."
-    if rule := reply.get("rule"):
-        yield rule
+    yield from filter(None, (reply.get("rule"), reply.get("noRule")))
     if similar := reply.get("similarTo"):
         yield f"It resembles {similar['id']}: {similar['title']}"
