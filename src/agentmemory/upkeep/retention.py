@@ -17,12 +17,16 @@ from agentmemory.store.slices import slices
 
 @job(every=timedelta(minutes=1))
 def expire(call: Call, key: str) -> None:
-    """Forget records saved with a time to live."""
+    erase_expired(call, Record)
+
+
+def erase_expired(call: Call, kind: type[Record]) -> None:
+    """Forget the records whose time to live is over."""
     expired = Query(expired_by=call.now, states=ALL_STATES)
-    if seqs := call.records.seqs(Record, expired):
+    if seqs := call.records.seqs(kind, expired):
         for part in slices(seqs):
             with call.write():
-                erase(call, call.records.find(Record, replace(expired, seqs=part)))
+                erase(call, call.records.find(kind, replace(expired, seqs=part)))
         scrub_if_quick(call)
 
 

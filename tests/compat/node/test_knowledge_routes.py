@@ -137,6 +137,27 @@ def test_clearing_out_takes_only_what_was_given_a_time_to_live(api, route):
     )
 
 
+@pytest.mark.parametrize("route", ["/evict", "/auto-forget"])
+def test_what_an_expired_memory_replaced_is_current_again(api, route):
+    lasting = api.remember("Deploy on any day")
+    api.remember("No deploys this week", ttlDays=7, supersedes=[lasting["id"]])
+    api.advance(days=8)
+    api.post(route)
+    assert contents(api) == ["Deploy on any day"]
+
+
+def test_a_bulk_delete_spares_the_earlier_versions_that_its_filters_leave_out(api):
+    replaced, reworded = api.remember("Replaced", type="fact"), api.remember("Reworded")
+    api.advance(days=2)
+    api.remember("Bug", type="bug", supersedes=[replaced["id"]])
+    api.post("/evolve", memoryId=reworded["id"], newContent="Rewording")
+    assert api.post("/governance/bulk-delete", type="bug")["deleted"] == 1
+    assert contents(api) == ["Replaced", "Rewording"]
+    assert api.post("/governance/bulk-delete", dateFrom="2026-03-03")["deleted"] == 1
+    assert contents(api) == ["Replaced", "Reworded"]
+    assert "Rewording" not in str(api.get("/export"))
+
+
 def test_a_bulk_delete_needs_a_filter_and_obeys_every_one(api):
     route = "/governance/bulk-delete"
     api.remember("early bug", type="bug", project="a")
@@ -145,6 +166,7 @@ def test_a_bulk_delete_needs_a_filter_and_obeys_every_one(api):
         api.remember(text, type=kind, project=project)
     for fields in ({}, {"type": []}, {"type": "bug", "dryrun": True}, {"dateTo": "soon"}):
         api.post(route, **fields, expect=400)
+    api.post(route, type="bug", project=" ", expect=400)
     assert api.post(route, qualityBelow=7)["deleted"] == 0
     filters = {"type": ["bug"], "dateFrom": "2026-03-03", "project": "a"}
     assert api.post(route, **filters, dryRun=True)["wouldDelete"] == 1

@@ -6,14 +6,18 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from agentmemory.common.errors import ConflictError, InvalidInputError
+from agentmemory.core.forgetting import erase_hidden_together
 from agentmemory.core.inputs import Input, Name, ProjectInput, StringList, spellings
 from agentmemory.core.operations import Body, ok, operation
+from agentmemory.core.scrubbing import scrub_if_quick
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.records import EntityLink, StoredEntity
 from agentmemory.knowledge.memories.records import Memory
+from agentmemory.knowledge.memories.succession import hand_over
 from agentmemory.store.query import ALL_STATES, SEARCHABLE, Query, source_tag
 from agentmemory.store.record import Timestamp
-from agentmemory.transfer.erasure import ForgetInput, forget
+from agentmemory.store.slices import slices
+from agentmemory.upkeep.retention import erase_expired
 from agentmemory.upkeep.review import conflicts_among
 
 _COMPARED = 1000
@@ -23,22 +27,19 @@ class DryRunInput(Input):
     dry_run: bool = Field(False, description="Report, and change nothing.")
 
 
-def _forget(call: Call, ids: list[str], request: DryRunInput) -> list[str]:
-    if ids and not request.dry_run:
-        forget(call, ForgetInput(ids=ids))
+def _forget_expired(call: Call, request: DryRunInput) -> list[str]:
+    expired = Query(expired_by=call.now, states=ALL_STATES)
+    ids = [key.id for key in call.records.keys(Memory, expired)]
+    if not request.dry_run:
+        erase_expired(call, Memory)
     return ids
-
-
-def _expired(call: Call) -> list[str]:
-    query = Query(expired_by=call.now, states=ALL_STATES)
-    return [key.id for key in call.records.keys(Memory, query)]
 
 
 @operation("POST /evict", effect="delete")
 def evict(call: Call, request: DryRunInput) -> Body:
     """Forget the memories whose time to live is over. The other counts are always 0: nothing is
     evicted for being old, unimportant or replaced."""
-    expired = _forget(call, _expired(call), request)
+    expired = _forget_expired(call, request)
     spared = ("staleSessions", "lowImportanceObs", "capEvictions", "nonLatestMemories")
     return ok(**dict.fromkeys(spared, 0), expiredMemories=len(expired), dryRun=request.dry_run)
 
@@ -47,7 +48,7 @@ def evict(call: Call, request: DryRunInput) -> Body:
 def auto_forget(call: Call, request: DryRunInput) -> Body:
     """Forget the memories whose time to live is over, and list those that contradict each other.
     Both of a pair stay until someone resolves the conflict."""
-    expired = _forget(call, _expired(call), request)
+    expired = _forget_expired(call, request)
     pairs = conflicts_among(call, call.records.find(Memory, Query(limit=_COMPARED)), None)
     return ok(
         ttlExpired=expired,
@@ -68,9 +69,11 @@ class BulkDeleteInput(DryRunInput, ProjectInput):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_fields(cls, data: Any) -> Any:
-        """A misspelt filter or `dryRun` would erase too much."""
-        for key in data if isinstance(data, dict) else ():
+    def _refuse_slips(cls, data: Any) -> Any:
+        """A misspelt filter or `dryRun`, or a blank project, would erase too much."""
+        for key, value in data.items() if isinstance(data, dict) else ():
+            if key == "project" and isinstance(value, str) and not value.strip():
+                raise ValueError("project is empty; fill it in or remove it")
             if key not in {"tenant_id", "reason", *spellings(cls)}:
                 raise ValueError(f"{key}: bulk-delete has no such field; correct or remove it")
         return data
@@ -90,12 +93,30 @@ def bulk_delete(call: Call, request: BulkDeleteInput) -> Body:
         after=request.date_from,
         before=request.date_to and request.date_to + timedelta(milliseconds=1),
         states=ALL_STATES,
+        # So that no version is made current again only to go in the next slice.
+        order="oldest",
     )
-    matching = call.records.stream(Memory, query)
-    ids = [each.id for each in matching if weakest is None or each.strength < weakest]
+    found = call.records.stream(Memory, query)
+    matching = [each for each in found if weakest is None or each.strength < weakest]
+    ids = [each.id for each in matching]
     if request.dry_run:
         return ok(dryRun=True, wouldDelete=len(ids), ids=ids)
-    return ok(deleted=len(_forget(call, ids, request)), failed=0)
+    _forget_only(call, matching)
+    return ok(deleted=len(ids), failed=0)
+
+
+def _forget_only(call: Call, memories: list[Memory]) -> None:
+    """Unlike a forget by id, this leaves the memories that they replaced, which no filter chose."""
+    for part in slices(memories):
+        with call.write() as transaction:
+            ids = [each.id for each in part]
+            seqs = call.records.seqs(Memory, Query(ids=ids, states=ALL_STATES))
+            transaction.hide(seqs)
+            replaced = [old for each in part for old in each.supersedes or ()]
+            for old in call.records.find(Memory, Query(ids=replaced, states=ALL_STATES)):
+                hand_over(call, old, {})
+            erase_hidden_together(call, seqs)
+    scrub_if_quick(call)
 
 
 class CascadeInput(Input):
