@@ -1,5 +1,7 @@
 import json
 
+from agentmemory.knowledge.derived import Insight
+
 
 def test_evidence_gives_each_source_a_place(api, cli):
     for number in range(8):
@@ -34,6 +36,40 @@ def test_a_meeting_brief_is_saved_filed_back_and_forgotten_with_what_it_quotes(a
     api.post("/forget", ids=[action["id"]])
     assert "the quote" not in str(api.get("/export"))
     api.get("/brief/meeting", entity="Nobody", expect=404)
+
+
+def test_a_saved_brief_keeps_no_thread_that_a_forget_would_miss(api):
+    todos = {"todos": [{"content": "Ask Acme about the zebra", "status": "pending"}]}
+    seen = api.observe({"tool_name": "TodoWrite", "tool_input": todos})["observationId"]
+    api.run_command("make")
+    api.post("/slot", label="pending_items", content="- Acme is owed", project="shop")
+    api.advance(days=2)
+    api.post("/slot/append", label="pending_items", text="- Send Acme the okapi", project="shop")
+    api.post("/actions", title="Call Acme", project="shop")
+    api.advance(days=2)
+    saved = api.post("/brief/meeting", entity="Acme", project="shop", save=True)
+    assert all(word in saved["text"] for word in ("zebra", "okapi", "Call Acme"))
+    assert "Call Acme" in api.get(f"/memories/{saved['memoryId']}")["memory"]["content"]
+    api.post("/forget", ids=[seen])
+    assert "zebra" not in str(api.get("/export"))
+    assert "okapi" not in str(api.get("/export")["memories"])
+
+
+def test_a_saved_brief_goes_with_the_memory_behind_an_insight_that_it_quotes(api):
+    memory = api.remember("They pay late")["id"]
+    insight = Insight(
+        id="ins_1",
+        title="Late",
+        content="[[Acme]] pays late",
+        source_memory_ids=[memory],
+        created_at=api.now(),
+    )
+    with api.workspace.system_call("test").write() as transaction:
+        transaction.put(insight)
+    assert "pays late" in api.post("/brief/meeting", entity="Acme", save=True)["text"]
+    later = api.post("/evolve", memoryId=memory, newContent="They are prompt")["memory"]["id"]
+    api.post("/forget", memoryId=later)
+    assert "pays late" not in str(api.get("/export"))
 
 
 def test_a_snapshots_name_stands_for_its_time(api, cli):
