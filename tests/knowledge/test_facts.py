@@ -158,3 +158,12 @@ def ended(statements, value, when, many):
         else (v, start, end)
         for v, start, end in statements
     ]
+
+
+def test_a_value_is_masked_if_its_predicate_names_a_secret(api):
+    api.post("/facts", subject="staging", predicate="password", object="Zq81xkPw9a")
+    api.tool("kg_add", subject="staging", predicate="DB_PASSWORD", object="Zq81xkPw9a")
+    api.post("/facts", subject="staging", predicate="api key", object="in Vault")
+    stored = str(api.get("/export"))
+    assert "Zq81xkPw9a" not in stored
+    assert "in Vault" in stored
