@@ -85,6 +85,23 @@ def test_an_action_waits_until_all_its_gates_have_passed(api):
     assert api.get("/checkpoints", status="pending")["checkpoints"] == []
 
 
+def test_a_gate_holds_and_frees_across_isolated_agents(make_api):
+    before = make_api()
+    common, ci = action(before), before.post("/checkpoints", name="CI")["checkpoint"]["id"]
+    a, b = (make_api(AGENT_ID=name, AGENTMEMORY_AGENT_SCOPE="isolated") for name in "ab")
+
+    a.post("/checkpoints", name="Private approval", linkedActionIds=[common])
+    refusal = b.post("/leases/acquire", actionId=common, agentId="b", expect=409)
+    b.post("/diagnostics/heal")
+    b.post("/actions/update", actionId=common, status="pending")
+    assert status(b, common) == "blocked"
+    assert "Private" not in str([refusal, b.get("/actions/get", actionId=common)])
+
+    private = action(a, edges=[{"type": "gated_by", "targetActionId": ci}])
+    assert b.post("/gates/resolve", gateId=ci)["unblocked"] == []
+    assert status(a, private) == "pending"
+
+
 def test_a_gate_on_a_missing_action_stores_nothing(api):
     real = action(api)
     api.post("/checkpoints", name="CI", linkedActionIds=[real, "act_none"], expect=404)
@@ -187,6 +204,18 @@ def test_a_sketch_is_kept_or_thrown_away_as_one(api):
     assert left == dict.fromkeys([*kept, lapsed[0]])
 
 
+@pytest.mark.parametrize("edit", [{"description": "How"}, {"title": "z"}, {"assignedTo": "a"}])
+def test_an_edited_action_outlives_its_sketch(api, edit):
+    sketch = api.post("/sketches", title="Plan")["sketch"]["id"]
+    edited = api.post("/sketches/add", sketchId=sketch, title="x")["action"]["id"]
+    waiting = api.post("/sketches/add", sketchId=sketch, title="y")["action"]["id"]
+    api.post("/checkpoints", name="CI", linkedActionIds=[waiting])
+    api.post("/actions/update", actionId=edited, **edit)
+    api.advance(hours=2)
+    api.post("/diagnostics/heal")
+    assert [each["id"] for each in api.get("/actions")["actions"]] == [edited]
+
+
 def test_healing_frees_a_lapsed_lease_and_leaves_a_block_made_by_hand(api):
     leased, by_hand = action(api), action(api, status="blocked")
     api.post("/leases/acquire", actionId=leased, agentId="a")
@@ -234,6 +263,16 @@ def test_the_team_sees_what_an_isolated_agent_shares_until_it_is_forgotten(make_
     assert profile["sharedPatterns"] == ["Retry on 429"]
     first.post("/forget", memoryId=memory)
     assert second.get("/team/feed")["total"] == 0
+
+
+def test_a_shared_copy_goes_with_its_session_after_retention_took_the_original(make_api):
+    api = make_api(TEAM_ID="t", USER_ID="u", AGENTMEMORY_OBSERVATION_RETENTION_DAYS=1)
+    api.post("/team/share", itemId=api.run_command("make")["observationId"], itemType="observation")
+    api.advance(days=3)
+    api.run_jobs()
+    assert (api.get("/export")["observations"], api.get("/team/feed")["total"]) == ({}, 1)
+    api.post("/forget", sessionId="s1")
+    assert api.get("/team/feed")["total"] == 0
 
 
 @pytest.mark.sqlite_only

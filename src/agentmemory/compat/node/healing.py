@@ -13,7 +13,7 @@ from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 from agentmemory.work.actions.api import save_action
-from agentmemory.work.actions.dependencies import blockers, edges_of, settle
+from agentmemory.work.actions.dependencies import blocker_ids, edges_of, settle
 from agentmemory.work.actions.records import Action, Gate
 
 # What is wrong, and the function that mends it.
@@ -27,7 +27,7 @@ def _actions(call: Call) -> Iterator[Finding]:
             edge.source_action_id == action.id and edge.type in ("requires", "gated_by")
             for edge in edges_of(call, [action.id])
         )
-        if waits and bool(blockers(call, action.id)) != (action.status == "blocked"):
+        if waits and bool(blocker_ids(call, action.id)) != (action.status == "blocked"):
             state = "waits for nothing" if action.status == "blocked" else "has to wait"
             mend = partial(_if_unchanged, call, action, partial(settle, call, action))
             yield f"{action.id} is {action.status}, but {state}.", mend

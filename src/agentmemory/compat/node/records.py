@@ -162,6 +162,12 @@ class SharedItem(Record):
     project: str | None = None
 
     def entry(self) -> Entry:
+        session_id = self.content.get("sessionId")
         return Entry(
-            time=self.shared_at, project=self.project, type=self.team_id, sources=[self.item_id]
+            time=self.shared_at,
+            project=self.project,
+            # Retention may take the original, and forgetting its session must still reach this.
+            session_id=session_id if isinstance(session_id, str) else None,
+            type=self.team_id,
+            sources=[self.item_id],
         )

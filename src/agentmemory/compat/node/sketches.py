@@ -14,6 +14,7 @@ from agentmemory.work.actions.api import CreateInput, Priority, action_create
 from agentmemory.work.actions.records import Action
 
 _HOUR_MS = 3_600_000
+_WRITTEN = {"title", "description", "priority", "tags", "assigned_to"}
 
 
 class NewSketchInput(ProjectInput):
@@ -136,11 +137,17 @@ def collect(call: Call, sketch: Sketch) -> None:
             return
         untouched = []
         for action in _actions(call, sketch):
-            if action.status in ("active", "done") or action.notes or action.result:
+            if _was_worked_on(call, action):
                 transaction.put(action.changed(sketch_id=None), minor=True)
             else:
                 untouched.append(action)
         _discard(call, sketch, untouched)
+
+
+def _was_worked_on(call: Call, action: Action) -> bool:
+    first = next((each.record for each in call.records.versions(action)), action)
+    is_edited = first.model_dump(include=_WRITTEN) != action.model_dump(include=_WRITTEN)
+    return is_edited or action.status in ("active", "done") or bool(action.notes or action.result)
 
 
 @operation("POST /sketches/gc", effect="delete")

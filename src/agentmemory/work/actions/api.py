@@ -21,7 +21,13 @@ from agentmemory.core.paging import PageInput, page
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 from agentmemory.store.record import Model, new_id
-from agentmemory.work.actions.dependencies import add_edge, blockers, dependants, edges_of, settle
+from agentmemory.work.actions.dependencies import (
+    add_edge,
+    blocker_ids,
+    blockers,
+    edges_of,
+    settle_dependants,
+)
 from agentmemory.work.actions.records import OPEN_STATUSES, Action, ActionStatus, EdgeType, Note
 
 # Wider than the usual scale: one of the servers that we stand in for has no scale at all.
@@ -70,7 +76,7 @@ def action_create(call: Call, request: CreateInput) -> Body:
             **request.model_dump(include=_EDITABLE | {"status", "parent_id"}),
         )
         edges = [add_edge(call, action, *link) for link in links]
-        if action.is_open and blockers(call, action.id):
+        if action.is_open and blocker_ids(call, action.id):
             action = action.changed(status="blocked")
         return ok(action=transaction.put(action), edges=list({e.id: e for e in edges}.values()))
 
@@ -145,7 +151,7 @@ def with_note(call: Call, action: Action, text: str) -> Action:
 def save_action(call: Call, action: Action, status: str | None = None) -> tuple[Action, list[str]]:
     """Store an action, in a new status if given. Also return the ids of the actions this freed."""
     was_done = action.status == "done"
-    if status == "pending" and blockers(call, action.id):
+    if status == "pending" and blocker_ids(call, action.id):
         status = "blocked"
     if status and status != action.status:
         action = action.changed(
@@ -157,8 +163,7 @@ def save_action(call: Call, action: Action, status: str | None = None) -> tuple[
         action = transaction.put(action.changed(updated_at=call.now))
         if was_done == (action.status == "done"):
             return action, []
-        waiting = dependants(call, action.id)
-        freed = [each.id for each in waiting if settle(call, each).status != each.status]
+        freed = settle_dependants(call, action.id)
         return action, [] if was_done else freed
 
 

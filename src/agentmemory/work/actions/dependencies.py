@@ -1,6 +1,7 @@
 """Links between actions, and the blocking that follows from them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -36,11 +37,16 @@ def blockers(call: Call, action_id: str) -> list[Action | Gate]:
     ]
 
 
+def blocker_ids(call: Call, action_id: str) -> list[str]:
+    """Of every agent's blockers: one that an isolated caller cannot read holds all the same."""
+    return [each.id for each in blockers(_seeing_all(call), action_id)]
+
+
 def settle(call: Call, action: Action) -> Action:
     """Block or free an action after a change in what it requires."""
     if not action.is_open:
         return action
-    blocked = bool(blockers(call, action.id))
+    blocked = bool(blocker_ids(call, action.id))
     if blocked == (action.status == "blocked"):
         return action
     with call.write() as transaction:
@@ -54,6 +60,13 @@ def dependants(call: Call, awaited_id: str) -> list[Action]:
     edges = edges_of(call, [awaited_id], edge_type)
     ids = [edge.source_action_id for edge in edges if edge.target_action_id == awaited_id]
     return call.records.find(Action, Query(ids=ids, order="oldest"))
+
+
+def settle_dependants(call: Call, awaited_id: str) -> list[str]:
+    """Settle every agent's dependants. Return the ids of the changed that the caller may read."""
+    waiting = dependants(_seeing_all(call), awaited_id)
+    changed = [each.id for each in waiting if settle(call, each).status != each.status]
+    return [each for each in changed if call.records.get(Action, each)]
 
 
 def add_edge(call: Call, source: Action, edge_type: EdgeType, target_id: str) -> ActionEdge:
@@ -94,7 +107,7 @@ def action_link(call: Call, request: EdgeInput) -> Body:
     with call.write():
         source = call.records.require(Action, request.source_action_id)
         edge = add_edge(call, source, request.type, request.target_action_id)
-        if edge.type in _WAITING and blockers(call, source.id):
+        if edge.type in _WAITING and blocker_ids(call, source.id):
             source = settle(call, source)
         return ok(edge=edge, action=source)
 
@@ -120,6 +133,10 @@ def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
     edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type in _WAITING]
     for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
         settle(call, action)
+
+
+def _seeing_all(call: Call) -> Call:
+    return replace(call, records=call.workspace.store.records)
 
 
 def _find_edge(call: Call, source_id: str, edge_type: str, target_id: str) -> ActionEdge | None:

@@ -7,7 +7,7 @@ from pydantic import Field
 from agentmemory.core.inputs import Input, Name, Text
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
-from agentmemory.work.actions.dependencies import dependants, settle
+from agentmemory.work.actions.dependencies import settle_dependants
 from agentmemory.work.actions.records import Gate
 
 
@@ -15,8 +15,7 @@ def save_gate(call: Call, gate: Gate) -> tuple[Gate, list[str]]:
     """Store a gate, and block or free the actions behind it. Also return the ids of the freed."""
     with call.write() as transaction:
         gate = transaction.put(gate.changed(updated_at=call.now))
-        waiting = dependants(call, gate.id)
-        freed = [each.id for each in waiting if settle(call, each).status != each.status]
+        freed = settle_dependants(call, gate.id)
         return gate, [] if gate.holds else freed
 
 
@@ -37,7 +36,7 @@ def gate_resolve(call: Call, request: ResolveInput) -> Body:
             status=request.status,
             result=request.result,
             resolved_at=call.now,
-            resolved_by=call.agent_id,
+            resolved_by=call.author or call.agent_id,
         )
         gate, unblocked = save_gate(call, gate)
         return ok(gate=gate, unblocked=unblocked)

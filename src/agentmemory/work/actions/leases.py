@@ -12,7 +12,7 @@ from agentmemory.core.workspace import Call
 from agentmemory.store.query import EVERY_AGENT
 from agentmemory.store.record import new_id, short_hash
 from agentmemory.work.actions.api import ActionInput, refuse_if_held, save_action, with_note
-from agentmemory.work.actions.dependencies import blockers
+from agentmemory.work.actions.dependencies import blocker_ids
 from agentmemory.work.actions.records import Action, Lease
 from agentmemory.work.verb_tool import verb_tool
 
@@ -50,7 +50,7 @@ def lease_acquire(call: Call, request: LeaseInput) -> Body:
         action = call.records.require(Action, request.action_id)
         if not action.is_open:
             raise ConflictError(f"{action.id} is already {action.status}. Take another action.")
-        if waits_for := [each.id for each in blockers(call, action.id)]:
+        if waits_for := blocker_ids(call, action.id):
             raise ConflictError(
                 f"{action.id} waits for {', '.join(waits_for)}. Finish that first.",
                 blockers=waits_for,
