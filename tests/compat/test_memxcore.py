@@ -79,3 +79,8 @@ def test_set_config_defines_categories(api):
 def test_set_config_reaches_no_setting(api, key):
     assert "can set only" in tool(api, "set_config", key=key, value="made-up")
     assert not (api.home / ".env").exists()
+
+
+def test_a_search_may_end_on_the_last_day_that_is_accepted(api):
+    api.remember("Staging listens on 8080")
+    assert len(api.tool("search", query="staging", before="9000-12-31")["results"]) == 1

@@ -70,3 +70,8 @@ def test_the_proposal_can_be_overruled_for_named_notes_only(api):
     assert api.get("/actions")["actions"][0]["title"] == "Staging is slow"
     assert [each["id"] for each in api.get("/inbox")["notes"]] == [second]
     api.post("/inbox", text="x" * 100_001, expect=400)
+
+
+def test_a_note_of_only_wide_spaces_can_be_filed(api):
+    note = api.post("/inbox", text="\u3000\xa0")["note"]["id"]
+    assert api.post("/cognify", ids=[note], to="action", apply=True)["waiting"] == 0

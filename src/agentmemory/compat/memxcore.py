@@ -116,8 +116,9 @@ def memxcore_search(call: Call, request: SearchArguments) -> Body:
         limit=request.max_results,
         project=request.project,
         after=request.after,
-        before=request.before and request.before + timedelta(milliseconds=1),
     )
+    # Not validated again: the end of the last day that is accepted lies just past the limit.
+    options.before = request.before and request.before + timedelta(milliseconds=1)
     categories = {*_TYPES, *(each.name for each in call.records.find(Category))}
     results = []
     for hit in search(call, options)["results"]:

@@ -88,6 +88,8 @@ def test_a_vault_keeps_edited_pages_and_follows_no_link_out(api, shop, tmp_path)
     (shop / "memories").symlink_to(outside)
     api.post("/obsidian/export", vaultDir=str(shop), expect=403)
     assert list(outside.iterdir()) == []
+    (shop / "loop").symlink_to(shop / "loop")
+    api.post("/obsidian/export", vaultDir=str(shop / "loop"), expect=409)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

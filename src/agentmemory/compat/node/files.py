@@ -73,7 +73,11 @@ def obsidian_export(call: Call, request: VaultInput) -> Body:
 
 def _refuse_links_out(root: Path, paths: list[Path]) -> None:
     for path in paths:
-        if not path.resolve().is_relative_to(root):
+        try:
+            target = path.resolve()
+        except RuntimeError:
+            raise ConflictError(f"vaultDir: {path} is behind a loop of links.") from None
+        if not target.is_relative_to(root):
             raise ForbiddenError(f"vaultDir: {path} is a link that leads out of the vault.")
 
 

@@ -58,7 +58,7 @@ def propose(text: str) -> Proposal:
 
 def file_note(call: Call, note: InboxNote, to: Destination, named: list[Entity]) -> Record:
     """Call it inside a transaction."""
-    title = one_line(first_sentence(note.text) or note.text, _TITLE)
+    title = one_line(first_sentence(note.text) or note.text, _TITLE) or "Untitled"
     record: Record
     if to == "memory":
         memory = RememberInput(content=note.text, source=note.source, project=note.project)
