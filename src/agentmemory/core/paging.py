@@ -1,5 +1,6 @@
 """One shape for every list: a page of items, with the total."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agentmemory.core.inputs import Limit, Offset, ProjectInput
@@ -23,3 +24,9 @@ def page(call: Call, name: str, kind: type[Record], request: PageInput, query: Q
         limit=request.limit,
         offset=request.offset,
     )
+
+
+def page_of(name: str, items: Sequence[object], request: PageInput) -> Body:
+    """The same reply, for a list that was worked out in full."""
+    shown = items[request.offset :][: request.limit]
+    return ok(**{name: shown}, total=len(items), limit=request.limit, offset=request.offset)

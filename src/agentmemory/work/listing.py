@@ -5,8 +5,8 @@ from dataclasses import replace
 from pydantic import Field
 
 from agentmemory.core.inputs import QueryText
-from agentmemory.core.operations import Body, ok
-from agentmemory.core.paging import PageInput, page
+from agentmemory.core.operations import Body
+from agentmemory.core.paging import PageInput, page, page_of
 from agentmemory.core.workspace import Call
 from agentmemory.search.service import find
 from agentmemory.store.query import Query
@@ -26,6 +26,5 @@ def page_or_search(
         return page(call, name, kind, request, query)
     scope = replace(query, project=request.project)
     hits = find(call, request.query, scope, kinds=[kind], limit=_MOST_HITS)
-    records = [hit.record for hit in hits[request.offset : request.offset + request.limit]]
-    paging = {"total": len(hits), "limit": request.limit, "offset": request.offset}
-    return ok(**{name: records}, **paging, truncated=len(hits) == _MOST_HITS)
+    body = page_of(name, [hit.record for hit in hits], request)
+    return {**body, "truncated": len(hits) == _MOST_HITS}

@@ -9,7 +9,7 @@ from agentmemory.common.errors import ConflictError
 from agentmemory.common.text import one_line
 from agentmemory.core.inputs import Input, Name
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.paging import PageInput
+from agentmemory.core.paging import PageInput, page_of
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.entities.graph import Graph, naming_records
 from agentmemory.knowledge.facts.records import Fact
@@ -27,13 +27,7 @@ _CODE_OR_LINK = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\[[^\n\]]{0,200}\]+|
 def link_suggestions(call: Call, request: PageInput) -> Body:
     """List the memories that name a known person, organization or topic and are not linked to it.
     Use it to tidy the graph: search and briefs follow links."""
-    found = list(_suggestions(call, request.project))
-    return ok(
-        suggestions=found[request.offset :][: request.limit],
-        total=len(found),
-        limit=request.limit,
-        offset=request.offset,
-    )
+    return page_of("suggestions", list(_suggestions(call, request.project)), request)
 
 
 class LinkInput(Input):

@@ -8,7 +8,7 @@ from pydantic import Field
 from agentmemory.common.errors import NotFoundError
 from agentmemory.core.inputs import Input, Name, Text
 from agentmemory.core.operations import Body, ok, operation
-from agentmemory.core.paging import PageInput
+from agentmemory.core.paging import PageInput, page_of
 from agentmemory.core.workspace import Call
 from agentmemory.knowledge.events.records import Event
 from agentmemory.knowledge.memories.records import BRIEF_SOURCE, Memory
@@ -35,13 +35,7 @@ class Candidate(Model):
 def decision_candidates(call: Call, request: PageInput) -> Body:
     """List the decisions that events and memories report and that are not recorded yet. Use it
     after a meeting or a week of work, then confirm or dismiss each."""
-    found = _candidates(call, request.project)
-    return ok(
-        candidates=found[request.offset :][: request.limit],
-        total=len(found),
-        limit=request.limit,
-        offset=request.offset,
-    )
+    return page_of("candidates", _candidates(call, request.project), request)
 
 
 class ConfirmInput(Input):
