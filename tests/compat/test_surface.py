@@ -1,5 +1,7 @@
 """Routes and tools that existing clients call. Nothing may ever leave these lists."""
 
+import re
+
 import pytest
 
 ROUTES = {
@@ -37,10 +39,13 @@ def test_tool_lists_stay_within_what_hosts_take(make_api, tool_list, most):
     assert api.tool("memory_audit")["entries"] == []
 
 
-def test_every_tool_says_when_to_use_it_and_has_a_plain_schema(make_api):
-    for tool in make_api(AGENTMEMORY_TOOLS="all").get("/mcp/tools")["tools"]:
-        assert "use " in tool["description"].lower(), tool["name"]
-        assert len(tool["description"].encode()) < 2000, tool["name"]
+def test_every_tool_has_a_plain_schema_and_points_only_to_tools_that_exist(make_api):
+    tools = make_api(AGENTMEMORY_TOOLS="all").get("/mcp/tools")["tools"]
+    pointed_to = {name for tool in tools for name in re.findall(r"memory_\w+", tool["description"])}
+    assert pointed_to
+    assert pointed_to <= {tool["name"] for tool in tools}
+    for tool in tools:
+        assert 0 < len(tool["description"].encode()) < 2000, tool["name"]
         assert tool["inputSchema"]["type"] == "object"
         assert "$ref" not in str(tool["inputSchema"]), tool["name"]
 

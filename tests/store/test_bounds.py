@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 import subprocess
-import tracemalloc
+import sys
 from contextlib import closing
 
 import psutil
@@ -36,24 +36,23 @@ def test_a_list_of_a_hundred_thousand_reads_only_its_page(api):
     assert (len(page["memories"]), page["total"]) == (20, 100_000)
 
 
-def test_traffic_leaves_only_its_index_entries_in_memory(api):
-    def capture(numbers):
-        for number in numbers:
-            output = " ".join(f"word{(number * 7 + step) % 500}" for step in range(256))
-            api.run_command("make", output, session=f"s{number // 50}")
-        with api.workspace.service(LiveIndex).current():
-            pass
+def test_memory_stops_growing_under_steady_traffic(make_api):
+    api = make_api(AGENTMEMORY_INDEX_MB="0.1")
+    live = api.workspace.service(LiveIndex)
 
-    capture(range(100))  # Fills the caches.
-    tracemalloc.start()
-    try:
-        capture(range(100, 300))
+    def objects_after(numbers):
+        for number in numbers:
+            output = " ".join(f"word{(number * 7 + step) % 500}" for step in range(32))
+            api.run_command("make", output, session=f"s{number // 100}")
+        api.search("word1")
+        live.tend()
         gc.collect()
-        kept, _ = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    # Each is 2 KB of distinct words. Holding the record itself would take over 4 KB more.
-    assert kept / 200 < 4000
+        return sys.getallocatedblocks()
+
+    warm = objects_after(range(1000))  # Fills the caches and the index's budget.
+    # Long enough that a cache which fills and empties cannot pass for a leak.
+    later = range(1000, 3500)
+    assert objects_after(later) - warm < len(later), "Each event leaves an object behind"
 
 
 def test_clients_that_come_and_go_leave_no_process(server, data_home):
