@@ -40,6 +40,10 @@ def notes(text):
         "Never do this:\n\n> force-push",
         "Never do these\nDrop tables\nSkip tests\nGit force-push",
         "Never do these\n---\n- force-push",
+        "##\xa0Never\n### Git\n- force-push",
+        "##Never\n### Git\n- force-push",
+        "1. **Never**\n- force-push",
+        "Never:\n\nDrop tables.\n\nSkip tests.\n\nGit force-push.",
     ],
 )
 def test_a_prohibition_keeps_its_never(text):
@@ -47,7 +51,48 @@ def test_a_prohibition_keeps_its_never(text):
     assert "Never" in rule.partition("force-push")[0]
 
 
-@pytest.mark.parametrize("label", ["Verboten", "Kiellettyä", "## 禁止事項", "## ❌", "## À éviter"])
+@pytest.mark.parametrize("indent", ["", "  "])
+@pytest.mark.parametrize("form", ["{}:", "{}", "**{}**", "**{}:**", "{} do these.", "##{}"])
+@pytest.mark.parametrize("labels", [("Always", "Never"), ("Never", "Always"), ("Do", "Do not")])
+def test_two_lists_with_no_blank_line_keep_their_own_labels(labels, form, indent):
+    parts = [f"{form.format(label)}\n{indent}- rule {n}" for n, label in enumerate(labels)]
+
+    assert notes("\n".join(parts)) == notes("\n\n".join(parts))
+    assert notes("\n".join(parts)) == [*notes(parts[0]), *notes(parts[1])]
+
+
+@pytest.mark.parametrize(
+    "item", ["Pushing is\nnot allowed", "Use tabs\nNot spaces", "Push?\nNever.", "Run\nthis one:"]
+)
+def test_an_item_that_wraps_with_no_indent_stays_whole(item):
+    assert notes(f"- {item}\n- rebase") == [item, "rebase"]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_tag_forbids_what_it_encloses_and_no_more(gap):
+    lines = ["<none>", "- lint", "<never_do>", "## Git", "- force-push", "</never_do>", "- rebase"]
+
+    assert notes(gap.join(lines)) == ["lint", "never do: force-push", "rebase"]
+
+
+def test_a_list_that_is_forbidden_from_below_stays_with_that_line():
+    assert notes("We use git.\n\n- force-push\n- drop\n\nNever do any of the above.") == [
+        "We use git.",
+        "- force-push\n- drop\nNever do any of the above.",
+    ]
+
+
+def test_a_label_stays_unless_a_later_note_holds_it():
+    assert notes("Git:\n- rebase\n\n---\n\nNever use these:\n\nGit:")[-1] == "Never use these: Git:"
+
+
+def test_front_matter_that_is_not_yaml_is_no_note():
+    assert notes(body_of("---\ndescription: Git: rules\nglobs: *.ts\n---\n- rebase")) == ["rebase"]
+
+
+@pytest.mark.parametrize(
+    "label", ["Verboten", "## Dangerous", "Kiellettyä", "## 禁止事項", "## ❌", "## À éviter"]
+)
 def test_so_does_one_in_other_words(label):
     assert notes(f"{label}\n- force-push") == [f"{label.lstrip('# ')}: force-push"]
 
@@ -84,7 +129,7 @@ def test_a_sentence_above_a_list_is_still_a_note():
 SHAPES = [
     *("{}", "{}.", "{}:", "Never {}:", "Avoid these {}", "Always {}:", "**{}**", "# {}", "### {}"),
     *("- {}", "- {}:", "  - {}", "1. {}", "• {}", "> {}", "> - {}", "    {}", "```\n{}\n```"),
-    "| a |\n|---|\n| {} |",
+    *("| a |\n|---|\n| {} |", "Never the above {}.", "- x\nNever {}:", "<no>\n{}\n</no>"),
 ]
 
 

@@ -3,9 +3,11 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Literal
+
+from agentmemory.transfer.markdown import qualifiers as words
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -14,11 +16,13 @@ if TYPE_CHECKING:
 # What people type for a bullet and Markdown does not know, or knows only after a blank line.
 _OTHER_BULLET = r"[•◦▪▫‣⁃●○■□・·∙]\s*|(?:[–—→➤]|\d{1,3}[.)])\s+|-(?=[^\W\d]\S*\s)"
 _AS_BULLET = re.compile(rf"^(\s*)(?:{_OTHER_BULLET}|[-*+]\u00a0)")
+_AS_HEADING = re.compile(r"^( {0,3}#{1,6}(?=\u00a0)| {0,3}#{2,6}(?=[^\W\d]))\u00a0?")
 _BULLET = re.compile(rf"\s*(?:[-*+](?:\s+|$)|\d+[.)]\s+|{_OTHER_BULLET})")
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,60}[^*_\n.!])\1:?")
 _FENCE_OR_COMMENT = re.compile(r"^ *(`{3,}|~{3,}).*?^ *\1|^ *<!--.*?-->", re.DOTALL | re.MULTILINE)
 # A lone tag, an include of another file, or what is left of a private span.
 _NO_NOTE = re.compile(r"(?:\s*+(?:</?[\w-]++(?: [^<>]*+)?>|@[^\s@]+\.md|\[REDACTED\]))*+\s*")
+_TAG = re.compile(r"\s*<(/?)([\w-]+)>\s*")
 SENTENCE_END = tuple(".!?。！？")
 _LONGEST_HEADING = 60
 _LONGEST_PARAGRAPH_LINES = 20
@@ -32,10 +36,26 @@ class Block:
     kind: Literal["heading", "paragraph", "line", "item", "row", "code", "rule"]
     text: str
     level: int = 0
+    # The tags around it that change its meaning, such as <never>, in words.
+    within: tuple[str, ...] = ()
 
 
 def read_blocks(text: str) -> list[Block]:
-    return list(_blocks(_FENCE_OR_COMMENT.sub(lambda found: found[0] if found[1] else "", text)))
+    text = _FENCE_OR_COMMENT.sub(lambda found: found[0] if found[1] else "", text)
+    closed = {_in_words(name) for name in re.findall(r"</([\w-]+)>", text)}
+    blocks: list[Block] = []
+    within: tuple[str, ...] = ()
+    for block in _blocks(text):
+        if (tag := _TAG.fullmatch(block.text)) and words.qualifies(name := _in_words(tag[2])):
+            within = tuple(each for each in within if each != name)
+            within += (name,) if name in closed and not tag[1] else ()
+        elif not _NO_NOTE.fullmatch(block.text):
+            blocks.append(replace(block, within=within))
+    return blocks
+
+
+def _in_words(tag_name: str) -> str:
+    return re.sub(r"[_-]+", " ", tag_name)
 
 
 @cache
@@ -46,16 +66,54 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
 
 
+def _tokens(lines: list[str]) -> list["Token"]:
+    meant = (_AS_HEADING.sub(r"\1 ", _AS_BULLET.sub(r"\1- ", line)) for line in lines)
+    return _parser().parse("\n".join(meant))
+
+
+def _with_blank_lines(lines: list[str]) -> list[str]:
+    """Add those that people leave out. Markdown takes a "Never:" right below an item for the end
+    of that item, and its list for more of the list above."""
+    spaced = list(lines)
+    for token in _tokens(lines):
+        is_item = token.type == "list_item_open" and token.level == 1
+        if token.map and (is_item or (token.type == "paragraph_open" and token.level == 0)):
+            first, end = token.map
+            for number, line in enumerate(lines[first:end], first):
+                if is_item and (number == first or _indent(line) > _indent(lines[first])):
+                    continue
+                if (tag := _TAG.fullmatch(line)) and (
+                    is_item or words.qualifies(_in_words(tag[2]))
+                ):
+                    spaced[number] = f"\n{line.strip()}\n"
+                elif is_item and _starts_afresh(line.strip()):
+                    spaced[number] = f"\n{line}"
+    return "\n".join(spaced).split("\n")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _starts_afresh(line: str) -> bool:
+    """Whether a line below an item introduces what follows, and is not the item's wrapped text."""
+    if line.endswith(SENTENCE_END) and not words.points_ahead(line):
+        return False
+    if line[:1].islower():
+        return words.only_commands(line) and words.ends_in_colon(line)
+    is_label = words.ends_in_colon(line) or words.only_commands(line) or _BOLD_LINE.fullmatch(line)
+    commands = words.is_negative(line) or words.is_positive(line)
+    return bool(is_label) or (commands and words.points_ahead(line))
+
+
 def _blocks(text: str) -> Iterator[Block]:
-    lines = text.split("\n")
-    tokens = _parser().parse("\n".join(_AS_BULLET.sub(r"\1- ", line) for line in lines))
+    lines = _with_blank_lines(text.split("\n"))
+    tokens = _tokens(lines)
     for place, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
         if token.map and (token.level == 0 or is_item) and "list_open" not in token.type:
             source = "\n".join(lines[token.map[0] : token.map[1]]).rstrip()
-            for block in _read(tokens, place, source):
-                if not _NO_NOTE.fullmatch(block.text):
-                    yield block
+            yield from _read(tokens, place, source)
 
 
 def _read(tokens: list["Token"], place: int, source: str) -> Iterator[Block]:

@@ -40,7 +40,7 @@ def split_notes(text: str) -> list[Note]:
     blocks, splitter = read_blocks(text), _Splitter()
     for before, block, after in zip([_END, *blocks], blocks, [*blocks[1:], _END], strict=False):
         splitter.take(before, block, after)
-    return [note for note in splitter.notes if not splitter.is_repeated(note)]
+    return splitter.without_repeated_labels()
 
 
 class _Splitter:
@@ -55,15 +55,24 @@ class _Splitter:
         # Everything since a negative lead-in, and the note that repeats it after a break.
         self._passage: list[Block] = []
         self._passage_note: int | None = None
-        # Lines that say nothing by themselves, and every context that a note was given.
+        # Lines that say nothing by themselves.
         self._labels: set[str] = set()
-        self._contexts: set[str] = set()
+        self._within: tuple[str, ...] = ()
+        # Where the latest list's notes begin.
+        self._list_start = 0
 
-    def is_repeated(self, note: Note) -> bool:
-        """Whether it only introduces other notes, which hold all of it."""
-        return note.text in self._labels and _gist(note.text) in self._contexts
+    def without_repeated_labels(self) -> list[Note]:
+        """Leave out a note that only introduces later ones, which hold all of it."""
+        kept: list[Note] = []
+        contexts: set[str] = set()
+        for note in reversed(self.notes):
+            if note.text not in self._labels or _gist(note.text) not in contexts:
+                kept.append(note)
+                contexts.update(note.context)
+        return kept[::-1]
 
     def take(self, before: Block, block: Block, after: Block) -> None:
+        self._within = block.within
         if self._passage:
             self._passage.append(block)
         if block.kind == "heading":
@@ -77,7 +86,7 @@ class _Splitter:
         elif before.kind in ("heading", "rule", "row"):
             self._add(block.text)
         else:
-            self.notes[-1] = replace(self.notes[-1], text=f"{self.notes[-1].text}\n\n{block.text}")
+            self._extend_last(block.text)
 
     def _heading(self, before: Block, block: Block, after: Block) -> None:
         level, innermost = block.level, self._sections[-1]
@@ -108,12 +117,31 @@ class _Splitter:
         elif after.kind in ("paragraph", "line") and qualifies_more:
             self._introduce(block)
             self._waiting = list(self._lead_ins)
+        elif before.kind == "item" and words.is_negative(text) and words.points_back(text):
+            self._join_list(text)
+        elif not introduced and before.kind == "paragraph" and self._awaits_prohibitions():
+            # It may be the next thing that is forbidden, or a new subject.
+            self._extend_last(text)
         else:
             self._add(text)
             if qualifies_more:
                 self._waiting.append(_gist(text))
             if after.kind != "line":
                 self._lead_ins = []
+
+    def _awaits_prohibitions(self) -> bool:
+        """Whether a line such as "Never:" has had only paragraphs below it."""
+        return bool(self._waiting and self._passage) and words.ends_in_colon(self._passage[0].text)
+
+    def _join_list(self, verdict: str) -> None:
+        """The items above a "Never do any of the above" cannot stand without it."""
+        items = self.notes[self._list_start :]
+        del self.notes[self._list_start :]
+        self._end_list()
+        shared = items[0].context
+        lines = (each.text if each.context == shared else each.standing_alone() for each in items)
+        text = "".join(f"- {line}\n" for line in lines) + verdict
+        self.notes.append(replace(items[0], text=text))
 
     def _introduce(self, block: Block) -> None:
         section = self._sections[-1]
@@ -132,7 +160,10 @@ class _Splitter:
 
     def _entry(self, before: Block, block: Block, after: Block) -> None:
         self._lead_ins, self._waiting = self._lead_ins or self._waiting, []
-        is_label = "\n" not in block.text and words.ends_in_colon(block.text)
+        if before.kind not in _LISTED:
+            self._list_start = len(self.notes)
+        is_bold_command = block.text.startswith(("**", "__")) and words.only_commands(block.text)
+        is_label = "\n" not in block.text and (words.ends_in_colon(block.text) or is_bold_command)
         if self._passage and not self._lead_ins:
             self._repeat_passage()
         elif block.kind == after.kind == "item" and is_label:
@@ -151,12 +182,15 @@ class _Splitter:
         lines = (f"- {each.text}" if each.kind == "item" else each.text for each in self._passage)
         if self._passage_note is not None:
             del self.notes[self._passage_note]
-        self._passage_note = len(self.notes)
+        self._passage_note = self._list_start = len(self.notes)
         self._add("\n".join(lines))
 
     def _end_list(self) -> None:
         self._lead_ins, self._leading_items, self._waiting = [], [], []
         self._passage, self._passage_note = [], None
+
+    def _extend_last(self, text: str) -> None:
+        self.notes[-1] = replace(self.notes[-1], text=f"{self.notes[-1].text}\n\n{text}")
 
     def _add(self, text: str) -> None:
         context: list[str] = []
@@ -166,8 +200,7 @@ class _Splitter:
             if section.heading and (context or counts(section.heading)):
                 context.append(section.heading)
             context += section.lead_ins
-        context += [*self._lead_ins, *self._leading_items]
-        self._contexts.update(context)
+        context = [*self._within, *context, *self._lead_ins, *self._leading_items]
         headings = tuple(each.heading for each in self._sections if each.heading is not None)
         self.notes.append(Note(text, headings, tuple(context)))
 

@@ -23,6 +23,10 @@ _ENCODING_ADVICE = "Save it as UTF-8, or import it by itself with --encoding NAM
 _UNTICKED = "[ ] "
 _LINK_MARKS = re.compile(r"\[\[(?=\w)|(?<=\w)\]\]")
 _FIELD_NAME = re.compile(r"[\w-]+")
+# Cursor's rules and agents' skills have fields that are not YAML, such as `globs: *.ts`.
+_LOOSE_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n(?:[a-z][\w-]*:.*\n(?:[ \t].*\n)*)+---[ \t]*(?:\n|\Z)"
+)
 _TYPES_BY_HEADING = {
     "preference": re.compile(r"\b(?:prefer|style|convention)", re.IGNORECASE),
     "bug": re.compile(r"\b(?:bug|gotcha|pitfall|known issue|troubleshoot)", re.IGNORECASE),
@@ -113,7 +117,7 @@ def body_of(text: str) -> str:
         fields, body = split_front_matter(text)
         if fields and all(_FIELD_NAME.fullmatch(name) for name in fields):
             return body
-    return text
+    return text[loose.end() :] if (loose := _LOOSE_FRONT_MATTER.match(text)) else text
 
 
 def note_page(note: Note, source: str) -> Page:
