@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 
 def test_actions_and_handoffs(api, cli):
     first = cli.json("actions", "add", "Write the schema", "-p", "shop")["action"]["id"]
@@ -63,3 +65,13 @@ def test_the_prompt_ledger(cli):
     assert cli("prompts", "check", "review").startswith("Converged.")
     assert "Added an example" in cli("prompts", "evidence", "review", "example")
     assert "review" in cli("prompts", "list")
+
+
+@pytest.mark.parametrize("command", ["remember", "extract"])
+def test_piped_text_is_kept_as_written_or_refused(api, cli, command):
+    text = "José Müller works at Acme Corp."
+
+    assert "not UTF-8" in cli(command, "-", stdin=text.encode("cp1252"), expect=1)
+    cli(command, "-", stdin=text.encode("utf-16"))
+
+    assert [each["content"] for each in api.get("/export")["memories"]] == [text]

@@ -1,12 +1,12 @@
 """A command's TEXT: its words, or standard input for a lone dash."""
 
-import json
 import sys
 from collections.abc import Callable
 
 import click
 
 from agentmemory.cli.common import F
+from agentmemory.common.files import decoded
 
 
 def text_argument(name: str) -> Callable[[F], F]:
@@ -17,5 +17,4 @@ def _text(_context: object, _argument: object, words: tuple[str, ...]) -> str:
     """Read before connecting, so that a slow pipe does not keep the store locked."""
     if words != ("-",):
         return " ".join(words)
-    data = sys.stdin.buffer.read()
-    return data.decode(json.detect_encoding(data), errors="replace").strip()
+    return decoded(sys.stdin.buffer.read(), "The input", advice="Convert it to UTF-8.").strip()

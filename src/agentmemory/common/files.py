@@ -11,14 +11,17 @@ from agentmemory.common.errors import InvalidInputError
 def read_text(path: Path, encoding: str | None = None, *, advice: str = "Save it as UTF-8.") -> str:
     """Return a file's text with no byte-order mark and LF line ends. UTF-8 and UTF-16 tell
     themselves apart; any other `encoding` must be named, since a guess could garble it."""
-    data = path.read_bytes()
+    return decoded(path.read_bytes(), str(path), encoding, advice=advice)
+
+
+def decoded(data: bytes, name: str, encoding: str | None = None, *, advice: str) -> str:
     try:
         text = data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
     except LookupError:
         raise InvalidInputError(f"{encoding!r} is no encoding. Name one such as cp1252.") from None
     except UnicodeDecodeError as error:
         raise InvalidInputError(
-            f"{path} is not {encoding or 'UTF-8 or UTF-16'} text (byte {error.start}). {advice}"
+            f"{name} is not {encoding or 'UTF-8 or UTF-16'} text (byte {error.start}). {advice}"
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
