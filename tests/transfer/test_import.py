@@ -44,6 +44,16 @@ def test_importing_a_file_twice_adds_nothing_twice(api, other):
     assert contents(other) == ["one", "three", "two"]
 
 
+def test_a_merge_ends_a_value_that_the_other_store_has_replaced(api, other):
+    about = {"subject": "db", "predicate": "engine", "project": "shop"}
+    api.post("/facts", **about, object="MySQL", validFrom="2024-01-01")
+    other.post("/facts", **about, object="Postgres", validFrom="2025-01-01")
+
+    other.post("/import", exportData=api.get("/export"))
+
+    assert [each["object"] for each in other.get("/facts")["facts"]] == ["Postgres"]
+
+
 def test_a_merge_keeps_the_newer_version_whichever_arrives_last(api, other):
     set_slot(api, "old")
     old = api.get("/export")
@@ -228,6 +238,7 @@ def test_half_a_character_left_by_node_is_mended(api):
         (b'{"memories": [' + b"[" * 5000 + b"]" * 5001 + b"}", "nested"),
         (b'{"success": false, "oversized": true}', "error reply"),
         (json.dumps(node_export(formatVersion=2)).encode(), "newer release"),
+        (json.dumps(node_export(formatVersion="1")).encode(), "must be a number"),
         (json.dumps(node_export(strategy="wipe")).encode(), "strategy"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

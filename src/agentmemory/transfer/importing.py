@@ -14,6 +14,8 @@ from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import Name, ProjectInput, parse
 from agentmemory.core.operations import Body, ok, operation
 from agentmemory.core.workspace import Call
+from agentmemory.knowledge.facts.api import settle_all_facts
+from agentmemory.knowledge.facts.records import Fact
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.query import ALL_STATES, Query
 from agentmemory.store.record import KINDS, Record
@@ -97,6 +99,8 @@ def import_export(call: Call, request: ImportInput) -> Body:
         for session_id in tally.miscounted:
             recount_session(call, session_id)
     forgotten_elsewhere = _take_tombstones(call, request.export_data, tally)
+    if _has_unsettled_facts(call, request, tally):
+        settle_all_facts(call)
     gates = [] if request.export_data.is_ours else settle_imported(call, tally.imported)
     return ok(
         strategy=request.strategy,
@@ -113,6 +117,14 @@ def import_export(call: Call, request: ImportInput) -> Body:
         **({"closedGates": gates} if gates else {}),
         **({"onlyPage": page} if (page := _page(request.export_data)) else {}),
     )
+
+
+def _has_unsettled_facts(call: Call, request: ImportInput, tally: _Tally) -> bool:
+    if not request.export_data.is_ours:
+        # Even if none is new: this may repeat an import that stopped before it settled them.
+        return any(request.export_data.items("facts"))
+    # Ours come with their periods, which hold unless they join others.
+    return 0 < tally.imported["facts"] < call.records.count(Fact, Query(states=ALL_STATES))
 
 
 def _readable(

@@ -16,10 +16,12 @@ from agentmemory.store.results import Version
 from agentmemory.store.transaction import Transaction
 from agentmemory.transfer.foreign.node import with_raw_copy
 from agentmemory.work.actions.records import Gate
+from agentmemory.work.decisions.records import Decision
 
 Strategy = Literal["merge", "skip", "replace"]
 
 _CHANGE_TIMES = ("created_at", "updated_at", "ended_at", "last_reinforced_at")
+_DECISION_STAGES = {"proposed": 0, None: 1, "rejected": 2, "superseded": 2}
 
 
 class Outcome(Enum):
@@ -102,7 +104,15 @@ def _is_newer(incoming: Incoming, present: Record, versions: Sequence[Version[Re
     if not incoming.is_dated or incoming.record == present:
         return False
     theirs = _changed_at(incoming.record, incoming.versions), len(incoming.versions)
-    return theirs > (_changed_at(present, versions), len(versions))
+    ours = _changed_at(present, versions), len(versions)
+    return theirs > ours or (theirs[0] == ours[0] and _has_moved_on(incoming.record, present))
+
+
+def _has_moved_on(incoming: Record, present: Record) -> bool:
+    """Whoever edits the status in a decision's file leaves its date as it was."""
+    if isinstance(incoming, Decision) and isinstance(present, Decision):
+        return _DECISION_STAGES[incoming.status] > _DECISION_STAGES[present.status]
+    return False
 
 
 def _has_ended_since(incoming: Record, present: Record) -> bool:

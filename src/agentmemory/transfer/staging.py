@@ -156,7 +156,10 @@ class StagedFile:
             ) from error
 
     def _check(self) -> None:
-        if self.fields.get("formatVersion", FORMAT_VERSION) != FORMAT_VERSION:
+        version = self.fields.get("formatVersion", FORMAT_VERSION)
+        if not isinstance(version, int | float):
+            raise InvalidInputError(f"formatVersion: must be a number, such as {FORMAT_VERSION}.")
+        if version != FORMAT_VERSION:
             raise InvalidInputError(
                 "formatVersion: this export comes from a newer release. "
                 "Upgrade agentmemory-python to import it."

@@ -176,6 +176,13 @@ def test_a_decision_that_is_not_in_force_is_never_told_as_one(api, bring, status
     assert listed[0]["rationale"] == "It is simple\nHow: By hand"
 
 
+def test_a_later_import_follows_a_status_that_was_edited_by_hand(api, bring):
+    for status, is_told in (("proposed", False), ("accepted", True), ("superseded", False)):
+        bring({"decisions/a.md": decision("Use Mongo", status)})
+
+        assert ("Mongo" in api.post("/context", project="shop")["context"]) == is_told
+
+
 def test_each_evaluation_is_a_round_of_its_prompt(api, bring):
     page = "# review (Live Note)\n- **Type:** prompt\n## Prompt Metadata\n- **path**: `p.md`\n"
     how = "- scenarios: a, b\n- metrics: avg_accuracy=65.0, avg_tool_uses=None"
@@ -335,9 +342,7 @@ def test_tasks_logs_preferences_and_the_graph_arrive_once_and_stay_forgotten(api
     assert (fact["subject"], fact["object"], fact["source"]) == ("Ada Byron", "green", "chat")
     assert exported["lessons"][0]["content"] == "Migrate first"
     assert exported["memories"][0]["content"] == "Be brief"
-    assert (
-        api.get("/slot", label="agent_kim", project="shop")["slot"]["content"] == "focus: billing"
-    )
+    assert "focus: billing" in json.dumps(api.post("/handoff", agent="kim", project="shop"))
     edges = api.get("/graph/entities", entity="ab")["edges"]
     assert [each["target"] for each in edges if each["type"] == "works_at"] == ["acme"]
 

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 MEMKRAFT = {"memories": 5, "actions": 1, "decisions": 2, "events": 1, "investigations": 2}
-MEMKRAFT |= {"graphNodes": 6, "graphEdges": 1, "prompts": 1, "promptRounds": 1, "slots": 2}
+MEMKRAFT |= {"graphNodes": 6, "graphEdges": 1, "prompts": 1, "promptRounds": 1}
+MEMKRAFT |= {"workingMemories": 2}
 PORT = {"sessions": 2, "observations": 9, "memories": 5, "actions": 3, "lessons": 2}
 NODE = {"sessions": 1, "observations": 5, "memories": 3, "actions": 8, "actionEdges": 4}
 NODE |= {"signals": 1, "routines": 1, "sketches": 3, "facets": 1}

@@ -8,7 +8,6 @@ from pydantic import Field
 from agentmemory.common.errors import InvalidInputError
 from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call
-from agentmemory.knowledge.facts.api import settle_all_facts
 from agentmemory.knowledge.memories.records import Memory
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.transfer.foreign.node import Item
@@ -42,8 +41,6 @@ def with_use(memory: Memory, use: Use | None) -> Memory:
 
 def settle_imported(call: Call, collections: Container[str]) -> list[str]:
     """Return the ids of the gates that actions now wait at."""
-    if "facts" in collections:
-        settle_all_facts(call)
     if "observations" in collections:
         date_folder_sessions(call)
     closed = []

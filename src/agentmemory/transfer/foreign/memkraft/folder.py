@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from agentmemory.transfer.foreign.memkraft import facts, investigations, logs, pages, work
 from agentmemory.transfer.foreign.memkraft.document import Document
 from agentmemory.transfer.foreign.memkraft.graph import Entities, read_graph
 from agentmemory.transfer.foreign.peer_store import Items, PeerStore
+from agentmemory.work.handoffs.working_memory import Scope
 
 # Its templates, and the indexes and reports that it makes from the other files.
 _DERIVED = (
@@ -90,9 +92,9 @@ def _read_json(store: PeerStore) -> None:
         store.each(store.json_lines(path), partial(logs.logged_event, store, path))
     for path in store.take(".memkraft/tasks/**/*.json"):
         store.each(store.json_file(path), partial(work.task, store, path))
-    for owner in ("agent", "channel"):
+    for owner in get_args(Scope):
         for path in store.take(f".memkraft/{owner}s/*.json"):
-            store.each(store.json_file(path), partial(work.working_memory, owner, path))
+            store.each(store.json_file(path), partial(work.working_memory, store, owner, path))
     readers = {
         ".memkraft/events.jsonl": facts.canonical_events,
         ".memkraft/trajectories/*.jsonl": logs.trajectory,

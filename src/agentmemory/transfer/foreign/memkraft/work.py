@@ -1,12 +1,9 @@
 """MemKraft's decisions, tasks and working memory, and the questions that wait for its owner."""
 
-import json
 import re
 from pathlib import Path
 
 from agentmemory.common.text import one_line
-from agentmemory.knowledge.slots.records import Slot
-from agentmemory.store.record import short_hash
 from agentmemory.transfer.foreign.memkraft.document import Document, items, when
 from agentmemory.transfer.foreign.memkraft.prompts import is_round, prompt_round
 from agentmemory.transfer.foreign.peer_store import (
@@ -19,6 +16,7 @@ from agentmemory.transfer.foreign.peer_store import (
 )
 from agentmemory.work.actions.records import Action, Note
 from agentmemory.work.decisions.records import Decision
+from agentmemory.work.handoffs.working_memory import Scope, WorkingMemory
 
 # MemKraft's own three, and the words that people write in a decision record by hand.
 _NOT_IN_FORCE = {
@@ -121,25 +119,15 @@ def task_page(store: PeerStore, page: Document) -> Items:
         )
 
 
-def working_memory(owner: str, path: Path, row: Row) -> Items:
-    """An agent's or a channel's, as a slot. It is not pinned, since every agent would get it."""
-    content = "\n".join(
-        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in row.items()
-        if key != "last_updated"
-    )
-    name = path.stem.replace("-", "_")
-    if not re.fullmatch(r"[a-z0-9_]{1,40}", name):
-        name = f"{re.sub(r'[^a-z0-9]+', '_', name.lower())[:30]}_{short_hash(path.stem)[:6]}"
+def working_memory(store: PeerStore, scope: Scope, path: Path, row: Row) -> Items:
+    """An agent's or a channel's. It is read on request, and waits for no session."""
     time = when(row.get("last_updated")) or changed_at(path)
-    if content:
-        yield Slot(
-            id="",
-            label=f"{owner}_{name}",
-            description=f"What MemKraft kept for the {owner} {path.stem}.",
-            content=content,
-            size_limit=max(2000, len(content)),
-            pinned=False,
+    if entries := {key: value for key, value in row.items() if key != "last_updated"}:
+        yield WorkingMemory(
+            id=store.id("wm", scope, path.stem),
+            scope=scope,
+            name=path.stem,
+            entries=entries,
             created_at=time,
             updated_at=time,
         )
