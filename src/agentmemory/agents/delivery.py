@@ -3,9 +3,9 @@
 import json
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from agentmemory.agents import autostart
@@ -23,8 +23,10 @@ _REJECTED = frozenset({400, 409, 413, 422})
 # The server keeps less than this of any text, so sending more only costs time.
 _MAX_TEXT = 64_000
 _MAX_ITEMS = 500
-# Of a whole event, so that there is time to redact it once the server has not answered.
+# Of a whole event, so that there is time to redact it.
 _MAX_CHARACTERS = 160_000
+# A larger event is redacted before the wait for the server, since little time is left after it.
+_QUICKLY_REDACTED = 20_000
 # Redacting a value takes about as long as redacting this many characters more.
 _COST_OF_A_VALUE = 20
 
@@ -38,19 +40,24 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     except SettingsError as error:
         if event["probe"]:
             raise
-        _keep(event, unaddressed)
+        _keep(redacted(event), unaddressed)
         unaddressed.note_error(str(error))
         return ""
     spool = Spool.of(data_home(environment), address)
     spool.take_over(unaddressed)
-    if not address.is_local:
+    is_redacted = not address.is_local or _exceeds(_QUICKLY_REDACTED, event["data"])
+    if is_redacted:
         event = redacted(event)
+
+    def keep() -> None:
+        _keep(event if is_redacted else redacted(event), spool)
+
     try:
         # Windows locks a file that another hook is reading. That hook delivers it.
         with suppress(PermissionError):
             # Git's facts at a turn's end are judged against the turn's calls, so they go last.
             if not _send_backlog(address, spool, deadline) and event.get("hookType") == REPLY:
-                _keep(event, spool)
+                keep()
                 return ""
         reply = post(address, event, deadline)
         if reply.status in _REJECTED:
@@ -60,7 +67,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     except UnavailableError as error:
         if event["probe"]:
             raise
-        _keep(event, spool)
+        keep()
         if isinstance(error, ServerDownError):
             autostart.start_server(environment, address)
         spool.note_error(str(error))
@@ -69,7 +76,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
 
 def _keep(event: dict[str, Any], spool: Spool) -> None:
     # A late event is only recorded: its moment for advice has passed.
-    spool.add(redacted(event) | {"contextLimit": 0})
+    spool.add(event | {"contextLimit": 0})
 
 
 def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool:
@@ -130,24 +137,33 @@ def redacted(event: dict[str, Any]) -> dict[str, Any]:
 def shortened(value: Any) -> Any:
     """Cut the longest texts and lists until the whole is small enough."""
     longest, most_items = _MAX_TEXT, _MAX_ITEMS
-    value = _cut(value, longest, most_items)
-    while _size(value) > _MAX_CHARACTERS and most_items > 2:
+    while _exceeds(_MAX_CHARACTERS, value, longest, most_items) and most_items > 2:
         longest, most_items = longest * 2 // 3, most_items * 2 // 3
-        value = _cut(value, longest, most_items)
-    return value
+    return _cut(value, longest, most_items)
 
 
-def _size(value: Any) -> int:
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        return sum(map(_size, value), _COST_OF_A_VALUE)
-    return _COST_OF_A_VALUE + (len(value) if isinstance(value, str) else 0)
+def _exceeds(
+    limit: int, value: Any, longest: int = _MAX_TEXT, most_items: int = _MAX_ITEMS
+) -> bool:
+    """Whether it would once cut. It reads no further than the limit, however large the value."""
+    waiting = [value]
+    while waiting and limit >= 0:
+        value = waiting.pop()
+        limit -= _COST_OF_A_VALUE + (min(len(value), longest) if isinstance(value, str) else 0)
+        if isinstance(value, dict):
+            waiting += chain.from_iterable(_first_fields(value, most_items))
+        elif isinstance(value, list):
+            waiting += value[:most_items]
+    return limit < 0
+
+
+def _first_fields(value: dict[str, Any], most_items: int) -> Iterator[tuple[str, Any]]:
+    return islice(value.items(), max(most_items, 20))
 
 
 def _cut(value: Any, longest: int, most_items: int) -> Any:
     if isinstance(value, dict):
-        fields = islice(value.items(), max(most_items, 20))
+        fields = _first_fields(value, most_items)
         return {key: _cut(item, longest, most_items) for key, item in fields}
     if isinstance(value, list):
         return [_cut(item, longest, most_items) for item in value[:most_items]]
