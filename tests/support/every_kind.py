@@ -50,6 +50,8 @@ def _value(name, annotation, keeps_defaults):
     origin, arguments = get_origin(annotation), get_args(annotation)
     if name == "rules_version":  # A server that starts drops what older rules learned.
         return RULES_VERSION
+    if name == "expires_at":
+        return datetime(2100, 1, 1, tzinfo=UTC)
     if origin is Literal:
         return arguments[0]
     if origin in (Union, UnionType, Annotated):
