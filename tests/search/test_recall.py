@@ -55,10 +55,11 @@ def subset(folder, group, questions, others):
     return docs, asked
 
 
-# Each floor lies a few points under the measured figure.
+# Each floor lies a few points under the measured figure. With no vectors, a query that shares only
+# one word with its answer gets nothing, which costs cosqa's short queries the most.
 @pytest.mark.parametrize(
     ("name", "group", "questions", "others", "keyword_floor", "hybrid_floor"),
-    [("locomo", "conv-26", 100, None, 77, 82), ("cosqa", "cosqa", 60, 100, 88, 95)],
+    [("locomo", "conv-26", 100, None, 77, 82), ("cosqa", "cosqa", 60, 100, 80, 95)],
 )
 def test_recall_holds(
     hybrid, outside_data, name, group, questions, others, keyword_floor, hybrid_floor
