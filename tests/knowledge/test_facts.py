@@ -1,4 +1,5 @@
 import itertools
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentmemory.common.clock import to_iso
+from agentmemory.common.redaction import SECRET
 
 _subjects = itertools.count()
 
@@ -167,3 +169,12 @@ def test_a_value_is_masked_if_its_predicate_names_a_secret(api):
     stored = str(api.get("/export"))
     assert "Zq81xkPw9a" not in stored
     assert "in Vault" in stored
+
+
+def test_an_imported_value_is_masked_by_its_predicate_too(api):
+    api.post("/facts", subject="staging", predicate="password", object="in Vault")
+    export = json.dumps(api.get("/export")).replace("in Vault", "Zq81xkPw9a")
+    api.post("/import", exportData=json.loads(export), strategy="replace")
+    stored = json.dumps(api.get("/export"))
+    assert "Zq81xkPw9a" not in stored
+    assert SECRET in stored

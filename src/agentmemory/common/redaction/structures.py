@@ -81,6 +81,8 @@ def _object(
             result[safe_key] = [_object(item, is_ours=True) for item in value]
         elif role == "value":
             result[safe_key] = _setting_value(members, value, name)
+        elif key == "object" and isinstance(predicate := members.get("predicate"), str):
+            result[safe_key] = _setting_value({"name": predicate}, value, name)
         elif role == "header":
             result[safe_key] = _header(key, value)
         elif key in documents.SECRET_DATA_FIELDS and members.get("kind") == "Secret":

@@ -8,7 +8,6 @@ from pydantic import AliasChoices, Field
 
 from agentmemory.common.clock import to_iso, to_millis
 from agentmemory.common.errors import InvalidInputError, NotFoundError
-from agentmemory.common.redaction import redact_json
 from agentmemory.common.text import one_line
 from agentmemory.core.budget import Item, Section, bullet
 from agentmemory.core.extension_points import after_forget, context_section
@@ -59,9 +58,7 @@ def fact_add(call: Call, request: AddFactInput) -> Reply:
         valid_from=start,
         recorded_at=call.now,
         endings=[Ending(valid_to=end, recorded_at=call.now)] if (end := request.valid_to) else [],
-        # The predicate names the value, so it may be all that gives a secret away.
-        object=redact_json({"name": request.predicate, "value": request.object})["value"],
-        **request.model_dump(include={"subject", "predicate", "project", "source"}),
+        **request.model_dump(include={"subject", "predicate", "object", "project", "source"}),
     )
     with call.write():
         known = arranged(_statements_like(call, fact), call.now)
