@@ -132,11 +132,16 @@ def test_projects_load_on_use_and_idle_ones_make_room(make_api):
 
 
 def test_tenants_share_one_budget(crowded):
-    live = settled(crowded)
+    def loaded(workspace):
+        # Once it is asked for, a team's project of this size loads in the background.
+        workspace.service(LiveIndex).is_ready_for("shop")
+        return settled(crowded, workspace)
+
+    live = loaded(crowded.workspace)
     alone = held(live)
     other = crowded.tenants.workspace("other")
     fill(other, 600)
-    theirs = settled(crowded, other)
+    theirs = loaded(other)
     assert 0 < held(theirs) < alone
     assert held(live) < alone
     assert live.budget is theirs.budget

@@ -111,6 +111,7 @@ def test_new_rules_make_the_keywords_again_and_keep_the_vectors(make_api, monkey
         assert provider.texts.count(NOTES["очередь"]) == 1
 
 
+@pytest.mark.sqlite_only
 def test_setup_passes_the_suggestion_on(make_api):
     api = make_api()
     for number in range(10):

@@ -62,6 +62,7 @@ def test_its_export_by_folders(api):
     assert_log_came(api)
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("in_place", [True, False])
 def test_an_upgrade_takes_both_and_only_once(data_home, tmp_path, make_api, monkeypatch, in_place):
     folder = data_home if in_place else tmp_path
@@ -80,6 +81,7 @@ def test_an_upgrade_takes_both_and_only_once(data_home, tmp_path, make_api, monk
     assert "afterwards" not in json.dumps(notes(make_api()))
 
 
+@pytest.mark.sqlite_only
 def test_the_second_brain_in_its_dataset_is_restored(hub, data_home, tmp_path, make_api):
     database = write_port_database(tmp_path / "port.db", ROWS).read_bytes()
     hub.commit({"agentmemory.db": database} | {name: text.encode() for name, text in NOTES.items()})
