@@ -134,7 +134,7 @@ def test_projects_load_on_use_and_idle_ones_make_room(make_api):
 def test_tenants_share_one_budget(crowded):
     def loaded(workspace):
         # Once it is asked for, a team's project of this size loads in the background.
-        workspace.service(LiveIndex).is_ready_for("shop")
+        settled(crowded, workspace).is_ready_for("shop")
         return settled(crowded, workspace)
 
     live = loaded(crowded.workspace)
