@@ -55,7 +55,9 @@ class VectorTable:
     def nearest(self, selection: Selection, model: str, vector: bytes, limit: int) -> list[int]:
         sql = Sql(selection)
         of_model = f"v.model = {sql.bind(model, 'text')}"
-        if sql.is_narrow:
+        # Saved records are few, and would be slow to pick out of all the project's vectors.
+        only_saved = selection.kinds and "observation" not in selection.kinds
+        if sql.is_narrow or (only_saved and sql.projects is not None):
             source = (
                 f"(SELECT c.seq FROM {sql.matches()}) c,"
                 f" LATERAL (SELECT * FROM @.vectors WHERE seq = c.seq OFFSET 0) v WHERE {of_model}"
