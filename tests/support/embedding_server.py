@@ -9,8 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 SYNONYMS = {"automobile": "car", "physician": "doctor"}
 GEMINI_PREFIXES = re.compile(r"^(task: search result \| query: |title: none \| text: )")
 
-_places = {}
-
 
 class FakeEmbeddings:
     def __init__(self):
@@ -22,6 +20,8 @@ class FakeEmbeddings:
         self.meanwhile = lambda texts: None
         self.requests = []
         self.texts = []
+        # Each word's dimension. They wrap around, so another test's words must not use them up.
+        self._places = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{self._server.server_port}"
@@ -51,7 +51,7 @@ class FakeEmbeddings:
             return status, {"error": {"code": status, "message": "made-up failure"}}
         if self.garbled:
             return 200, {"unexpected": True}
-        vectors = [_vector(GEMINI_PREFIXES.sub("", text), size) for text in texts]
+        vectors = [_vector(GEMINI_PREFIXES.sub("", text), size, self._places) for text in texts]
         if is_gemini:
             return 200, {"embeddings": [{"values": vector} for vector in vectors]}
         return 200, {"data": [{"index": i, "embedding": v} for i, v in enumerate(vectors)][::-1]}
@@ -72,11 +72,11 @@ class FakeEmbeddings:
         return type("Handler", (BaseHTTPRequestHandler,), members)
 
 
-def _vector(text, size):
+def _vector(text, size, places):
     """Not of unit length, and with a part that all texts share, as in real remote models."""
     words = re.findall(r"\w+", text.lower())
     vector = [0.0] * size
     vector[0] = 1.2 * max(len(words), 1) ** 0.5
     for word in words:
-        vector[1 + _places.setdefault(SYNONYMS.get(word, word), len(_places)) % (size - 1)] += 1
+        vector[1 + places.setdefault(SYNONYMS.get(word, word), len(places)) % (size - 1)] += 1
     return vector
