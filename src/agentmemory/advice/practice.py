@@ -19,7 +19,7 @@ from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolKind
 from agentmemory.common.tool_calls.options import options_of
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
 from agentmemory.store.record import Entry, Model, Record, Timestamp, short_hash

@@ -11,7 +11,7 @@ from agentmemory.common.paths import is_path, normalize_path, relative_path
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.arguments import first_text
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 
 # Raise it when a rule changes what is learned. Stores then learn again in the background.
 RULES_VERSION = 5

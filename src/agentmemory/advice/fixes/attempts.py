@@ -14,7 +14,7 @@ from agentmemory.capture.outcomes.causes import UNFORMATTED, all_problems
 from agentmemory.capture.outcomes.outcome import Status
 from agentmemory.common.paths import relative_path
 from agentmemory.common.tool_calls import programs, shell
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 
 LOOK_AHEAD = 10
 _MOST_COMMANDS = 2

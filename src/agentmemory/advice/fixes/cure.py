@@ -15,7 +15,7 @@ from agentmemory.advice.one_machine import needs_one_machine
 from agentmemory.advice.runs import FOLDER_KEYS, Run
 from agentmemory.capture.outcomes.causes import variable_parts
 from agentmemory.common.tool_calls import shell
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 from agentmemory.core.budget import as_code
 from agentmemory.store.record import Model
 

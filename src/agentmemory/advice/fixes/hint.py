@@ -11,7 +11,7 @@ from agentmemory.advice.runs import Run
 from agentmemory.capture.outcomes.causes import all_problems, variable_parts
 from agentmemory.common.paths import folder_name
 from agentmemory.common.tool_calls import shell
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 from agentmemory.core.budget import as_code, quoted
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query

@@ -10,6 +10,7 @@ from agentmemory.capture.observations import all_stored
 from agentmemory.capture.projects.names import find_project
 from agentmemory.common.paths import relative_path
 from agentmemory.common.tool_calls import shell
+from agentmemory.common.tool_calls.step import CHECK_FLAGS
 from agentmemory.core.extension_points import after_forget
 from agentmemory.core.workspace import Call
 from agentmemory.store.query import Query
@@ -84,7 +85,7 @@ def _new(call: Call, attempt: Attempt) -> list[Fix]:
 def _failed_as(attempt: Attempt) -> str | None:
     step = attempt.step
     wrong = [word for word in step.prefix if word in attempt.cure.drop]
-    only_checks = sorted(step.flags & shell.CHECK_FLAGS) if step.purpose == "lint" else []
+    only_checks = sorted(step.flags & CHECK_FLAGS) if step.purpose == "lint" else []
     return " ".join([*wrong, step.action, *only_checks]) if wrong or only_checks else None
 
 

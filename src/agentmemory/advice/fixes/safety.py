@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from agentmemory.common.paths import is_path, relative_path
 from agentmemory.common.tool_calls import programs
 from agentmemory.common.tool_calls.options import is_lenient, options_of
-from agentmemory.common.tool_calls.shell import Step, words_in
+from agentmemory.common.tool_calls.step import Step, words_in
 
 _UNSAFE_WORD = re.compile(
     r"(?i)sudo|doas|su|HUSKY=.*|LEFTHOOK=.*|.*hooksPath.*|.*(?:TLS|SSL)\w*(?:REJECT|VERIFY).*"

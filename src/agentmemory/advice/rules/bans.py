@@ -9,6 +9,7 @@ from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolCall
 from agentmemory.common.tool_calls.files import Access, files_used, located
 from agentmemory.common.tool_calls.options import options_of
+from agentmemory.common.tool_calls.step import Step, program_name, takes_a_value
 
 _DOES_NOTHING = frozenset({"--help", "--version", "--dry-run"})
 _ALSO_SWITCHES = re.compile(
@@ -50,7 +51,7 @@ class Intent:
         self.place = place
         self.files = files_used(call, place.cwd)
         # Each with the branch that it runs on, if known, and whether it runs outside the project.
-        self.commands: list[tuple[shell.Step, str | None, bool]] = []
+        self.commands: list[tuple[Step, str | None, bool]] = []
         branch = place.branch
         for step in (s for each in shell.steps(call.command) for s in (each, *each.piped)):
             folder = located(step.folder or ".", place.cwd)
@@ -86,7 +87,7 @@ class CommandBan:
             if (everywhere or not is_elsewhere) and self._matches(step, branch)
         ]
 
-    def _matches(self, step: shell.Step, branch: str | None) -> bool:
+    def _matches(self, step: Step, branch: str | None) -> bool:
         flags = _spelled_out(tuple(step.flags), step.action)
         if not _runs(step, self.words, self.bare) or not _DOES_NOTHING.isdisjoint(flags):
             return False
@@ -96,12 +97,12 @@ class CommandBan:
             return self.branch in _branches_written(step, branch)
         return not any(self._is_allowed_as(other, step) for other in self.instead)
 
-    def _asks_about_it(self, step: shell.Step) -> bool:
+    def _asks_about_it(self, step: Step) -> bool:
         """As `make -n clean` and `git stash list` do."""
         is_dry = not step.flags.isdisjoint(options_of(step.words[0]).dry)
         return is_dry or len(step.action.split()) > len(self.words) > 1
 
-    def _is_allowed_as(self, recommended: tuple[str, ...], step: shell.Step) -> bool:
+    def _is_allowed_as(self, recommended: tuple[str, ...], step: Step) -> bool:
         """Whether the step is a longer form that the text recommends, or has its wrapper, or is
         the copy of the program that it names."""
         named, typed = _parts(recommended[0]), _parts(step.typed[len(step.prefix)])
@@ -145,7 +146,7 @@ class PathBan:
 Ban = CommandBan | PathBan
 
 
-def _switches_branch(step: shell.Step) -> bool:
+def _switches_branch(step: Step) -> bool:
     is_plain = step.action in ("git checkout", "git switch")
     return is_plain or bool(_ALSO_SWITCHES.match(" ".join(step.words)))
 
@@ -162,7 +163,7 @@ def _starts_with(parts: list[str], pattern: list[str]) -> bool:
     return bool(ends)
 
 
-def _runs(step: shell.Step, words: tuple[str, ...], bare: bool = False) -> bool:
+def _runs(step: Step, words: tuple[str, ...], bare: bool = False) -> bool:
     """Whether the step is the command in `words`, perhaps with more arguments."""
     typed = [*step.prefix, *step.words]
     wrappers = [word for word in step.prefix if "=" not in word]
@@ -189,9 +190,9 @@ def _is_program_of(words: tuple[str, ...], typed: str) -> bool:
     return wanted[-shared:] == given[-shared:]
 
 
-def _has_arguments(step: shell.Step, arguments: list[str], wanted: tuple[str, ...]) -> bool:
+def _has_arguments(step: Step, arguments: list[str], wanted: tuple[str, ...]) -> bool:
     given, needed = _spelled_out(arguments, step.action), _spelled_out(wanted, step.action)
-    values = {at + 1 for at, word in enumerate(given) if shell.takes_a_value(step.words[0], word)}
+    values = {at + 1 for at, word in enumerate(given) if takes_a_value(step.words[0], word)}
     plain = [w.strip("'\"") for at, w in enumerate(given) if w[0] != "-" and at not in values]
     has_subcommand = needed and needed[0][0] != "-" and step.action != step.words[0]
     if programs.RUNS_TASKS.fullmatch(step.words[0]) and arguments == list(step.words[1:]):
@@ -230,10 +231,10 @@ def _plain(word: str) -> str:
 def _parts(program: str) -> list[str]:
     """Its folders and its name."""
     folders = re.split(r"[\\/]", program.strip("'\""))[:-1]
-    return [*(each for each in folders if each not in (".", "..")), shell.program_name(program)]
+    return [*(each for each in folders if each not in (".", "..")), program_name(program)]
 
 
-def _branches_written(step: shell.Step, current: str | None) -> list[str | None]:
+def _branches_written(step: Step, current: str | None) -> list[str | None]:
     if step.action != "git push":
         return [current]
     arguments = step.words[step.words.index("push") + 1 :]

@@ -14,6 +14,7 @@ from agentmemory.common.paths import relative_path
 from agentmemory.common.text import head_and_tail, listed, one_line
 from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
+from agentmemory.common.tool_calls.step import Step
 
 _TITLE = 120
 _NARRATIVE = 400
@@ -145,7 +146,7 @@ def _headline(call: ToolCall, outcome: Outcome, files: list[str]) -> tuple[str, 
     return f"{verbs.get(call.kind, call.name + ':')} {call.subject}", importance
 
 
-def _command_headline(call: ToolCall, outcome: Outcome, step: shell.Step) -> tuple[str, int]:
+def _command_headline(call: ToolCall, outcome: Outcome, step: Step) -> tuple[str, int]:
     if commits := commits_made(call):
         return f"Committed {commits[-1].sha}: {commits[-1].subject}", 8
     if outcome.status is Status.RUNNING:
@@ -169,7 +170,7 @@ def _narrative(call: ToolCall, outcome: Outcome, cwd: str) -> str:
     return " → ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _concepts(call: ToolCall, step: shell.Step | None, files: list[str]) -> list[str]:
+def _concepts(call: ToolCall, step: Step | None, files: list[str]) -> list[str]:
     if step:
         return [] if step.only_looks else [step.action]
     if call.kind not in (ToolKind.EDIT, ToolKind.WRITE):

@@ -22,7 +22,7 @@ from agentmemory.capture.outcomes.runners import (
 from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import programs, shell
 from agentmemory.common.tool_calls.call import ToolCall
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 
 _SCANNED = 17_000
 _LAST_WORDS = 2000

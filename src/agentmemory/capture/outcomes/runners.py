@@ -11,7 +11,7 @@ from functools import cache
 from itertools import repeat
 from typing import Literal
 
-from agentmemory.common.tool_calls.shell import Purpose
+from agentmemory.common.tool_calls.step import Purpose
 
 
 @dataclass(frozen=True, eq=False)

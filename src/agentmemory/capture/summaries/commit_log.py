@@ -11,6 +11,7 @@ from agentmemory.capture.records import SHORT_SHA, Evidence, Observation
 from agentmemory.common.paths import is_path, is_scratch, relative_path
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall
+from agentmemory.common.tool_calls.step import Step
 
 _NOT_A_PUSH = frozenset({"--dry-run", "-n", "--delete", "-d", "--tags"})
 _UPDATED_BRANCH = re.compile(r"(?m)^ *(?:[+ ] *\w+\.{2,3}\w+|\* \[new branch\]) +\S+ -> ")
@@ -91,7 +92,7 @@ def project_commits(call: ToolCall, cwd: str) -> list[MadeCommit]:
     ]
 
 
-def _after_push(commit: LoggedCommit, push: shell.Step, call: ToolCall) -> LoggedCommit:
+def _after_push(commit: LoggedCommit, push: Step, call: ToolCall) -> LoggedCommit:
     """A push carries only the branch that it names, where it names one."""
     said = f"{' '.join(push.words)}\n{call.output}"
     names_one = len(push.targets - {"HEAD"}) > 1 or " -> " in call.output

@@ -19,6 +19,7 @@ from agentmemory.common.prompts import request_in
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
+from agentmemory.common.tool_calls.step import Step
 from agentmemory.core.budget import as_code
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:[\\/]")
@@ -257,7 +258,7 @@ class Outline:
             self._acted_at = observation.timestamp
 
     def _ran(
-        self, observation: Observation, call: ToolCall, outcome: Outcome, steps: list[shell.Step]
+        self, observation: Observation, call: ToolCall, outcome: Outcome, steps: list[Step]
     ) -> None:
         self._turn.acted, self._acted_at = True, observation.timestamp
         self._turn.worked |= any(step.words[0] not in ("git", "gh", "glab") for step in steps)
@@ -277,7 +278,7 @@ class Outline:
             elif step.action in ("mv", "git mv") and len(step.targets) == 2:
                 self._moved(observation, *(word.strip("'\"") for word in step.words[-2:]))
 
-    def _checked(self, observation: Observation, step: shell.Step, outcome: Outcome) -> None:
+    def _checked(self, observation: Observation, step: Step, outcome: Outcome) -> None:
         """Keep the last run of the tests, or with none, of any check."""
         is_test = step.purpose == "test"
         if self._check and self._check.is_test and not is_test:
@@ -311,7 +312,7 @@ def project_files(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if not (is_scratch(path) or _HIDDEN_AT_HOME.match(path))]
 
 
-def check_verdict(step: shell.Step, outcome: Outcome) -> str:
+def check_verdict(step: Step, outcome: Outcome) -> str:
     """Such as "`pytest` passed (3 passed)". Empty if the outcome does not show how it went."""
     blamed = outcome.failed and outcome.step_is_certain and outcome.step == step
     verdict = "failed" if blamed else "passed" if step in outcome.passed else None

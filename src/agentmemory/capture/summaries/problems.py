@@ -7,7 +7,7 @@ from agentmemory.capture.records import Observation, Problem
 from agentmemory.common.text import one_line
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall
-from agentmemory.common.tool_calls.shell import Step
+from agentmemory.common.tool_calls.step import Step
 
 _MOST_FOLLOWED = 20
 _MOST_TOLD = 8

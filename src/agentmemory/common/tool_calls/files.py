@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from agentmemory.common.paths import is_path
 from agentmemory.common.tool_calls import shell
 from agentmemory.common.tool_calls.call import ToolCall, ToolKind
+from agentmemory.common.tool_calls.step import Step
 
 Access = Literal["read", "change", "delete"]
 
@@ -54,7 +55,7 @@ def _joined(folder: str, path: str) -> str:
     return posixpath.normpath(whole.replace("\\", "/"))
 
 
-def _operands(step: shell.Step) -> Iterator[tuple[Access, str]]:
+def _operands(step: Step) -> Iterator[tuple[Access, str]]:
     program, *arguments = step.words
     if step.action in ("git rm", "git mv") and "--cached" not in arguments:
         program, *arguments = arguments
