@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from agentmemory.core.extension_points import after_forget
@@ -44,7 +44,6 @@ class Survey:
 def erase(call: Call, named: Iterable[Record]) -> Erasure:
     """Delete a few records with their versions and derivatives, in one transaction, and have
     their bytes cleared. For many, `Transaction.hide` them and call `erase_hidden`."""
-    store = call.workspace.store
     with call.write() as transaction:
         erasure = Erasure(list({(each.kind, each.id): each for each in named}.values()))
         if not erasure.named:
@@ -61,7 +60,7 @@ def erase(call: Call, named: Iterable[Record]) -> Erasure:
         for record in erasure.trimmed:
             _trim(call, record, gone_ids)
         for clear in after_forget:
-            clear(replace(call, records=store.records), gone)
+            clear(call.seeing_all(), gone)
         request_scrub(call)
     scrub_if_quick(call)
     return erasure

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar, cast
 
@@ -83,6 +83,10 @@ class Call:
     @property
     def settings(self) -> Settings:
         return self.workspace.settings
+
+    def seeing_all(self) -> "Call":
+        """The same call, with every agent's records in view."""
+        return replace(self, records=self.workspace.store.records)
 
     @property
     def private_owner(self) -> str | None:

@@ -109,7 +109,7 @@ def redact_stored(call: Call, request: RedactInput) -> Body:
     """Check every stored record and its earlier versions against the present rules for secrets
     and excluded paths, mask what they find, and clear it from the file."""
     store = call.workspace.store
-    call = replace(call, records=store.records)  # Every agent's records.
+    call = call.seeing_all()
     until, masked, ids = store.records.last_seq(), 0, []
     for position in range(0, until, _BATCH):
         found = _holding_secrets(call, _batch_after(position))

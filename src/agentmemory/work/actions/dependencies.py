@@ -1,7 +1,6 @@
 """Links between actions, and the blocking that follows from them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from pydantic import Field
 
@@ -39,7 +38,7 @@ def blockers(call: Call, action_id: str) -> list[Action | Gate]:
 
 def blocker_ids(call: Call, action_id: str) -> list[str]:
     """Of every agent's blockers: one that an isolated caller cannot read holds all the same."""
-    return [each.id for each in blockers(_seeing_all(call), action_id)]
+    return [each.id for each in blockers(call.seeing_all(), action_id)]
 
 
 def settle(call: Call, action: Action) -> Action:
@@ -64,7 +63,7 @@ def dependants(call: Call, awaited_id: str) -> list[Action]:
 
 def settle_dependants(call: Call, awaited_id: str) -> list[str]:
     """Settle every agent's dependants. Return the ids of the changed that the caller may read."""
-    waiting = dependants(_seeing_all(call), awaited_id)
+    waiting = dependants(call.seeing_all(), awaited_id)
     changed = [each.id for each in waiting if settle(call, each).status != each.status]
     return [each for each in changed if call.records.get(Action, each)]
 
@@ -133,10 +132,6 @@ def _free_dependants(call: Call, forgotten: Sequence[Record]) -> None:
     edges = [each for each in forgotten if isinstance(each, ActionEdge) and each.type in _WAITING]
     for action in call.records.find(Action, Query(ids=[edge.source_action_id for edge in edges])):
         settle(call, action)
-
-
-def _seeing_all(call: Call) -> Call:
-    return replace(call, records=call.workspace.store.records)
 
 
 def _find_edge(call: Call, source_id: str, edge_type: str, target_id: str) -> ActionEdge | None:
