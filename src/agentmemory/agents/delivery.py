@@ -40,7 +40,7 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     except SettingsError as error:
         if event["probe"]:
             raise
-        _keep(redacted(event), unaddressed)
+        _keep(event, unaddressed)
         unaddressed.note_error(str(error))
         return ""
     spool = Spool.of(data_home(environment), address)
@@ -48,16 +48,12 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     is_redacted = not address.is_local or _exceeds(_QUICKLY_REDACTED, event["data"])
     if is_redacted:
         event = redacted(event)
-
-    def keep() -> None:
-        _keep(event if is_redacted else redacted(event), spool)
-
     try:
         # Windows locks a file that another hook is reading. That hook delivers it.
         with suppress(PermissionError):
             # Git's facts at a turn's end are judged against the turn's calls, so they go last.
             if not _send_backlog(address, spool, deadline) and event.get("hookType") == REPLY:
-                keep()
+                _keep(event, spool, is_redacted=is_redacted)
                 return ""
         reply = post(address, event, deadline)
         if reply.status in _REJECTED:
@@ -67,16 +63,16 @@ def deliver(event: dict[str, Any], environment: Mapping[str, str], deadline: flo
     except UnavailableError as error:
         if event["probe"]:
             raise
-        keep()
+        _keep(event, spool, is_redacted=is_redacted)
         if isinstance(error, ServerDownError):
             autostart.start_server(environment, address)
         spool.note_error(str(error))
         return ""
 
 
-def _keep(event: dict[str, Any], spool: Spool) -> None:
+def _keep(event: dict[str, Any], spool: Spool, *, is_redacted: bool = False) -> None:
     # A late event is only recorded: its moment for advice has passed.
-    spool.add(event | {"contextLimit": 0})
+    spool.add((event if is_redacted else redacted(event)) | {"contextLimit": 0})
 
 
 def _send_backlog(address: ServerAddress, spool: Spool, deadline: float) -> bool:
