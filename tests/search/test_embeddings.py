@@ -38,6 +38,8 @@ def test_a_provider_finds_by_meaning_and_keeps_the_floor(make_api, provider, wir
     for text in ("car repairs", "doctor visits", "invoice totals"):
         api.remember(text)
     assert search_health(api)["mode"] == "keyword"
+    if not api.workspace.store.is_shared:  # There the worker queues the job, not the write.
+        assert api.get("/health")["jobs"]["pending"] > 0
     assert found(api, "automobile") == []
     api.run_jobs()
     health = search_health(api)
