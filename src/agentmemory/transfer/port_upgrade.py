@@ -12,6 +12,7 @@ from agentmemory.common.json_values import well_formed
 from agentmemory.common.redaction import redact, redact_json
 from agentmemory.core.inputs import parse
 from agentmemory.core.workspace import Call, Workspace
+from agentmemory.knowledge.facts.api import settle_all_facts
 from agentmemory.store.record import Model, Timestamp
 from agentmemory.store.results import AuditEntry
 from agentmemory.store.store import ForeignRows
@@ -60,6 +61,7 @@ def convert_foreign_rows(workspace: Workspace) -> None:
                 for number in numbers[start : start + _BATCH]:
                     if reason := _convert(call, transaction, rows, number):
                         left[reason] += 1
+        settle_all_facts(call)
         settle_imported(call, collections())
         rows.rewrite_audit_messages(redact)
         # Secrets that the old rows held must not stay in free pages.

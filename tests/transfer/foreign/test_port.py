@@ -82,6 +82,17 @@ def test_an_upgrade_takes_both_and_only_once(data_home, tmp_path, make_api, monk
 
 
 @pytest.mark.sqlite_only
+def test_an_upgrade_ends_a_fact_that_a_later_one_replaced(data_home, make_api):
+    def row(value, since):
+        fact = {"subject": "shop", "predicate": "database", "object": value, "id": f"fact_{value}"}
+        return "mem:facts", fact["id"], fact | {"validFrom": since, "recordedAt": since}
+
+    write_port_database(data_home / "agentmemory.db", [row("MySQL", EARLIER), row("SQLite", TIME)])
+
+    assert [each["object"] for each in make_api().get("/facts")["facts"]] == ["SQLite"]
+
+
+@pytest.mark.sqlite_only
 def test_the_second_brain_in_its_dataset_is_restored(hub, data_home, tmp_path, make_api):
     database = write_port_database(tmp_path / "port.db", ROWS).read_bytes()
     hub.commit({"agentmemory.db": database} | {name: text.encode() for name, text in NOTES.items()})
