@@ -1,6 +1,6 @@
 """Candidates from the database, for records that are not held in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -18,30 +18,47 @@ _CANDIDATES, _NEAREST = 200, 100
 NOTHING_HELD = dict.fromkeys((False, True), to_millis(datetime(9001, 1, 1, tzinfo=UTC)))
 _MOST_TERMS = 32
 
+_Part = tuple[list[type[Record]], Query]
 
-def older_candidates(
-    reader: Reader,
-    question: Question,
-    kinds: Sequence[type[Record]],
-    scope: Query,
-    horizons: dict[bool, int],
-    languages: Sequence[str],
-    vectors: StoredVectors | None,
-) -> list[int]:
-    """The seqs of records in scope, from before a shard's horizons, that are worth ranking."""
-    seqs: set[int] = set()
-    terms = question.stored_terms(_MOST_TERMS, languages)
+
+class OlderRecords:
+    """The records in scope from before a shard's horizons. Gives the seqs worth ranking."""
+
+    def __init__(
+        self, reader: Reader, kinds: Sequence[type[Record]], scope: Query, horizons: dict[bool, int]
+    ) -> None:
+        self._reader = reader
+        self._parts = list(_parts(kinds, scope, horizons))
+
+    def by_words(self, question: Question, languages: Sequence[str]) -> set[int]:
+        terms = question.stored_terms(_MOST_TERMS, languages)
+        return {
+            seq
+            for kinds, scope in self._parts
+            for seq in _candidates(self._reader, question, terms, kinds, scope)
+        }
+
+    def by_meaning(self, question: Question, vectors: StoredVectors | None) -> set[int]:
+        if not vectors or question.vector is None:
+            return set()
+        asked = pack(question.vector)
+        return {
+            seq
+            for kinds, scope in self._parts
+            for seq in self._reader.nearest(kinds, vectors.model, asked, scope, _NEAREST)
+        }
+
+
+def _parts(
+    kinds: Sequence[type[Record]], scope: Query, horizons: dict[bool, int]
+) -> Iterator[_Part]:
     for is_captured, horizon in horizons.items():
         searched = kinds or kinds_by_priority()[is_captured]
         if chosen := [kind for kind in searched if (kind.kind == CAPTURED_KIND) == is_captured]:
             end = from_millis(horizon + 1)
             older = replace(scope, before=min(scope.before or end, end))
             if older.after is None or older.after < end:
-                seqs.update(_candidates(reader, question, terms, chosen, older))
-                if vectors and question.vector is not None:
-                    asked = pack(question.vector)
-                    seqs.update(reader.nearest(chosen, vectors.model, asked, older, _NEAREST))
-    return sorted(seqs)
+                yield chosen, older
 
 
 def _candidates(

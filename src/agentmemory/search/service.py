@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -14,7 +15,7 @@ from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
 from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.search.live_index import LiveIndex
-from agentmemory.search.older import NOTHING_HELD, older_candidates
+from agentmemory.search.older import NOTHING_HELD, OlderRecords
 from agentmemory.search.rank.question import Question, read_question
 from agentmemory.search.rank.quotation import Quotation
 from agentmemory.search.rank.ranking import Ranking, rank
@@ -165,23 +166,31 @@ class _Search:
         with live.current(scope.project) as shard:
             if shard is None:
                 return None
-            reader, older = self.call.records, []
+            reader, guests = self.call.records, []
             if shard.horizons:
                 marks = shard.index.postings.known(list(languages.MARKS))
                 held = [languages.MARKS[mark] for mark in marks]
-                older = older_candidates(
-                    reader, question, self.kinds, scope, shard.horizons, held, live.vectors
-                )
-            with shard.index.with_guests(reader.keywords(older) if older else []):
+                older = OlderRecords(reader, self.kinds, scope, shard.horizons)
+                found = older.by_words(question, held) | older.by_meaning(question, live.vectors)
+                guests = reader.keywords(sorted(found))
+            with shard.index.with_guests(guests):
                 return self._rank(shard.index, question, count, seqs)
 
     def _from_postgres(self, live: LiveIndex, count: int) -> Ranking:
         """For a project that is not in memory. Unlike FTS5, it can find records by meaning."""
-        question, reader, index = self._with_vector(), self.call.records, SearchIndex()
-        seqs = older_candidates(
-            reader, question, self.kinds, self.scope, NOTHING_HELD, self._languages(), live.vectors
-        )
-        index.put(reader.keywords(seqs))
+        reader, index = self.call.records, SearchIndex()
+        older = OlderRecords(reader, self.kinds, self.scope, NOTHING_HELD)
+        # PostgreSQL looks up the words while the model embeds the question.
+        with ThreadPoolExecutor(1, "search-words") as beside:
+            by_words = beside.submit(
+                lambda: reader.keywords(list(older.by_words(self.question, self._languages())))
+            )
+            question = self._with_vector()
+            nearest = older.by_meaning(question, live.vectors)
+            lines = {line.seq: line for line in by_words.result()}
+        lines |= {line.seq: line for line in reader.keywords(list(nearest.difference(lines)))}
+        seqs = sorted(lines)
+        index.put([lines[seq] for seq in seqs])
         if live.vectors:
             index.use_vectors(live.vectors)
             index.load_vectors(seqs)
