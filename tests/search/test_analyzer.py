@@ -11,6 +11,7 @@ analyzer = Analyzer()
     ("stored", "query"),
     [
         ("we chose jose for JWT", "choosing JOSE"),
+        ("added a retry", "add retries"),
         ("数据库连接池已经耗尽", "连接池"),
         ("数据库连接池已经耗尽", "池"),
         ("Redisの接続がタイムアウト", "redis タイムアウト"),
@@ -46,6 +47,11 @@ def test_stop_words_leave_a_query_unless_nothing_else_is_there():
 
 def test_names_that_differ_in_a_digit_share_no_term():
     assert not set(analyzer.query_terms("zebra42")) & set(analyzer.index_terms("zebra43"))
+
+
+@pytest.mark.parametrize(("one", "other"), [("internal", "intern"), ("paste", "past")])
+def test_unrelated_words_that_begin_alike_share_no_term(one, other):
+    assert analyzer.index_terms(one) != analyzer.index_terms(other)
 
 
 def test_the_language_chooses_the_stemmer():

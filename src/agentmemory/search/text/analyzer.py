@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, filterfalse
 
+from Stemmer import Stemmer
+
 from agentmemory.search.text import english, languages
 from agentmemory.settings.search import Language
 
 # Raise it when any text gets other terms: stored keywords are then made again.
-VERSION = 2
+VERSION = 3
 # Longer runs are encoded data. They are cut, not dropped, so that a pasted hash is found.
 MAX_TERM_LENGTH = 64
 # Indexed after a word that ends a question, and never searched for: ranking reads it.
@@ -130,11 +132,18 @@ def shared_analyzer(language: Language) -> Analyzer:
 
 @cache
 def _stemmer(language: str) -> Callable[[str], str]:
-    # Importing nltk takes about half a second, so it stays off the start-up path.
+    # Nearly every store holds English, and nltk takes half a second and 18 MB to import.
+    if language == languages.ENGLISH:
+        return _english_stem
     from nltk.stem.snowball import SnowballStemmer
 
     stem: Callable[[str], str] = SnowballStemmer(language).stem
     return stem
+
+
+def _english_stem(word: str) -> str:
+    # A stemmer must not be shared by threads, and a new one costs less than the word.
+    return str(Stemmer(languages.ENGLISH, maxCacheSize=0).stemWord(word))
 
 
 @lru_cache(_CACHE_SIZE)
