@@ -65,3 +65,15 @@ def test_any_text_finds_itself_with_plain_terms(text):
     terms = analyzer.index_terms(text)
     assert all(term.split() == [term] and '"' not in term for term in terms)
     assert set(analyzer.query_terms(text)) <= set(terms)
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("why save(path)? ok", ["whi", "save", "path", "?", "ok"]),
+        ("a?b ()? c ? d？", ["a", "b", "c", "d", "?"]),
+        ("12→run(c++,x=[1.2]);", ["12", "run", "c++", "x", "1.2", "1", "2"]),
+    ],
+)
+def test_punctuation_parts_words_and_only_a_closing_question_mark_is_kept(text, terms):
+    assert analyzer.plain_terms(text) == terms

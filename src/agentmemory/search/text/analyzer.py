@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, filterfalse
+from typing import TypeVar
 
 from Stemmer import Stemmer
 
@@ -19,6 +20,7 @@ MAX_TERM_LENGTH = 64
 QUESTION_MARK = "?"
 _MAX_CACHED_LENGTH = 200
 _CACHE_SIZE = 30_000
+_FEW = 5000
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = (
@@ -37,10 +39,34 @@ _ACCENTS = re.compile(
 )
 # A version, an address or a date, whose parts mean nothing in another order.
 _NUMBER = re.compile(r"(?<!\d)(?<!\d[.:])(?:\d+(?:\.\d+)+|\d{4}-\d\d-\d\d(?!\d))")
+_DIGIT = re.compile(r"\d")
 _ORDINARY = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)?|\d{1,4}(?:st|nd|rd|th)?|..?")
 _PROSE_WORD = re.compile(r"\b[a-z\u00df-\u00f6\u00f8-\u024f]{3,40}\b")
 _SCRIPTS = (("russian", re.compile("[\u0400-\u04ff]+")), ("arabic", re.compile("[\u0620-\u06ff]+")))
+# These only ever part words. Without them, `save(path),` is two chunks that were seen before.
+_SEPARATORS = b'!"$%&()*,;<=>?[]^`{|}~'
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_QUESTION_END = re.compile(r"\?(?!\S)")
 _PLAIN_LETTERS = str.maketrans("đĐłŁøØıİ’", "dDlLoOiI'")
+
+
+T = TypeVar("T")
+
+
+class _Remembered(dict[str, T]):
+    """A function's results for short texts. Nearly every word is a hit, and `lru_cache` spends
+    longer on keeping its order than on finding one."""
+
+    def __init__(self, compute: Callable[[str], T], most: int = _CACHE_SIZE) -> None:
+        self._compute, self._most = compute, most
+
+    def __missing__(self, text: str) -> T:
+        result = self._compute(text)
+        if len(text) <= _MAX_CACHED_LENGTH:
+            if len(self) >= self._most:
+                self.clear()
+            self[text] = result
+        return result
 
 
 class Analyzer:
@@ -58,8 +84,8 @@ class Analyzer:
         self.language = language
         self._latin = language if language in languages.LATIN_LANGUAGES else languages.ENGLISH
         self._base_forms = english.BASE_FORMS if self._latin == languages.ENGLISH else {}
-        self.stem = lru_cache(_CACHE_SIZE)(self._stem)
-        self._cached_terms = lru_cache(_CACHE_SIZE)(self._chunk_terms)
+        self._stems = _Remembered(self._stem)
+        self._chunk_terms = _Remembered(self._terms_of_chunk)
 
     def index_terms(self, text: str) -> list[str]:
         """Every term of a record, in order and with repeats, and then those of its language."""
@@ -71,10 +97,16 @@ class Analyzer:
 
     def plain_terms(self, text: str) -> list[str]:
         """The terms that a text has whatever its language."""
-        chunks = text.split()
-        if max(map(len, chunks), default=0) <= _MAX_CACHED_LENGTH:
-            return list(chain.from_iterable(map(self._cached_terms, chunks)))
-        return list(chain.from_iterable(map(self._terms_of_any_chunk, chunks)))
+        *questions, rest = _QUESTION_END.split(text.replace("？", "?"))
+        terms: list[str] = []
+        for question in questions:
+            terms += self._terms(question)
+            if question[-1:].strip() and self._terms(question.rsplit(None, 1)[-1]):
+                terms.append(QUESTION_MARK)
+        return terms + self._terms(rest)
+
+    def stem(self, word: str) -> str:
+        return self._stems[word] if len(word) > 2 and word.isalpha() else word
 
     def stems_in(self, language: str | None, text: str) -> list[str]:
         """The terms that a text gains by being in this language."""
@@ -85,15 +117,14 @@ class Analyzer:
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms worth searching for, in order."""
-        return list(dict.fromkeys(self.stem(word) for word in self.query_words(text)))
+        return list(dict.fromkeys(map(self.stem, self.query_words(text))))
 
     def query_words(self, text: str) -> list[str]:
         """The words behind `query_terms`: not yet stemmed, and with repeats."""
         stop_words = _stop_words(self._latin, languages.language_of(text))
-        words = _words(languages.UNSPACED_STOP_WORDS.sub(" ", text), for_index=False)
-        return [word for word in words if word not in stop_words] or list(
-            _words(text, for_index=False)
-        )
+        telling = text if text.isascii() else languages.UNSPACED_STOP_WORDS.sub(" ", text)
+        words = list(filterfalse(stop_words.__contains__, _query_words(telling)))
+        return words or list(_query_words(text))
 
     def query_stems(self, text: str, among: Iterable[str]) -> dict[str, list[str]]:
         """For a query's terms, what each would be in a text of one of these languages."""
@@ -103,19 +134,15 @@ class Analyzer:
             for word in (_prose_words(text) if others else ())
         }
 
-    def _terms_of_any_chunk(self, chunk: str) -> tuple[str, ...]:
-        if len(chunk) > _MAX_CACHED_LENGTH:
-            return self._chunk_terms(chunk)
-        return self._cached_terms(chunk)
+    def _terms(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self._chunk_terms.__getitem__, _chunks(text))))
 
-    def _chunk_terms(self, chunk: str) -> tuple[str, ...]:
-        terms = tuple(map(self.stem, _words(chunk, for_index=True)))
-        return (*terms, QUESTION_MARK) if terms and chunk.endswith(("?", "？")) else terms
+    def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
+        return tuple(map(self.stem, _words(chunk, for_index=True)))
 
     def _stem(self, word: str) -> str:
-        if len(word) < 3 or not word.isalpha():
-            return word
-        language = next((name for name, script in _SCRIPTS if script.fullmatch(word)), self._latin)
+        scripts = () if word.isascii() else _SCRIPTS
+        language = next((name for name, script in scripts if script.fullmatch(word)), self._latin)
         return _stemmer(language)(self._base_forms.get(word, word)) or word
 
 
@@ -162,17 +189,34 @@ def _stop_words(usual: str, found: str | None) -> frozenset[str]:
     return frozenset(_fold(word).casefold() for word in own | languages.OTHER_STOP_WORDS)
 
 
-def _words(text: str, *, for_index: bool) -> Iterator[str]:
-    if text.isascii():
-        yield from _spaced_words(text, for_index=for_index)
-        return
-    for position, piece in enumerate(_STANDALONE.split(_fold(text))):
+def _chunks(text: str) -> list[str]:
+    """Pieces that each give the same words alone as they do in the text."""
+    # An arrow follows each line's number in a file that an agent has read.
+    encoded = text.replace("→", " ").encode(errors="surrogatepass")
+    return encoded.translate(_TO_SPACES).decode(errors="surrogatepass").split()
+
+
+_QUERY_WORDS = _Remembered(lambda chunk: _words(chunk, for_index=False), _FEW)
+
+
+def _query_words(text: str) -> Iterator[str]:
+    return chain.from_iterable(map(_QUERY_WORDS.__getitem__, _chunks(text)))
+
+
+def _words(chunk: str, *, for_index: bool) -> list[str]:
+    if chunk.isascii():
+        if chunk.isdigit() or (chunk.isalpha() and (chunk.islower() or chunk.istitle())):
+            return [chunk.lower()[:MAX_TERM_LENGTH]]  # Most are plain words, with no parts.
+        return _spaced_words(chunk, for_index=for_index)
+    words: list[str] = []
+    for position, piece in enumerate(_STANDALONE.split(_fold(chunk))):
         if position % 2 == 0:
-            yield from _spaced_words(piece, for_index=for_index)
+            words += _spaced_words(piece, for_index=for_index)
             continue
-        yield from (piece[start : start + 2] for start in range(len(piece) - 1))
+        words += (piece[start : start + 2] for start in range(len(piece) - 1))
         if for_index or len(piece) == 1:
-            yield from piece
+            words += piece
+    return words
 
 
 def _fold(text: str) -> str:
@@ -180,35 +224,39 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
-def _spaced_words(text: str, *, for_index: bool) -> Iterator[str]:
-    for compound in _COMPOUND.findall(text.replace("\\", "/")):
-        if compound.isascii() and compound.isalpha() and (compound.islower() or compound.istitle()):
-            yield compound.lower()[:MAX_TERM_LENGTH]  # Most are plain words, with no parts.
-            continue
-        names = _NAME.findall(compound)
+def _spaced_words(text: str, *, for_index: bool) -> list[str]:
+    words: list[str] = []
+    for compound in [text] if text.isalnum() else _COMPOUND.findall(text.replace("\\", "/")):
+        names = [compound] if compound.isalnum() else _NAME.findall(compound)
         if len(names) > 1:
-            numbers = [each for each in _NUMBER.findall(compound) if len(each) <= MAX_TERM_LENGTH]
-            yield from numbers
+            found = _NUMBER.findall(compound) if _DIGIT.search(compound) else []
+            numbers = [each for each in found if len(each) <= MAX_TERM_LENGTH]
+            words += numbers
             if for_index:
                 # 3.11.7 is a release of 3.11.
-                yield from (each.rpartition(".")[0] for each in numbers if each.count(".") == 2)
+                words += [each.rpartition(".")[0] for each in numbers if each.count(".") == 2]
             elif numbers == [compound.lstrip("vV")]:
                 continue
             if len(compound) <= MAX_TERM_LENGTH and compound not in numbers:
-                yield compound.casefold()
+                words.append(compound.casefold())
             folder, _, file_name = compound.rpartition("/")
             if folder and not _NAME.fullmatch(file_name):
-                yield file_name.casefold()[:MAX_TERM_LENGTH]
+                words.append(file_name.casefold()[:MAX_TERM_LENGTH])
         for name in names:
-            yield from _name_words(name.removesuffix("'s"))
+            words += _name_words(name.removesuffix("'s"))
+    return words
 
 
-def _name_words(name: str) -> Iterator[str]:
+def _name_words(name: str) -> tuple[str, ...]:
     """The name without underscores, so that snake and camel case meet, and then its parts."""
     whole = name.replace("_", "").casefold()
-    if whole:
-        yield whole[:MAX_TERM_LENGTH]
-    if whole != name and len(name) <= 2 * MAX_TERM_LENGTH:
-        parts = [part for part in _WORD_BOUNDARY.split(name) if part]
-        if len(parts) > 1:
-            yield from (part.casefold()[:MAX_TERM_LENGTH] for part in parts)
+    if whole == name or len(name) > 2 * MAX_TERM_LENGTH:
+        return (whole[:MAX_TERM_LENGTH],) if whole else ()
+    return _with_parts(name)
+
+
+@lru_cache(_FEW)
+def _with_parts(name: str) -> tuple[str, ...]:
+    parts = [part.casefold() for part in _WORD_BOUNDARY.split(name) if part]
+    words = ["".join(parts), *parts] if len(parts) > 1 else parts
+    return tuple(word[:MAX_TERM_LENGTH] for word in words)

@@ -73,6 +73,8 @@ _READ_CHARACTERS = 600
 _LEAST_COMMON_SHARE = 1 / 16
 _LEAST_FOREIGN_SHARE = 1 / 4
 _LATIN = "a-z\u00c0-\u024f\u1e00-\u1eff"
+# Dashes, quotes, arrows and boxes are in much of what agents print, and are no letters.
+_MAYBE_FOREIGN = re.compile(r"[^\x00-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u25ff]")
 _LATIN_WORD = re.compile(rf"[{_LATIN}]+")
 # Ideographs and kana are written without spaces, and about two of them make a word.
 _OTHER_WORD = re.compile(rf"[\u3040-\u9fff]{{1,2}}|[^\W\d_{_LATIN}\u3040-\u9fff]{{2,}}")
@@ -84,7 +86,7 @@ def language_of(text: str) -> str | None:
     chunks = opening.split()
     in_english = len(english.STOP_WORDS.intersection(chunks))
     accented = 0.0
-    if not opening.isascii():
+    if not opening.isascii() and _MAYBE_FOREIGN.search(opening):
         latin, other = _LATIN_WORD.findall(opening), len(_OTHER_WORD.findall(opening))
         if other > _LEAST_FOREIGN_SHARE * (other + len(latin)):
             return OTHER
