@@ -29,7 +29,14 @@ def session_observations(
 
 
 def session_query(session: Session) -> Query:
-    return Query(session_id=session.id, project=session.project, states=SEARCHABLE, order="oldest")
+    """Its summary and each kind of advice read the same observations, one after the other."""
+    return Query(
+        session_id=session.id,
+        project=session.project,
+        states=SEARCHABLE,
+        order="oldest",
+        reread=True,
+    )
 
 
 def own_observations(

@@ -120,6 +120,8 @@ class Observation(Record):
     kind = "observation"
     namespace = "mem:obs"
     bulk_starts_at = "facts"
+    # A slot is left out of copies, so a changed observation never keeps its earlier call.
+    __slots__ = ("_call",)
 
     session_id: str
     project: str | None = None
@@ -157,8 +159,16 @@ class Observation(Record):
     def call(self) -> ToolCall | None:
         if not self.tool_name:
             return None
-        failed = self.hook_type == events.TOOL_FAILURE
-        return read_tool_call(self.tool_name, self.tool_input, self.tool_output, failed)
+        call: ToolCall | None = getattr(self, "_call", None)
+        if call is None:
+            failed = self.hook_type == events.TOOL_FAILURE
+            call = read_tool_call(self.tool_name, self.tool_input, self.tool_output, failed)
+            self.keep_call(call)
+        return call
+
+    def keep_call(self, call: ToolCall) -> None:
+        """Spare `call` from reading the input and output, for one who has read them already."""
+        object.__setattr__(self, "_call", call)
 
     def address(self) -> tuple[str, str]:
         return f"{self.namespace}:{self.session_id}", self.id

@@ -40,6 +40,8 @@ class Query:
     order: Order = "newest"
     limit: int | None = None
     offset: int = 0
+    # They will soon be read again, so the same objects may be handed to several callers.
+    reread: bool = False
 
 
 class Selection(NamedTuple):

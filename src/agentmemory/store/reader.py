@@ -10,12 +10,15 @@ from pydantic import ValidationError
 from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.errors import NotFoundError
 from agentmemory.store.backend import Reading
+from agentmemory.store.parsed_lately import ParsedLately
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Grouping, Query, Selection
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Group, Key, Keywords, Presence, R, Version
 
 _EVERYTHING = Query()
 _BATCH = 200
+# Room for a session of some 700 real events.
+_PARSED_LATELY = ParsedLately(most_characters=3_000_000)
 
 
 def _names(kind: type[Record]) -> list[str]:
@@ -52,6 +55,9 @@ class Reader:
                 raise
         raise self._reading.damage(f"a stored {kind.kind} is not JSON")
 
+    def _parse_once(self, kind: type[R], value: str) -> R:
+        return _PARSED_LATELY.parse(kind, value, self._parse)
+
     def get(self, kind: type[R], record_id: str) -> R | None:
         """Return a record by id, in any state."""
         for name, owner, value in self._reading.by_id(record_id, self._hidden):
@@ -69,7 +75,8 @@ class Reader:
     def numbered(self, kind: type[R], query: Query = _EVERYTHING) -> dict[int, R]:
         """Return matching records in order, by catalog seq."""
         rows = self._reading.values(self._selection(kind, query))
-        return {seq: cast(R, self._parse(KINDS[name], value)) for seq, name, value in rows}
+        parse = self._parse_once if query.reread else self._parse
+        return {seq: cast(R, parse(KINDS[name], value)) for seq, name, value in rows}
 
     def find(self, kind: type[R], query: Query = _EVERYTHING) -> list[R]:
         return list(self.numbered(kind, query).values())
@@ -87,9 +94,9 @@ class Reader:
     def stream(self, kind: type[R], query: Query = _EVERYTHING) -> Iterator[R]:
         """Yield any number of records, holding a few at a time. Writing meanwhile is safe."""
         seqs = self.seqs(kind, query)
+        batch = Query(states=ALL_STATES, order=query.order, reread=query.reread)
         for start in range(0, len(seqs), _BATCH):
-            batch = Query(seqs=seqs[start : start + _BATCH], states=ALL_STATES, order=query.order)
-            yield from self.find(kind, batch)
+            yield from self.find(kind, replace(batch, seqs=seqs[start : start + _BATCH]))
 
     def count(self, kind: type[Record], query: Query = _EVERYTHING) -> int:
         """Count every match, whatever the query's limit and offset."""

@@ -95,7 +95,8 @@ def _catch_up(call: Call, session: Session, reading: _Reading, most: int | None)
     # Put back only once whole, so that an error cannot leave a half-read outline behind.
     reading.outline, reading.seqs = Outline(), []
     for start in range(done, len(seqs), _BATCH):
-        batch = Query(seqs=seqs[start : start + _BATCH], states=ALL_STATES, order="oldest")
+        part = seqs[start : start + _BATCH]
+        batch = Query(seqs=part, states=ALL_STATES, order="oldest", reread=True)
         outline.read(own_observations(call, session, records.find(Observation, batch)))
     reading.outline, reading.seqs = outline, seqs
     return True
