@@ -377,3 +377,23 @@ def test_a_deleted_cure_stays_deleted_after_a_rename(api):
     api.post("/projects/rename", source="shop", target="store")
     start_database(Agent(api, "s2", "store"))
     assert fixes(api) == []
+
+
+def test_cures_are_looked_for_only_while_one_could_follow_a_failed_command(api):
+    def is_looked_for():
+        queued = api.workspace.store.jobs.queued("learn_fixes")
+        api.run_jobs()
+        return bool(queued)
+
+    agent = Agent(api)
+    missing = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "error": "No such file"}
+    agent.send("post_tool_failure", **missing)
+    agent.runs("make")
+    assert not is_looked_for()
+    agent.fails("pytest", NO_DATABASE)
+    agent.send("post_tool_failure", **missing)
+    agent.runs("docker compose up -d db")
+    assert is_looked_for()
+    agent.edits("db.py")
+    agent.runs("pytest")
+    assert not is_looked_for()

@@ -41,7 +41,12 @@ class _Study(Service):
 def _watch_failures(call: Call, observation: Observation) -> None:
     """So that a cure is known while its session is still going. The write lock guards the table."""
     watched, session_id = call.workspace.service(_Study).watched, observation.session_id
+    if observation.user_prompt or observation.type in (ToolKind.EDIT, ToolKind.WRITE):
+        watched.pop(session_id, None)  # Nothing after these is taken for a cure.
+        return
     if observation.type not in (ToolKind.COMMAND, "error"):
+        return
+    if observation.type == "error" and not (observation.call and observation.call.command):
         return
     left = watched.pop(session_id, 0)
     if left:
