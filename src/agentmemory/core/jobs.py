@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, TypeVar, get_args
@@ -76,7 +76,8 @@ class Worker(Service):
 
     def stop(self) -> None:
         self.stopping.set()
-        self._wake()
+        for waker in self._wakers.values():
+            waker.set()
         for thread in self._threads:
             # A job that takes longer is cut off at exit; its row makes it run again.
             thread.join(timeout=3)
@@ -109,9 +110,9 @@ class Worker(Service):
             count += 1
         return count
 
-    def _wake(self) -> None:
-        for waker in self._wakers.values():
-            waker.set()
+    def _wake(self, names: Collection[str]) -> None:
+        for lane in {JOBS[name].lane for name in names if name in JOBS}:
+            self._wakers[lane].set()
 
     def _serve(self, lane: Lane) -> None:
         waker = self._wakers[lane]

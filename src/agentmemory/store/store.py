@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -44,7 +44,8 @@ class Store:
         # Called with the seqs of records as they are hidden, or get a vector on a shared store.
         # `listeners` hear of each hidden one as it goes.
         self.hiding_listeners: list[Callable[[Sequence[int]], None]] = []
-        self.job_listeners: list[Callable[[], None]] = []
+        # Called with the names of the jobs that a commit asked for.
+        self.job_listeners: list[Callable[[Collection[str]], None]] = []
         self._clock = clock
         self._open: Transaction | None = None
         self._shared_log = backend.shared_log
@@ -80,7 +81,7 @@ class Store:
                 self._hear(transaction.changes, transaction.hidden)
         if transaction.queued_jobs:
             for wake in self.job_listeners:
-                wake()
+                wake(transaction.queued_jobs)
 
     @property
     def uncommitted(self) -> Sequence[Change]:

@@ -26,7 +26,7 @@ class Transaction:
         self._now = now
         self.changes: list[Change] = []
         self.hidden: list[int] = []
-        self.queued_jobs = False
+        self.queued_jobs: set[str] = set()
 
     def put(
         self, record: R, *, minor: bool = False, redacted: bool = False, moved: bool = False
@@ -126,7 +126,7 @@ class Transaction:
     def enqueue(self, name: str, key: str = "", *, run_at: datetime | None = None) -> None:
         """Ask for a job. Asking again for the same name and key before it runs adds nothing."""
         self._writing.enqueue(name, key, run_at or self._now)
-        self.queued_jobs = True
+        self.queued_jobs.add(name)
 
     def _remove(self, record: Record, located: Located) -> None:
         self._writing.remove(located)
