@@ -57,6 +57,8 @@ def was_stopped(output: str) -> bool:
 
 def without_injected(text: str) -> str:
     """The text minus the blocks that we, or the host, added to it."""
+    if "agentmemory-" not in text and "system-reminder" not in text:
+        return text  # Far quicker than the pattern.
     kept: list[str] = []
     unclosed: set[str] = set()
     position = 0

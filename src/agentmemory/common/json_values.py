@@ -30,11 +30,11 @@ def bounded(value: Any, limit: int) -> Any:
 
 def size_of(value: object) -> int:
     """About how many characters it takes as JSON."""
+    if isinstance(value, str):
+        return len(value) + 2
     if isinstance(value, dict):
-        return sum(len(key) + size_of(part) for key, part in value.items()) + 2
-    if isinstance(value, list):
-        return sum(map(size_of, value)) + 2
-    return len(value) + 2 if isinstance(value, str) else 8
+        return sum(map(len, value)) + sum(map(size_of, value.values())) + 2
+    return sum(map(size_of, value)) + 2 if isinstance(value, list) else 8
 
 
 MAX_NESTING = 64
@@ -46,7 +46,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 def well_formed(value: Any, depth: int = 0) -> Any:
     """Refuse runaway nesting, and mend the half characters that Node leaves when it cuts text."""
     if isinstance(value, str):
-        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
+        return value if value.isascii() else _whole_characters(value)
     if depth > MAX_NESTING:
         raise InvalidInputError(f"The JSON is nested more than {MAX_NESTING} deep; flatten it.")
     if isinstance(value, list):
@@ -56,8 +56,18 @@ def well_formed(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def _whole_characters(text: str) -> str:
+    try:
+        text.encode()  # Several times quicker than looking for them.
+    except UnicodeEncodeError:
+        return _LONE_SURROGATE.sub("\ufffd", text)
+    return text
+
+
 def as_text(value: object) -> str:
     """Every string and number in a JSON value, one a line."""
+    if type(value) is str:
+        return value
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):

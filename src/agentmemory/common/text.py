@@ -18,7 +18,9 @@ def shorten(text: str, limit: int) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    return shorten(" ".join(text[: limit * 8].split()), limit)
+    # So many words are longer than the limit, and what follows them need not be split.
+    words = text[: limit * 8].split(None, limit // 2 + 2)
+    return shorten(" ".join(words), limit)
 
 
 def head_and_tail(text: str, limit: int) -> str:

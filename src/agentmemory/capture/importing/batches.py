@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
@@ -126,7 +126,7 @@ def _fill(batch: Batch, events: list[Event], reading: Reading) -> None:
             event = _safe(given, reading.excluded)
             if analyze:
                 prepared = prepare(parse(PastEvent, event), (), analyze, now)
-                batch.prepared.append(replace(prepared, exclusions=[tuple(reading.excluded)]))
+                batch.prepared.append(prepared._replace(exclusions=[tuple(reading.excluded)]))
             else:
                 batch.events.append(event)
         except InvalidInputError:

@@ -4,9 +4,9 @@ none. It reads no store, so it runs outside the write lock, or in another proces
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -22,7 +22,7 @@ from agentmemory.common.json_values import as_text, bounded
 from agentmemory.common.prompts import compaction_text, request_in, typed_text
 from agentmemory.common.text import head_and_tail
 from agentmemory.common.tool_calls import shell
-from agentmemory.common.tool_calls.call import read_tool_call
+from agentmemory.common.tool_calls.call import ToolCall, read_tool_call
 from agentmemory.common.tool_calls.exclusions import withhold_excluded
 from agentmemory.core.inputs import Name, ProjectInput
 from agentmemory.store.record import Timestamp, new_id, short_hash
@@ -78,8 +78,7 @@ E = TypeVar("E", bound=ObserveInput)
 Exclusions = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Prepared(Generic[E]):
+class Prepared(NamedTuple, Generic[E]):
     event: E
     # The event's data, less what these exclusions withhold.
     data: dict[str, Any]
@@ -105,11 +104,18 @@ def prepare(
     for patterns in exclusions:
         data = withhold_excluded(data, patterns)
     if earlier and data == earlier.data:
-        return replace(earlier, exclusions=exclusions)
+        return earlier._replace(exclusions=exclusions)
     key = event.event_key()
     observation = _observation(event, data, key, now)
     terms = terms_of(observation, analyze) if observation else None
     return Prepared(event, data, exclusions, key, observation, terms)
+
+
+class _Told(NamedTuple):
+    description: Description
+    # The observation's fields that hold the event's own text.
+    kept: dict[str, Any]
+    call: ToolCall | None = None
 
 
 def _observation(
@@ -122,11 +128,11 @@ def _observation(
     told = _call(event, data, tool_name or "tool") if is_call else _message(event.hook_type, data)
     if told is None:
         return None
-    description, kept = told
+    description, kept, call = told
     moment = event.timestamp or now
     # With neither a time nor an id, nothing shows that two events are one.
     suffix = key[:12] if event.timestamp or event.event_id else None
-    return Observation(
+    observation = Observation(
         id=new_id("obs", moment, suffix),
         session_id=event.session_id,
         timestamp=moment,
@@ -137,11 +143,12 @@ def _observation(
         modality="image" if data.get("image_data") else None,
         **{**vars(description), "bookkeeping": description.bookkeeping or None, **kept},
     )
+    if call:
+        observation.keep_call(call)
+    return observation
 
 
-def _call(
-    event: ObserveInput, data: dict[str, Any], name: str
-) -> tuple[Description, dict[str, Any]] | None:
+def _call(event: ObserveInput, data: dict[str, Any], name: str) -> _Told | None:
     failed = event.hook_type == events.TOOL_FAILURE
     output = data.get("tool_output", data.get("tool_response"))
     if error := data.get("error"):
@@ -156,10 +163,10 @@ def _call(
     if "agentmemory" in call.command and _READS_MEMORY.match(shell.tidy(call.command)):
         return None
     kept = {"tool_name": name, "tool_input": given, "tool_output": output}
-    return describe_call(call, event.cwd), kept
+    return _Told(describe_call(call, event.cwd), kept, call)
 
 
-def _message(hook_type: str, data: dict[str, Any]) -> tuple[Description, dict[str, Any]] | None:
+def _message(hook_type: str, data: dict[str, Any]) -> _Told | None:
     """Hosts' markup comes off here too, since other projects' hooks send text as they got it."""
     if hook_type == events.PROMPT:
         return _prompt(message_text(hook_type, data))
@@ -174,16 +181,16 @@ def _message(hook_type: str, data: dict[str, Any]) -> tuple[Description, dict[st
         kept = {"assistant_response": head_and_tail(text, KEPT_CHARACTERS) or None}
     else:
         kept = {"raw": bounded(data, KEPT_CHARACTERS)}
-    return describe_message(hook_type, text), kept
+    return _Told(describe_message(hook_type, text), kept)
 
 
-def _prompt(said: str) -> tuple[Description, dict[str, Any]] | None:
+def _prompt(said: str) -> _Told | None:
     text = typed_text(said)
     if said.strip() and not text:
         return None
     title = describe_message(events.PROMPT, request_in(text)).title
     description = replace(describe_message(events.PROMPT, text), title=title)
-    return description, {"user_prompt": head_and_tail(text, KEPT_OF_PROMPT) or None}
+    return _Told(description, {"user_prompt": head_and_tail(text, KEPT_OF_PROMPT) or None})
 
 
 def _without_injected(value: Any) -> Any:

@@ -105,8 +105,10 @@ def _read_key(key: str) -> tuple[str, str | None, Name | None]:
 
 
 def _is_identifier(value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return all(isinstance(each, str) and compiled(_IDENTIFIER).fullmatch(each) for each in items)
+    is_plain = compiled(_IDENTIFIER).fullmatch
+    if isinstance(value, list):
+        return all(isinstance(each, str) and is_plain(each) for each in value)
+    return isinstance(value, str) and is_plain(value) is not None
 
 
 def _is_batch(value: object) -> bool:

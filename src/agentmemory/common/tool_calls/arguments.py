@@ -40,8 +40,8 @@ class Arguments(NamedTuple):
 
     def words(self) -> Iterator[str]:
         """Each word of the command, since any may be a path. A patch's own lines are left out."""
-        for key in (*_COMMAND_KEYS, "patch"):
-            for text in _strings(self.fields.get(key)):
+        for key in filter(self.fields.__contains__, (*_COMMAND_KEYS, "patch")):
+            for text in _strings(self.fields[key]):
                 yield from _words(re.sub(_PATCH, "", text) if self.patch else text)
 
 
@@ -52,8 +52,8 @@ def read_arguments(tool_input: object) -> Arguments:
     fields = plain_keys(given if isinstance(given, dict) else {"input": as_text(given)})
     text = as_text([fields[key] for key in ("input", "patch", "command") if key in fields])
     patched = re.findall(_PATCHED_FILE, text) if "*** " in text else []
-    named = [path for key in _PATH_KEYS for path in _strings(fields.get(key))]
-    paths = dict.fromkeys(path.strip().strip("\"'") for path in (*patched, *named))
+    named = [path for key in _PATH_KEYS if key in fields for path in _strings(fields[key])]
+    paths = dict.fromkeys([path.strip().strip("\"'") for path in patched + named])
     return Arguments(fields, _command(fields), text if patched else "", tuple(filter(None, paths)))
 
 
@@ -74,7 +74,10 @@ def plain_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def first_text(fields: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    return next((v for key in keys if isinstance(v := fields.get(key), str) and v), "")
+    for key in keys:
+        if (value := fields.get(key)) and isinstance(value, str):
+            return value
+    return ""
 
 
 def _command(fields: Mapping[str, Any]) -> str:

@@ -93,8 +93,11 @@ _SKIPPING_PROPERTY = re.compile(r"-[DP][\w.-]*(?i:skip)[\w.-]*(?:=true)?")
 _FORGIVING_PROPERTY = re.compile(r"-[DP](?=.*(?i:fail))[\w.-]*(?i:ignore)[\w.-]*(?:=true)?")
 
 
+_NO_OPTIONS = Options()
+
+
 def options_of(program: str) -> Options:
-    return _BY_PROGRAM.get(program, Options())
+    return _BY_PROGRAM.get(program, _NO_OPTIONS)
 
 
 def hides_failure(program: str, word: str) -> bool:

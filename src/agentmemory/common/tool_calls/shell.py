@@ -79,7 +79,7 @@ def _steps_of(command: str, depth: int = 0) -> Iterator[Step]:
         for _ in range(min(previous.closes, len(outer))):
             folder, setup = outer.pop()
         outer += [(folder, setup)] * pipeline.opens
-        stages = [step for words in pipeline.stages if (step := read_step(words))]
+        stages = [step for words in pipeline.stages if (step := read_step(tuple(words)))]
         if not stages:
             continue
         # In `cat data | python load.py | tail` the work is done in the middle.

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -132,8 +132,10 @@ class Step:
         return place + 1
 
 
-def read_step(typed: list[str]) -> Step | None:
-    words = _without_prefixes(typed)
+# Whole lines seldom repeat, but their parts do: `cd app`, `git status`, `tail -20`.
+@lru_cache(maxsize=512)
+def read_step(typed: tuple[str, ...]) -> Step | None:
+    words = _without_prefixes(list(typed))
     if not words or words[0] in ("for", "case"):
         return None
     program, arguments = words[0], words[1:]
@@ -148,7 +150,7 @@ def read_step(typed: list[str]) -> Step | None:
     elif programs.INTERPRETER.fullmatch(program) and not {"-c", "-e", "-lc"} & set(arguments):
         action += [program_name(plain[0])] if plain else ["--test"] * ("--test" in arguments)
         action += ["test"] * (plain[1:2] == ["test"])  # As in `python manage.py test`.
-    return Step(" ".join(action)[:60], tuple(words), tuple(typed))
+    return Step(" ".join(action)[:60], tuple(words), typed)
 
 
 def _plain_arguments(program: str, arguments: list[str]) -> list[str]:
