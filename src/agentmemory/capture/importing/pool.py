@@ -34,6 +34,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def collect_seldom() -> None:
+    """For a process that does nothing but import."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def in_processes(
     work: Callable[[T], Iterator[R]], tasks: Sequence[T], sizes: Sequence[int], processes: int
 ) -> Generator[tuple[T, R], None, None]:
@@ -69,7 +74,7 @@ def in_processes(
 
 def _serve(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends this one.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     work, tasks = pipe.recv()
     results: Queue[bytes] = Queue(_AHEAD)
 

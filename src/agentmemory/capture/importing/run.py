@@ -119,8 +119,9 @@ class TranscriptImport:
         language = self.local.settings.language if self.local else None
         readings = [Reading(each.path, self.excluded, each.stored, language) for each in files]
         sizes = [file.size for file in files]
-        processes = min(self.cores, _MOST_PROCESSES, sum(sizes) // _BYTES_FOR_A_PROCESS)
-        if processes > 1:
+        # Storing takes as long as all the reading, so it must not share its core.
+        processes = min(self.cores - 1, _MOST_PROCESSES, sum(sizes) // _BYTES_FOR_A_PROCESS)
+        if processes > 0:
             return in_processes(read_batches, readings, sizes, processes)
         return ((reading, part) for reading in readings for part in read_batches(reading))
 

@@ -30,9 +30,10 @@ def import_transcripts(
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
-    from agentmemory.capture.importing.pool import usable_cores
+    from agentmemory.capture.importing.pool import collect_seldom, usable_cores
     from agentmemory.capture.importing.run import TranscriptImport
 
+    collect_seldom()
     # As the hook does: a server elsewhere does not know this machine's patterns.
     patterns = excluded_paths(environment().get("AGENTMEMORY_EXCLUDE_PATHS", ""))
     console = Console(stderr=True)
