@@ -9,13 +9,12 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from agentmemory.common.clock import to_millis
-from agentmemory.core.workspace import Call, Service
-from agentmemory.search.embedder import Vectors
-from agentmemory.search.embeddings import Embeddings
+from agentmemory.core.workspace import Call
 from agentmemory.search.index.search_index import CAPTURED_KIND, SearchIndex
 from agentmemory.search.index.shard import kinds_by_priority
 from agentmemory.search.live_index import LiveIndex
 from agentmemory.search.older import NOTHING_HELD, OlderRecords
+from agentmemory.search.query_vectors import QueryVectors
 from agentmemory.search.rank.question import Question, read_question
 from agentmemory.search.rank.quotation import Quotation
 from agentmemory.search.rank.ranking import Ranking, rank
@@ -85,18 +84,6 @@ def find(
         question = read_question(text, shared_analyzer(call.settings.language), as_of or call.now)
         floor: Floor = "strict" if strict else "loose" if loose else "usual"
         return _Search(call, question, scope, kinds, floor).hits(limit, as_of)
-
-
-class _LastQuery(Service):
-    """Lets one request search several times for a text, and pay for its vector once."""
-
-    _last: tuple[Call, str, Vectors | None] | None = None
-
-    def vector(self, call: Call, text: str) -> Vectors | None:
-        last = self._last
-        if last is None or last[0] is not call or last[1] != text:
-            last = self._last = call, text, self.workspace.service(Embeddings).query_vector(text)
-        return last[2]
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,12 +175,14 @@ class _Search:
             question = self._with_vector()
             nearest = older.by_meaning(question, live.vectors)
             lines = {line.seq: line for line in by_words.result()}
-        lines |= {line.seq: line for line in reader.keywords(list(nearest.difference(lines)))}
-        seqs = sorted(lines)
-        index.put([lines[seq] for seq in seqs])
-        if live.vectors:
-            index.use_vectors(live.vectors)
-            index.load_vectors(seqs)
+            # And it reads the vectors while the terms are indexed.
+            stored, seqs = live.vectors, sorted(nearest.union(lines))
+            vectors = beside.submit(lambda: stored.read(seqs) if stored else {})
+            lines |= {line.seq: line for line in reader.keywords(list(nearest.difference(lines)))}
+            index.put([lines[seq] for seq in seqs if seq in lines])
+            if stored:
+                index.use_vectors(stored)
+                index.put_vectors(vectors.result())
         return self._rank(index, question, count)
 
     def _languages(self) -> Sequence[str]:
@@ -201,16 +190,7 @@ class _Search:
         return [language] if language else languages.LATIN_LANGUAGES
 
     def _with_vector(self) -> Question:
-        workspace, question = self.call.workspace, self.question
-        embedder = workspace.service(Embeddings).embedder
-        if embedder is None or not (embedder.is_multilingual or question.is_english):
-            return question
-        return replace(
-            question,
-            vector=workspace.service(_LastQuery).vector(self.call, question.text),
-            unrelated_cosine=embedder.unrelated_cosine,
-            english_model=not embedder.is_multilingual,
-        )
+        return self.call.workspace.service(QueryVectors).added_to(self.question, self.call)
 
     def _from_fts(self, count: int) -> list[Keywords]:
         reader = self.call.records

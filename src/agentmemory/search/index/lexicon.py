@@ -8,6 +8,8 @@ _PREFIX = 3
 _LONGEST_WORD = 20
 # An abbreviation leaves out at most this many letters of a stem.
 _MOST_LEFT_OUT = 6
+# More new words than this are quicker to sort in together.
+_MOST_INSERTED = 200
 # A short string, with its places in a set and a list.
 _WORD_BYTES = 130
 
@@ -22,7 +24,7 @@ class Lexicon:
 
     def __init__(self) -> None:
         self._words: set[str] = set()
-        self._by_prefix: dict[str, list[str]] = {}
+        self._in_order: list[str] = []
 
     @property
     def nbytes(self) -> int:
@@ -32,15 +34,19 @@ class Lexicon:
         return list(self._words)
 
     def add(self, terms: Iterable[str]) -> None:
-        for word in filter(is_word, set(terms) - self._words):
-            self._words.add(word)
-            insort(self._by_prefix.setdefault(word[:_PREFIX], []), word)
+        new = list(filter(is_word, filter(str.isalpha, set(terms) - self._words)))
+        self._words.update(new)
+        if len(new) > _MOST_INSERTED:
+            self._in_order = sorted(self._in_order + new)
+        else:
+            for word in new:
+                insort(self._in_order, word)
 
     def longer_forms(self, term: str) -> list[str]:
         """Such as "authent" for "auth"."""
         if len(term) <= _PREFIX:
             return []
-        words = self._by_prefix.get(term[:_PREFIX], ())
+        words = self._in_order
         longer = words[bisect_right(words, term) : bisect_left(words, term + "\U0010ffff")]
         return [word for word in longer if len(word) <= len(term) + _MOST_LEFT_OUT]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -127,7 +127,7 @@ class SearchIndex:
             self["fingerprint"][rows] = [hash(record.terms) for record in guests]
             self["turn"][rows] = list(map(_is_turn, guests))
             self._describe(rows, guests)
-            self._put_vectors(dict(zip(self["seq"][rows].tolist(), rows.tolist(), strict=True)))
+            self._read_vectors(rows)
             terms = (record.terms.split() for record in guests)
             terms_by_row = self._measured(dict(zip(rows.tolist(), terms, strict=True)))
             with self.postings.with_added(terms_by_row):
@@ -176,9 +176,13 @@ class SearchIndex:
         """Give these records their stored vectors. The others among them have none."""
         rows = self.rows_of(seqs)
         self["embedded"][rows] = False
-        held = self["present"][rows].tolist()
-        lines = zip(seqs, rows.tolist(), held, strict=True)
-        self._put_vectors({seq: row for seq, row, is_held in lines if is_held})
+        self._read_vectors(rows[self["present"][rows]])
+
+    def put_vectors(self, packed: Mapping[int, bytes]) -> None:
+        """Take vectors that have been read already, by seq."""
+        rows = self.rows_of(packed)
+        held = self["present"][rows]
+        self._put_vectors(rows[held], dict(compress(packed.items(), held.tolist())))
 
     def select(self, kinds: Sequence[str], query: Query, agents: Sequence[str] | None) -> Mask:
         """The rows that may be ranked. The store applies the same scope when hits are read."""
@@ -212,10 +216,14 @@ class SearchIndex:
             matches |= self[column] == value
         return matches
 
-    def _put_vectors(self, row_of_seq: Mapping[int, int]) -> None:
-        if self.vectors and row_of_seq:
+    def _read_vectors(self, rows: Rows) -> None:
+        if self.vectors and len(rows):
+            row_of_seq = dict(zip(self["seq"][rows].tolist(), rows.tolist(), strict=True))
             packed = self.vectors.stored.read(list(row_of_seq))
-            rows = np.array([row_of_seq[seq] for seq in packed], np.intp)
+            self._put_vectors(np.array([row_of_seq[seq] for seq in packed], np.intp), packed)
+
+    def _put_vectors(self, rows: Rows, packed: Mapping[int, bytes]) -> None:
+        if self.vectors:
             self.vectors.put(rows, packed)
             self["embedded"][rows] = True
 

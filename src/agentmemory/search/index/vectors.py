@@ -92,6 +92,11 @@ class VectorIndex:
         self._kept, self._kept_rows = self._kept[:0].copy(), self._kept_rows[:0].copy()
         self._keep(new_rows, values)
 
+    def read_ahead(self, rows: Rows) -> None:
+        """Have these rows' whole vectors at hand, while the query's is still being made."""
+        self._make_slots(len(self._seqs))
+        self._whole(rows[self._kept_rows[rows % self._slots] != rows])
+
     def nearest(self, query: Scores, parts: Sequence[tuple[Mask, int]]) -> list[Rows]:
         """For each set of rows, that many of them that are nearest to the query."""
         agreement, found = None, []

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import datetime
 
-from agentmemory.search.index.arrays import Scores
+from agentmemory.search.embedder import Vectors
 from agentmemory.search.rank.quotation import Quotation, read_quotation
 from agentmemory.search.text import english, languages
 from agentmemory.search.text.analyzer import Analyzer
@@ -43,11 +44,16 @@ class Question:
     asks_when: bool
     asks_for_list: bool
     quotation: Quotation | None
-    vector: Scores | None = None
+    embedding: Future[Vectors | None] | None = None
     # The cosine that the model gives to texts with nothing in common.
     unrelated_cosine: float = 0
     # Whether the model's vectors say nothing about text in other languages.
     english_model: bool = False
+
+    @property
+    def vector(self) -> Vectors | None:
+        """It may wait for the model, so whatever needs no vector is best done first."""
+        return self.embedding.result() if self.embedding else None
 
     @property
     def is_english(self) -> bool:

@@ -48,20 +48,20 @@ def likely(database: Database, selection: Selection, terms: Sequence[str], limit
     sql, terms = Sql(selection), list(dict.fromkeys(terms))
     if sql.is_narrow:
         holders = (
-            f"SELECT c.seq, term FROM (SELECT c.seq FROM {sql.matches()}) c,"
+            f"SELECT array_agg(c.seq) seqs FROM (SELECT c.seq FROM {sql.matches()}) c,"
             " LATERAL (SELECT DISTINCT term FROM @.keywords k, string_to_table(k.terms, ' ') term"
-            f" WHERE k.seq = c.seq AND term = ANY({sql.bind(terms, 'text[]')})) held"
+            f" WHERE k.seq = c.seq AND term = ANY({sql.bind(terms, 'text[]')})) held GROUP BY term"
         )
     else:
         searches = sql.bind([_search_for(term, sql) for term in terms], "tsquery[]")
         conditions = " AND ".join(["@.placed(k.terms, k.place) @@ q.search", *sql.period("k")])
         holders = (
-            f"SELECT k.seq, q.term FROM unnest({searches}) WITH ORDINALITY q(search, term), LATERAL"
-            f" (SELECT k.seq FROM @.keywords k WHERE {conditions} LIMIT {_MOST_HOLDERS}) k"
+            f"SELECT ARRAY(SELECT k.seq FROM @.keywords k WHERE {conditions} LIMIT {_MOST_HOLDERS})"
+            f" seqs FROM unnest({searches}) q(search) OFFSET 0"
         )
     rows = database.rows(
-        "SELECT c.seq FROM (SELECT seq, sum(weight) score FROM"
-        f" (SELECT seq, ln(1 + {_MOST_HOLDERS}::float8 / count(*) OVER (PARTITION BY term)) weight"
+        "SELECT c.seq FROM (SELECT seq, sum(weight) score FROM (SELECT unnest(seqs) seq,"
+        f" ln(1 + {_MOST_HOLDERS}::float8 / greatest(cardinality(seqs), 1)) weight"
         f" FROM ({holders}) holders) weighed GROUP BY seq ORDER BY 2 DESC, 1 DESC OFFSET 0) best,"
         f" {record_at('best.seq')} WHERE {sql.conditions()}"
         f" ORDER BY best.score DESC, best.seq DESC LIMIT {sql.bind(limit, 'bigint')}",

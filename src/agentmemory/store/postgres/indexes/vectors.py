@@ -57,25 +57,30 @@ class VectorTable:
         of_model = f"v.model = {sql.bind(model, 'text')}"
         # Saved records are few, and would be slow to pick out of all the project's vectors.
         only_saved = selection.kinds and "observation" not in selection.kinds
-        if sql.is_narrow or (only_saved and sql.projects is not None):
-            source = (
-                f"(SELECT c.seq FROM {sql.matches()}) c,"
-                f" LATERAL (SELECT * FROM @.vectors WHERE seq = c.seq OFFSET 0) v WHERE {of_model}"
-            )
-        elif sql.projects is None:
-            newest = f"SELECT * FROM @.vectors ORDER BY seq DESC LIMIT {_MOST_COMPARED}"
-            source = f"({newest}) v WHERE {of_model}"
-        else:
-            source = (
-                f"unnest({sql.bind(sql.projects, 'text[]')}) p(project), LATERAL"
-                f" (SELECT seq, signs FROM @.vectors v WHERE {of_model} AND v.project = p.project"
-                f" ORDER BY v.model DESC, v.project DESC, v.seq DESC LIMIT {_MOST_COMPARED}) v"
-            )
         distance = f"{self._distance}(v.signs, {sql.bind(_signs(vector), 'varbit')})"
-        rows = self._database.rows(
-            f"SELECT c.seq FROM (SELECT v.seq, {distance} distance FROM {source}"
-            f" ORDER BY 2 OFFSET 0) near, {record_at('near.seq')} WHERE {sql.conditions()}"
-            f" ORDER BY near.distance LIMIT {sql.bind(limit, 'bigint')}",
-            sql.parameters,
-        )
-        return [seq for (seq,) in rows]
+        most = sql.bind(limit, "bigint")
+        if sql.is_narrow or (only_saved and sql.projects is not None):
+            query = (
+                f"SELECT c.seq FROM (SELECT c.seq FROM {sql.matches()}) c,"
+                f" LATERAL (SELECT * FROM @.vectors WHERE seq = c.seq OFFSET 0) v WHERE {of_model}"
+                f" ORDER BY {distance} LIMIT {most}"
+            )
+        else:
+            query = (
+                f"SELECT c.seq FROM (SELECT v.seq, {distance} distance"
+                f" FROM {_newest(sql, of_model)} ORDER BY 2 OFFSET 0) near, {record_at('near.seq')}"
+                f" WHERE {sql.conditions()} ORDER BY near.distance LIMIT {most}"
+            )
+        return [seq for (seq,) in self._database.rows(query, sql.parameters)]
+
+
+def _newest(sql: Sql, of_model: str) -> str:
+    """The vectors `v` that are compared, to follow FROM."""
+    if sql.projects is None:
+        newest = f"SELECT * FROM @.vectors ORDER BY seq DESC LIMIT {_MOST_COMPARED}"
+        return f"({newest}) v WHERE {of_model}"
+    return (
+        f"unnest({sql.bind(sql.projects, 'text[]')}) p(project), LATERAL"
+        f" (SELECT seq, signs FROM @.vectors v WHERE {of_model} AND v.project = p.project"
+        f" ORDER BY v.model DESC, v.project DESC, v.seq DESC LIMIT {_MOST_COMPARED}) v"
+    )
