@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain, filterfalse
 from typing import TypeVar
 
@@ -159,18 +159,18 @@ def shared_analyzer(language: Language) -> Analyzer:
 
 @cache
 def _stemmer(language: str) -> Callable[[str], str]:
-    # Nearly every store holds English, and nltk takes half a second and 18 MB to import.
-    if language == languages.ENGLISH:
-        return _english_stem
+    # Any query may need these, and nltk takes half a second and 18 MB to import.
+    if language in languages.LATIN_LANGUAGES:
+        return partial(_latin_stem, language)
     from nltk.stem.snowball import SnowballStemmer
 
     stem: Callable[[str], str] = SnowballStemmer(language).stem
     return stem
 
 
-def _english_stem(word: str) -> str:
+def _latin_stem(language: str, word: str) -> str:
     # A stemmer must not be shared by threads, and a new one costs less than the word.
-    return str(Stemmer(languages.ENGLISH, maxCacheSize=0).stemWord(word))
+    return str(Stemmer(language, maxCacheSize=0).stemWord(word))
 
 
 @lru_cache(_CACHE_SIZE)

@@ -1,9 +1,11 @@
 """The Flask application."""
 
+from collections.abc import Callable
 from functools import partial
 from threading import Thread
 
 from flask import Flask, Response, request
+from werkzeug.routing import Rule
 
 from agentmemory.core.operations import OPERATIONS, Operation
 from agentmemory.server.tenants import Tenants
@@ -12,8 +14,17 @@ from agentmemory.server.web.messages import json_body, respond, respond_to_error
 from agentmemory.server.web.routes import mcp, metrics, service, stream, tools, transfer, viewer
 
 
+class _Route(Rule):
+    """Compiles the code that builds its URL only on use. For all routes it slows the start."""
+
+    def _compile_builder(self, append_unknown: bool = True) -> Callable[..., tuple[str, str]]:
+        compiled = super()._compile_builder
+        return lambda rule, /, **values: compiled(append_unknown)(rule, **values)
+
+
 def create_app(tenants: Tenants) -> Flask:
     app = Flask("agentmemory", static_folder=None)
+    app.url_rule_class = _Route
     app.extensions["tenants"] = tenants
     app.config["MAX_CONTENT_LENGTH"] = tenants.settings.max_body_mb * 2**20
     app.config["SOCK_SERVER_OPTIONS"] = {
