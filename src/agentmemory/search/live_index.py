@@ -29,7 +29,7 @@ _MOST_LOADED_BY_A_SEARCH = 5000
 _MOST_LOADED_FOR_A_TEAM = 500
 _MOST_SHARDS = 64
 # A shard keeps whole vectors in at most this share of the budget, and reads the others as needed.
-_WHOLE_VECTORS = 1 / 12
+_WHOLE_VECTORS = 1 / 16
 # A write this fresh means that an agent is at work in its project, and will search it soon.
 _LIVE = timedelta(minutes=5)
 _IDLE_SECONDS = 2

@@ -10,7 +10,7 @@ _LONGEST_WORD = 20
 _MOST_LEFT_OUT = 6
 # More new words than this are quicker to sort in together.
 _MOST_INSERTED = 200
-# A short string, with its places in a set and a list.
+# A short string, with its places in a dict and a list.
 _WORD_BYTES = 130
 
 
@@ -23,7 +23,8 @@ class Lexicon:
     """It may lag behind removals: what it suggests still has to be found in the postings."""
 
     def __init__(self) -> None:
-        self._words: set[str] = set()
+        # A set would take twice the memory.
+        self._words: dict[str, None] = {}
         self._in_order: list[str] = []
 
     @property
@@ -34,8 +35,8 @@ class Lexicon:
         return list(self._words)
 
     def add(self, terms: Iterable[str]) -> None:
-        new = list(filter(is_word, filter(str.isalpha, set(terms) - self._words)))
-        self._words.update(new)
+        new = list(filter(is_word, filter(str.isalpha, set(terms).difference(self._words))))
+        self._words |= dict.fromkeys(new)
         if len(new) > _MOST_INSERTED:
             self._in_order = sorted(self._in_order + new)
         else:
@@ -66,7 +67,8 @@ class Lexicon:
             for letter in letters:
                 start = term[:cut] + letter
                 guesses.update((start + term[cut:], start + term[cut + 1 :]))
-        return sorted(guess for guess in guesses & self._words if guess != term and len(guess) > 3)
+        known = filter(self._words.__contains__, guesses)
+        return sorted(guess for guess in known if guess != term and len(guess) > 3)
 
 
 def _swaps_and_drops(word: str) -> list[str]:

@@ -43,7 +43,7 @@ _COLUMNS = {
     "turn": np.bool_,
     "previous": np.int32,
     "next": np.int32,
-    "first_term": np.int64,
+    "first_term": np.int32,
     "asks": np.bool_,
     "tells_time": np.bool_,
     "first_person": np.int8,
@@ -267,7 +267,7 @@ class SearchIndex:
         for row, terms in terms_by_row.items():
             columns["length"][row] = len(terms)
             if columns["turn"][row]:
-                columns["first_term"][row] = hash(terms[0])
+                columns["first_term"][row] = short_hash(terms[0])
                 columns["asks"][row] = QUESTION_MARK in terms
                 columns["tells_time"][row] = not english.TIME_WORDS.isdisjoint(terms)
                 mentions = sum(map(english.FIRST_PERSON.__contains__, terms))
@@ -275,6 +275,10 @@ class SearchIndex:
             else:
                 terms += terms[:_OPENING_TERMS]
         return terms_by_row
+
+
+def short_hash(term: str) -> int:
+    return hash(term) % 2**31
 
 
 def _is_turn(record: Keywords) -> bool:

@@ -12,6 +12,8 @@ from agentmemory.store.sqlite.support import check_sqlite
 from agentmemory.store.write_lock import WriteLock
 
 _IDLE_READERS = 8
+# A quarter of the default. Each commit empties it anyway, and the system caches the file.
+_READER_CACHE_KB = 500
 _BUSY_SECONDS = 30
 # Each checkpoint waits for the disk twice, so take them at 16 MB, not 4.
 _CHECKPOINT_PAGES = 4000
@@ -102,6 +104,7 @@ class Database:
                 connection = self._readers.pop()
             except IndexError:
                 connection = self._connect()
+                connection.execute(f"PRAGMA cache_size = -{_READER_CACHE_KB}")
             try:
                 yield connection
             finally:
