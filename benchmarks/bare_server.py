@@ -1,7 +1,8 @@
 """The baseline for `/observe`: one Flask route with one insert.
 
 It runs on agentmemory's own HTTP server, or with `--flask-run` on the one that comes with Flask.
-With `--prepare` it first does the work on an event's text, which no way of storing it can save.
+Each of these adds to the one before it some work that no way of storing an event can save:
+`--redact` its text, `--prepare` its description and terms, and `--index` those terms.
 """
 
 import json
@@ -34,7 +35,11 @@ def create_app() -> Flask:
     database.execute("PRAGMA synchronous = NORMAL")
     database.execute("CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, value TEXT)")
 
-    prepares, analyze = "--prepare" in sys.argv, shared_analyzer("english").index_terms
+    database.execute("CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, content = '')")
+    indexes = "--index" in sys.argv
+    prepares = indexes or "--prepare" in sys.argv
+    redacts = prepares or "--redact" in sys.argv
+    analyze = shared_analyzer("english").index_terms
 
     @app.get("/agentmemory/livez")
     def livez() -> dict[str, str]:
@@ -42,12 +47,18 @@ def create_app() -> Flask:
 
     @app.post("/agentmemory/observe")
     def observe() -> tuple[dict[str, object], int]:
-        value = json.dumps(request.get_json())
-        if prepares:
+        value, terms = json.dumps(request.get_json()), None
+        if redacts:
             event = parse(ObserveInput, redact_json(well_formed(request.get_json())))
-            prepare(event, [DEFAULT_EXCLUDED_PATHS], analyze, system_clock())
+        if prepares:
+            terms = prepare(event, [DEFAULT_EXCLUDED_PATHS], analyze, system_clock()).terms
         with lock:
+            if indexes:
+                database.execute("BEGIN")
             row = database.execute("INSERT INTO events (value) VALUES (?)", (value,)).lastrowid
+            if indexes:
+                database.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (row, terms))
+                database.execute("COMMIT")
         return {"observationId": row}, 201
 
     return app

@@ -18,6 +18,9 @@ from benchmarks.release import RELEASE, THIS_SOURCE, release_option, release_sou
 
 _BARE = (sys.executable, "-m", "benchmarks.bare_server")
 _BASELINE = "A bare Flask insert, on the same HTTP server"
+_OURS, _RELEASED = "`/observe`", f"`/observe` in {RELEASE}"
+# By then the search index in memory has taken in the last events, which is not a job.
+_INDEX_SECONDS = 3
 _EVENTS_A_TURN = 100
 _OF_EACH_FILE = 150
 _SHORT_OUTPUT = 280
@@ -37,12 +40,11 @@ def main() -> None:
         subjects = {
             _BASELINE: (_BARE, THIS_SOURCE),
             "The same on Flask's own server": ((*_BARE, "--flask-run"), THIS_SOURCE),
-            "The insert, after redacting, describing and analysing": (
-                (*_BARE, "--prepare"),
-                THIS_SOURCE,
-            ),
-            "`/observe`": (SERVE, THIS_SOURCE),
-            f"`/observe` in {RELEASE}": (SERVE, release_source(arguments.release, scratch)),
+            "The insert, after redacting": ((*_BARE, "--redact"), THIS_SOURCE),
+            "… and describing and analysing": ((*_BARE, "--prepare"), THIS_SOURCE),
+            "… and indexing the terms": ((*_BARE, "--index"), THIS_SOURCE),
+            _OURS: (SERVE, THIS_SOURCE),
+            _RELEASED: (SERVE, release_source(arguments.release, scratch)),
         }
         servers = {
             name: stack.enter_context(
@@ -77,17 +79,23 @@ def _shortened(event: Event, number: int) -> Event:
 
 
 def _compare(title: str, servers: dict[str, Server], events: list[Event]) -> None:
-    """In turns, so that a slow spell of the machine hits all. The first turn only warms up."""
+    """In turns, so that a slow spell of the machine hits all. The first turn only warms up.
+
+    A server's processor time includes what it does between its turns and after the last.
+    """
     progress(f"Sending {title}")
     wall, processor = dict.fromkeys(servers, 0.0), dict.fromkeys(servers, 0.0)
-    for start in range(0, len(events), _EVENTS_A_TURN):
+    for server in servers.values():
+        _send(server, events[:_EVENTS_A_TURN])
+    before = _processor_seconds_once_idle(servers)
+    for start in range(_EVENTS_A_TURN, len(events), _EVENTS_A_TURN):
         for name, server in servers.items():
-            began, used = time.perf_counter(), server.processor_seconds() + time.process_time()
-            for event in events[start : start + _EVENTS_A_TURN]:
-                server.post("/observe", **event)
-            if start:
-                wall[name] += time.perf_counter() - began
-                processor[name] += server.processor_seconds() + time.process_time() - used
+            began, used = time.perf_counter(), time.process_time()
+            _send(server, events[start : start + _EVENTS_A_TURN])
+            wall[name] += time.perf_counter() - began
+            processor[name] += time.process_time() - used
+    for name, seconds in _processor_seconds_once_idle(servers).items():
+        processor[name] += seconds - before[name]
     count = len(events) - _EVENTS_A_TURN
     rows = [
         (
@@ -100,6 +108,18 @@ def _compare(title: str, servers: dict[str, Server], events: list[Event]) -> Non
         for name in servers
     ]
     print_table([f"{count:,} {title}", "Rate", "Ratio", "Processor time", "Ratio"], rows)
+
+
+def _send(server: Server, events: list[Event]) -> None:
+    for event in events:
+        server.post("/observe", **event)
+
+
+def _processor_seconds_once_idle(servers: dict[str, Server]) -> dict[str, float]:
+    time.sleep(_INDEX_SECONDS)
+    for name in (_OURS, _RELEASED):
+        servers[name].wait_until_idle()
+    return {name: server.processor_seconds() for name, server in servers.items()}
 
 
 if __name__ == "__main__":

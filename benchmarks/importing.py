@@ -21,6 +21,8 @@ from agentmemory.agents.discovery import files_under
 from benchmarks.harness import environment_for, machine, print_table, progress, serve
 from benchmarks.release import RELEASE, THIS_SOURCE, release_option, release_source
 
+_IMPORT = ("agentmemory", "import", "--json")
+_BARE = ("benchmarks.bare_import",)
 _SAMPLE_SECONDS = 0.1
 _UUID_START = re.compile(rb"[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)")
 
@@ -53,8 +55,10 @@ def main() -> None:
         }
         rows = [
             *_time_rows("First import", runs["first"], runs["release"]),
+            *_time_rows("Without summaries and advice", runs["stored"], runs["release"]),
+            *_time_rows("Without storing either", runs["prepared"], runs["release"]),
             *_time_rows(
-                "The same again, against that first import", runs["again"], runs["release"]
+                "The first import again, against that first import", runs["again"], runs["release"]
             ),
             *_time_rows("Through a running server", runs["served"], runs["release served"]),
         ]
@@ -72,10 +76,13 @@ def _round(history: Path, release: Path, homes: Path) -> dict[str, Run]:
         "release": _import(release, history, homes / "release"),
         "first": _import(THIS_SOURCE, history, homes / "ours"),
         "again": _import(THIS_SOURCE, history, homes / "ours"),
+        "prepared": _import(THIS_SOURCE, history, homes / "prepared", _BARE),
+        "stored": _import(THIS_SOURCE, history, homes / "stored", (*_BARE, "--store")),
         "release served": _served(release, history, homes / "release-served"),
         "served": _served(THIS_SOURCE, history, homes / "served"),
     }
     assert runs["first"].added == runs["served"].added > runs["again"].added == 0
+    assert runs["prepared"].added >= runs["stored"].added == runs["first"].added
     shutil.rmtree(homes)
     return runs
 
@@ -91,8 +98,8 @@ def _served(source: Path, history: Path, home: Path) -> Run:
         return run._replace(wall=time.perf_counter() - began, processor=run.processor + used)
 
 
-def _import(source: Path, history: Path, home: Path) -> Run:
-    command = [sys.executable, "-m", "agentmemory", "import", str(history), "--json"]
+def _import(source: Path, history: Path, home: Path, program: Sequence[str] = _IMPORT) -> Run:
+    command = [sys.executable, "-m", *program, str(history)]
     variables = environment_for(home, PYTHONPATH=str(source), AGENTMEMORY_EMBEDDINGS="off")
     began, used, peak, output = time.perf_counter(), _children_seconds(), 0, None
     with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) as process:
