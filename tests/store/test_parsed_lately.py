@@ -1,3 +1,5 @@
+import weakref
+
 from agentmemory.capture.records import Observation
 from agentmemory.store.parsed_lately import ParsedLately
 from agentmemory.store.query import Query
@@ -17,9 +19,12 @@ def test_a_record_read_again_is_parsed_once_until_it_changes_or_goes(api):
         changed = transaction.put(first.changed(tool_output="new"))
     assert changed.call.output == "new"
     assert records.first(Observation, AGAIN).call.output == "new"
+    kept = weakref.ref(records.first(Observation, AGAIN))
+    assert kept() is not None
     with call.write() as transaction:
         transaction.delete(changed)
     assert records.find(Observation, AGAIN) == []
+    assert kept() is None
 
 
 def test_the_oldest_make_room():

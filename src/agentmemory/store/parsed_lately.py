@@ -14,7 +14,7 @@ class ParsedLately:
     changed or forgotten since can come back, whoever wrote, and tenants can share one."""
 
     def __init__(self, most_characters: int) -> None:
-        self._room = most_characters
+        self._most = self._room = most_characters
         self._records: OrderedDict[tuple[type[Record], int, int], Record] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -31,3 +31,12 @@ class ParsedLately:
                 (_, _, length), _ = self._records.popitem(last=False)
                 self._room += length
         return record
+
+    def clear(self) -> None:
+        with self._lock:
+            self._records.clear()
+            self._room = self._most
+
+
+# About 900 real observations, which then take 10 MB.
+PARSED_LATELY = ParsedLately(most_characters=3_000_000)

@@ -10,15 +10,13 @@ from pydantic import ValidationError
 from agentmemory.common.clock import from_millis, to_millis
 from agentmemory.common.errors import NotFoundError
 from agentmemory.store.backend import Reading
-from agentmemory.store.parsed_lately import ParsedLately
+from agentmemory.store.parsed_lately import PARSED_LATELY
 from agentmemory.store.query import ALL_STATES, EVERY_AGENT, Grouping, Query, Selection
 from agentmemory.store.record import KINDS, Record
 from agentmemory.store.results import Group, Key, Keywords, Presence, R, Version
 
 _EVERYTHING = Query()
 _BATCH = 200
-# Room for a session of some 700 real events.
-_PARSED_LATELY = ParsedLately(most_characters=3_000_000)
 
 
 def _names(kind: type[Record]) -> list[str]:
@@ -56,7 +54,7 @@ class Reader:
         raise self._reading.damage(f"a stored {kind.kind} is not JSON")
 
     def _parse_once(self, kind: type[R], value: str) -> R:
-        return _PARSED_LATELY.parse(kind, value, self._parse)
+        return PARSED_LATELY.parse(kind, value, self._parse)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
         """Return a record by id, in any state."""

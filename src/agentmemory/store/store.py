@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agentmemory.common.clock import Clock
 from agentmemory.store.backend import Backend
+from agentmemory.store.parsed_lately import PARSED_LATELY
 from agentmemory.store.reader import HiddenReader, Reader
 from agentmemory.store.results import Rebuilt
 from agentmemory.store.row import Analyze, Change
@@ -119,6 +120,8 @@ class Store:
         if stale:
             for note in self.hiding_listeners:
                 note(stale)
+        if any(change.deleted for change in changes):
+            PARSED_LATELY.clear()  # Forgotten text is not to linger in memory either.
         if changes:
             self._publish(changes)
 
