@@ -71,7 +71,7 @@ class Step:
         """Tests, linters and builds: they judge the work rather than change it."""
         return self.purpose in ("test", "lint", "build")
 
-    @property
+    @cached_property
     def flags(self) -> frozenset[str]:
         return frozenset(word.partition("=")[0] for word in self.words if word.startswith("-"))
 
@@ -115,14 +115,14 @@ class Step:
         pairs = (pair for pair in pairwise(self.words) if [pair[0]] == name)
         return [pair[1] for pair in pairs if programs.MODE.fullmatch(" ".join(pair))][:1]
 
-    @property
+    @cached_property
     def packages(self) -> frozenset[str]:
         """The packages of a monorepo that it was pointed at, as by `--filter web`."""
         words = [part.strip("'\"") for word in self.typed for part in word.split("=", 1)]
         pairs = pairwise(words)
         return frozenset(name for flag, name in pairs if programs.PACKAGE_OPTION.fullmatch(flag))
 
-    @property
+    @cached_property
     def name_ends(self) -> int:
         """How many of the typed words come before its own arguments."""
         place = len(self.prefix)
