@@ -55,11 +55,9 @@ def main() -> None:
         }
         rows = [
             *_time_rows("First import", runs["first"], runs["release"]),
-            *_time_rows("Without summaries and advice", runs["stored"], runs["release"]),
-            *_time_rows("Without storing either", runs["prepared"], runs["release"]),
-            *_time_rows(
-                "The first import again, against that first import", runs["again"], runs["release"]
-            ),
+            *_time_rows("With no summaries or advice", runs["stored"], runs["release"]),
+            *_time_rows("With nothing stored", runs["prepared"], runs["release"]),
+            *_time_rows("The same import again", runs["again"], runs["release"]),
             *_time_rows("Through a running server", runs["served"], runs["release served"]),
         ]
         if arguments.copies > 1:
