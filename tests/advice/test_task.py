@@ -178,6 +178,32 @@ def test_a_file_whose_text_has_the_requests_words_comes_first(api):
     assert in_order(api, "Refunds lose the voucher", "one.py", "two.py")[0] == "two.py"
 
 
+@pytest.mark.parametrize(
+    ("in_passing", "about_it"),
+    [
+        ("voucher " + "basket " * 8, "voucher " * 8 + "basket"),
+        ("voucher " * 3 + "basket " * 90, "voucher " * 3 + "basket"),
+        ("failing review " * 9, "voucher basket"),
+        ("basket", " ".join(f"word{n} " * 3 for n in range(60)) + "loadVoucher"),
+    ],
+    ids=["more often", "in a shorter file", "not the chore", "part of a rarer name"],
+)
+def test_a_file_about_the_subject_comes_before_one_that_mentions_it(api, in_passing, about_it):
+    for name in "ab":
+        earlier = AgentSession(api, SHOP, name)
+        for path, text in (("one.py", in_passing), ("two.py", about_it)):
+            uses(earlier, "Read", text, file_path=f"{SHOP}/{path}")
+        earlier.end()
+    assert in_order(api, "Review the failing vouchers", "one.py", "two.py")[0] == "two.py"
+
+
+def test_guesses_fill_the_places_that_better_reasons_leave(api):
+    files = [f"src/part{number}.py" for number in range(20)]
+    for name in "ab":
+        work(AgentSession(api, SHOP, name), "Round sales tax", *files)
+    assert len(files_in(AgentSession(api, SHOP, "new").prompt("address the review"))) == 14
+
+
 def test_a_plan_that_lists_its_files_is_given_no_guesses(session):
     work(AgentSession(session.api, SHOP, "again"), "Retry on timeouts", "src/mailer.py")
     told = session.prompt("Gift cards: edit src/vouchers.py, src/pay.py and src/tax.py")

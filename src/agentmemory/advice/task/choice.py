@@ -9,7 +9,7 @@ from agentmemory.advice.task.records import PastTask
 from agentmemory.advice.task.request import Request
 
 _MOST_SESSIONS = 2
-_MOST_FILES, _MOST_GUESSES, _MOST_LOCATED = 14, 8, 3
+_MOST_FILES, _MOST_LOCATED = 14, 3
 _LEAST_SHARE = 0.015
 # A request with this many files or terms is a plan, whose author has looked around already.
 _FILES_IN_A_PLAN, _TERMS_IN_A_PLAN = 3, 100
@@ -104,7 +104,7 @@ def choose(
             edited_by.append(file)
         elif evidence.name >= _SOME_NAME or evidence.content >= _SOME_CONTENT:
             choice.matching.append(file)
-        elif not is_plan and file not in told and len(choice.guesses) < _MOST_GUESSES:
+        elif not is_plan and file not in told:
             choice.guesses.append(file)
     if choice.files == choice.guesses:
         # With nothing but habit to go by, one session's files are no habit.

@@ -10,6 +10,7 @@ from agentmemory.advice.practice import files_read
 from agentmemory.advice.task.checkout import Checkout
 from agentmemory.advice.task.records import RULES_VERSION, PastTask, past_task_id, with_folders
 from agentmemory.advice.task.request import is_compound, read_request
+from agentmemory.advice.task.vocabulary import vocabulary_of
 from agentmemory.capture.records import Observation, Session, summary_id
 from agentmemory.common import events
 from agentmemory.common.tool_calls import shell
@@ -22,7 +23,7 @@ _READ_OF_TEXT = 3000
 _WORDS_OF_FILE = 30
 _MOST_FILES = 40
 _MOST_DEFINITIONS = 400
-_READ_FOR_VOCABULARY, _VOCABULARY = 16_000, 40
+_READ_FOR_VOCABULARY = 16_000
 _WORD = re.compile(r"[^\W\d]\w{3,63}")
 _FILE_NAME = re.compile(r"[\w./\\:@+-]{1,200}\.[A-Za-z]\w{0,9}")
 
@@ -110,16 +111,15 @@ class TaskOutline:
             },
             edited_at={file: self._edited_at[file] for file in edited if file in self._edited_at},
             read=read,
-            vocabulary={file: self._commonest_terms(file) for file in (*edited, *read)},
+            vocabulary={
+                file: vocabulary_of(self._vocabulary[file], self._analyzer)
+                for file in (*edited, *read)
+            },
             handled=list(self._handled)[-2 * _MOST_FILES :],
             defined=defined,
             gone=list(self._gone)[-2 * _MOST_FILES :],
             source_ids=[session.id, summary_id(session.id), *dict.fromkeys(self.observation_ids)],
         )
-
-    def _commonest_terms(self, file: str) -> str:
-        words = (word for word, _ in self._vocabulary[file].most_common(_VOCABULARY))
-        return " ".join(self._terms(" ".join(words)))
 
     def _add_command(self, observation: Observation) -> bool:
         """Return whether it named anything that may be a file."""

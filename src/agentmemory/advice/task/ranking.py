@@ -11,6 +11,7 @@ from functools import lru_cache
 from agentmemory.advice.task.likeness import Likeness
 from agentmemory.advice.task.records import PastTask, with_folders
 from agentmemory.advice.task.request import Request
+from agentmemory.advice.task.vocabulary import match_vocabularies
 from agentmemory.search.text.analyzer import Analyzer
 
 # From this likeness on, a past task more often than not changed a file that the new one does.
@@ -25,7 +26,7 @@ _LASTING = 0.3
 _READ, _UNUSED = 0.5, 0.02
 # Fitted to real sessions, and rounded.
 _NAME, _CONTENT, _TWIN = 12, 5, 30
-_PAST_USE, _VOCABULARY, _HANDLED, _CONTINUED = 0.85, 3.4, 1.0, 1.3
+_PAST_USE, _VOCABULARY, _HANDLED, _CONTINUED = 0.85, 2.2, 1.0, 1.3
 # So many of the latest tasks show the files in hand, and so many readings show a file's words.
 _IN_HAND, _READINGS = 3, 3
 _HOUR = 3600
@@ -47,7 +48,7 @@ class Evidence:
     # How much of its name is in the request, and how much of what was written in it.
     name: float = 0
     content: float = 0
-    # How much of the request is in its text, as far as any task has seen that.
+    # How well its text matches the request's subject, as far as any task has seen that text.
     vocabulary: float = 0
     # How lately a command named it.
     handled: float = 0
@@ -129,7 +130,7 @@ def _score(file: Evidence) -> float:
     pointed_at = _NAME * file.name + _CONTENT * file.content + _TWIN * file.is_twin
     in_hand = _HANDLED * file.handled + _CONTINUED * file.continued
     likely = math.pow(past * (1 + file.here + pointed_at), _PAST_USE)
-    return likely * math.exp(_VOCABULARY * math.sqrt(file.vocabulary) + in_hand)
+    return likely * math.exp(_VOCABULARY * file.vocabulary + in_hand)
 
 
 def _existing_files(tasks: Iterable[PastTask]) -> dict[str, PastTask]:
@@ -201,13 +202,13 @@ def _weigh_content(
 def _weigh_vocabulary(
     files: Mapping[str, Evidence], request: Request, tasks: Iterable[PastTask]
 ) -> None:
-    readings: defaultdict[str, list[str]] = defaultdict(list)
+    readings: dict[str, list[str]] = {file: [] for file in files}
     for task in tasks:
-        for file, words in task.vocabulary.items():
-            readings[file].append(words)
-    texts = [" ".join(set(" ".join(readings[file][:_READINGS]).split())) for file in files]
-    for evidence, score in zip(files.values(), Likeness(request.terms, texts).scores, strict=True):
-        evidence.vocabulary = score
+        for file, vocabulary in task.vocabulary.items():
+            if vocabulary and file in files and len(readings[file]) < _READINGS:
+                readings[file].append(vocabulary)
+    for file, score in match_vocabularies(request.subject, readings).items():
+        files[file].vocabulary = score
 
 
 def _weigh_work_in_hand(

@@ -5,7 +5,7 @@ from pydantic import Field
 from agentmemory.store.record import Entry, Record, State, Timestamp
 
 # Raise it when `outline.py` changes what it gathers. Every record is then made again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 def past_task_id(session_id: str) -> str:
@@ -47,7 +47,7 @@ class PastTask(Record):
     edited_at: dict[str, int] = Field(default_factory=dict)
     # The files that it only read.
     read: list[str] = Field(default_factory=list)
-    # The commonest words of each file, as far as it read or wrote that.
+    # The commonest terms of each file with their counts, as far as it read or wrote that.
     vocabulary: dict[str, str] = Field(default_factory=dict)
     # What its last commands named that may be a file, as in `git add` or a run of one test.
     handled: list[str] = Field(default_factory=list)
