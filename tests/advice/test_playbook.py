@@ -2,6 +2,7 @@ import pytest
 
 from agentmemory.advice.file_purpose import purpose_of
 from tests.support.agent_work import Agent
+from tests.support.hook import AgentSession, claude_event
 
 MONEY = '     1→"""Prices as whole cents. Floats broke the ledger."""\n     2→import decimal'
 
@@ -158,6 +159,58 @@ def test_a_check_is_told_with_its_folder_but_not_with_its_worktree(api):
     api.observe(data, hook="post_tool_use", session="s1", project="shop", cwd="/code/shop/web")
     agent.ends()
     assert told(api) == ["- Checks in use: `cd api && cargo test`, `cd web && npm test`"]
+
+
+@pytest.mark.parametrize(
+    ("files", "cd", "is_told"),
+    [
+        (["web/cart/a.js"], "cart", False),
+        (["web/cart/a.js", "cart/b.js"], "cart", True),
+        (["web/cart/a.js"], "/code/shop/cart", True),
+    ],
+)
+def test_a_check_is_not_told_with_a_folder_that_is_not_at_the_top(api, files, cd, is_told):
+    agent = Agent(api)
+    for path in files:
+        agent.edits(path)
+    agent.runs(f"cd {cd} && npm test")
+    agent.ends()
+    assert told(api) == ["- Checks in use: `cd cart && npm test`"] * is_told
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "rest", "more"),
+    [
+        ("Read", {"file_path": "/code/shop/tax.py"}, "", ""),
+        ("Read", {"file_path": "/code/shop/tax.py", "limit": 1}, "", ", …"),
+        ("Read", {"file_path": "/code/shop/tax.py"}, "    step()\n" * 1200, ", …"),
+        ("Bash", {"command": "cat tax.py"}, "", ""),
+        ("Bash", {"command": "head -1 tax.py"}, "", ", …"),
+    ],
+    ids=["whole", "limited", "long", "cat", "head"],
+)
+def test_the_names_in_part_of_a_file_are_not_told_as_all_of_them(api, tool, given, rest, more):
+    for name in "abc":
+        agent = Agent(api, name)
+        agent.uses(tool, f"def rate():\n{rest}", **given)
+        agent.ends()
+    assert told(api) == [f"- Often read: `tax.py`: “defines rate{more}”"]
+
+
+def test_leftovers_are_warned_of_once_they_fail_a_second_session(api):
+    error = "ERROR tmp/copies/a/test_a.py - ImportError: no module named a\n1 error in 0.1s"
+    first = Agent(api, "a")
+    first.fails("pytest", error)
+    first.runs("rm -rf tmp/copies")
+    first.runs("pytest")
+    first.ends()
+    assert told(api)[1:] == []
+    second = AgentSession(api, "/code/shop", "b")
+    ran = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": error}
+    second.send(claude_event("PostToolUseFailure", second.folder, second.session, **ran))
+    assert told(api)[1:] == [
+        "- If `pytest` fails on files in `tmp/copies`, run `rm -rf tmp/copies` first."
+    ]
 
 
 def test_a_slow_check_that_the_agent_keeps_running_is_named(api):

@@ -5,6 +5,7 @@ import re
 from agentmemory.common.text import one_line
 
 _LONGEST = 90
+_LOOKED_AT = 12_000
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:→|\t|: |\| )")
 _COMMENT = re.compile(r"""\s*(?:/\*+|\*+|//[/!]?|\#+|--|\"{3}|'{3}|@moduledoc\s+"*)\s*(.*)""")
 _PREAMBLE = re.compile(r"\s*(?:$|package |#!|['\"]use |<\?php|defmodule |namespace )")
@@ -21,9 +22,10 @@ _DEFINITION = re.compile(
 _TYPE = re.compile(r"\b(?:interface|type|enum) ")
 
 
-def purpose_of(path: str, text: str) -> str:
+def purpose_of(path: str, text: str, *, is_whole: bool = True) -> str:
     """`text` is the file from its top, with or without line numbers. Empty if it does not say."""
-    text = _LINE_NUMBER.sub("", text[:12_000])
+    is_whole = is_whole and len(text) <= _LOOKED_AT
+    text = _LINE_NUMBER.sub("", text[:_LOOKED_AT])
     if path.lower().endswith((".md", ".mdx", ".rst")):
         heading = re.search(r"(?m)^#{1,2} +(.+)", text[:1000])
         return one_line(heading[1], _LONGEST) if heading and " " in heading[1].strip() else ""
@@ -32,7 +34,7 @@ def purpose_of(path: str, text: str) -> str:
     # What a file does says more than the types that it needs for it.
     found = sorted(_DEFINITION.finditer(text), key=lambda each: bool(_TYPE.search(each[0])))
     names = list(dict.fromkeys(each[1] for each in found))
-    more = ", …" if len(names) > 3 else ""
+    more = ", …" if len(names) > 3 or not is_whole else ""
     return one_line(f"defines {', '.join(names[:3])}{more}", _LONGEST) if names else ""
 
 

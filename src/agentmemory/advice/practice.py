@@ -111,7 +111,7 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
         branch=session.branch,
         created_at=session.last_active,
         rules_version=RULES_VERSION,
-        checks=_checks([*runs, *runs_begun(observations)]),
+        checks=_checks([*runs, *runs_begun(observations)], _inner_folders(observations)),
         reads=_reads(observations),
         follow_ups=[
             Seen(text=one_line(each.user_prompt or "", _LONGEST_FOLLOW_UP), observation_id=each.id)
@@ -158,7 +158,15 @@ def is_narrowed(step: Step) -> bool:
     return picks_tests or not all(map(_EVERYTHING.fullmatch, step.targets))
 
 
-def _checks(runs: list[Run]) -> list[Check]:
+def _inner_folders(observations: Sequence[Observation]) -> set[str]:
+    """The names that the session's files show only below the top, as `cart` in `web/cart/a.js`."""
+    used = (path for each in observations if each.type != "error" for path in each.files)
+    folders = [path.split("/")[:-1] for path in set(used) if not is_path(path)]
+    at_the_top = {names[0] for names in folders if names}
+    return {name for names in folders for name in names[1:]} - at_the_top
+
+
+def _checks(runs: list[Run], inner_folders: set[str]) -> list[Check]:
     found: dict[str, Check] = {}
     for run in runs:
         for step in run.steps:
@@ -167,6 +175,8 @@ def _checks(runs: list[Run]) -> list[Check]:
                 continue
             if run.never_started and step not in run.outcome.passed:
                 continue  # It may be the wrong way to run it.
+            if folder == step.folder and folder.partition("/")[0] in inner_folders:
+                continue  # An earlier `cd` had left the shell below the top, where this fails.
             top = run.observation.cwd or "\0"
             here = top if folder in ("", ".") else f"{top}/{folder}"
             words = [relative_path(w, here) if top in w else w for w in step.typed]
@@ -207,8 +217,16 @@ def _reads(observations: Sequence[Observation]) -> dict[str, Seen]:
         for path, text in files_read(observation):
             is_inside = not is_path(path) and not path.startswith(("..", "~", "$"))
             if is_inside and path not in edited and not (path in found and found[path].text):
-                found[path] = Seen(text=purpose_of(path, text), observation_id=observation.id)
+                purpose = purpose_of(path, text, is_whole=_reads_to_the_end(observation))
+                found[path] = Seen(text=purpose, observation_id=observation.id)
     return dict(list(found.items())[: 2 * _MOST_OF_EACH])
+
+
+def _reads_to_the_end(observation: Observation) -> bool:
+    call = observation.call
+    if call is None or call.arguments.get("limit"):
+        return False
+    return all(step.action in ("cat", "nl") for step in shell.steps(call.command))
 
 
 def files_read(observation: Observation) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,7 @@ from agentmemory.common.tool_calls.call import ToolCall, ToolKind
 from agentmemory.common.tool_calls.step import Step
 
 # Raise it when a rule changes what is learned. Stores then learn again in the background.
-RULES_VERSION = 5
+RULES_VERSION = 6
 
 _FEW_LINES = 12
 # A second checkout that is kept inside the first.

@@ -201,7 +201,8 @@ def _corrections(fixes: list[Fix], practice: Sequence[Practice]) -> Iterator[Lin
     for key, alike in sorted(by_cure.items(), key=lambda pair: -weight(pair[1])):
         line, fix = _correction(key, alike)
         # What happened once earns a line only if that is short and could happen again.
-        is_worth_it = line.sessions > 1 or (len(line.text) <= _LONGEST_ONE_OFF and not fix.clears)
+        met_in = {session for each in alike for session in (*each.session_ids, *each.unheeded_in)}
+        is_worth_it = len(met_in) > 1 or (len(line.text) <= _LONGEST_ONE_OFF and not fix.clears)
         if is_worth_it and weight(alike) >= _LEAST_WEIGHT / 4 and fix.fingerprint not in told:
             told.add(fix.fingerprint)
             yield line
