@@ -213,6 +213,37 @@ def test_leftovers_are_warned_of_once_they_fail_a_second_session(api):
     ]
 
 
+def meets_fault(api, name, command="mypy", then=None):
+    agent = Agent(api, name)
+    agent.fails(command, f"{name}.py:3: error: Missing return statement\nFound 1 error in 1 file")
+    if then:
+        agent.runs(then)
+    else:
+        agent.edits(f"{name}.py")
+    agent.runs(command)
+    agent.ends()
+    return [each for each in told(api) if "keeps finding" in each]
+
+
+def test_a_fault_that_lint_keeps_finding_is_told_without_its_place_until_it_is_forgotten(api):
+    assert meets_fault(api, "a") == meets_fault(api, "b") == []
+    assert meets_fault(api, "c") == [
+        "- Lint keeps finding faults like “error: Missing return statement”"
+        " (3 of the last 3 sessions)"
+    ]
+    for name in "abc":
+        api.post("/forget", sessionId=name)
+    api.run_jobs()
+    assert "Missing return" not in str(api.get("/export"))
+
+
+@pytest.mark.parametrize(
+    ("command", "then"), [("make build", None), ("npm run lint", "npm run lint:fix")]
+)
+def test_a_builds_error_or_one_with_a_cure_is_no_usual_fault(api, command, then):
+    assert [meets_fault(api, name, command, then) for name in "abc"] == [[], [], []]
+
+
 def test_a_slow_check_that_the_agent_keeps_running_is_named(api):
     agent = Agent(api)
     for command in ["make test"] * 3 + ["make lint"]:

@@ -13,6 +13,7 @@ from pydantic import Field
 from agentmemory.advice.file_purpose import purpose_of
 from agentmemory.advice.fixes import safety
 from agentmemory.advice.runs import RULES_VERSION, Act, Run, run_of, runs_begun
+from agentmemory.capture.outcomes.causes import UNFORMATTED
 from agentmemory.capture.records import Observation, Session
 from agentmemory.common.paths import is_path, is_scratch, relative_path
 from agentmemory.common.text import one_line
@@ -30,6 +31,7 @@ _EVERYTHING = re.compile(r"\./\.\.\.|run|(?:\./)?(?:tests?|spec)/?|.+\.slnx?")
 _MOST_OF_EACH = 40
 _LONGEST_CHECK = 160
 _LONGEST_FOLLOW_UP = 120
+_PLACE_IN_A_FILE = re.compile(r"^\S+\.\w+[:(]\d+(?:[:,]\d+)?\)?:? +")
 _READERS = ("cat", "sed", "nl", "head")
 _CHANGES_CODE = re.compile(
     r"rm|mv|cp|sed|perl|patch|tee|python[\d.]*|node"
@@ -50,6 +52,11 @@ class Check(Seen):
     narrowed: bool = False
     passed: bool = False
     times: int = 1
+
+
+class Fault(Seen):
+    # The same for this complaint about any file.
+    fingerprint: str
 
 
 class Failing(Seen):
@@ -79,12 +86,19 @@ class Practice(Record):
     failing: list[Failing] = Field(default_factory=list)
     # The checks that were run again only because `tail` had cut off why they failed.
     cut_short: list[Seen] = Field(default_factory=list)
+    # The kinds of fault that linters found.
+    faults: list[Fault] = Field(default_factory=list)
     # When each check last passed.
     passed_at: dict[str, Timestamp] = Field(default_factory=dict)
 
     def entry(self) -> Entry:
         quoted = chain(
-            self.checks, self.reads.values(), self.follow_ups, self.failing, self.cut_short
+            self.checks,
+            self.reads.values(),
+            self.follow_ups,
+            self.failing,
+            self.cut_short,
+            self.faults,
         )
         return Entry(
             time=self.created_at,
@@ -120,6 +134,7 @@ def practice_of(session: Session, observations: Sequence[Observation], acts: lis
         ][-_MOST_OF_EACH:],
         failing=_left_failing(acts),
         cut_short=_cut_short(acts),
+        faults=_faults(runs),
         passed_at=passes_in(runs),
     )
 
@@ -206,6 +221,22 @@ def _cut_short(acts: Sequence[Act]) -> list[Seen]:
             is_rerun = [each.words for each in again.steps] == [step.words]
             if hid_cause and is_rerun and step.is_check and again.outcome.cause.text:
                 found[step.action] = Seen(text=step.action, observation_id=cut.observation.id)
+    return list(found.values())[:_MOST_OF_EACH]
+
+
+def _faults(runs: Sequence[Run]) -> list[Fault]:
+    """Each without its place, where it is mended by now. A build's errors are left out, since any
+    unfinished code has them."""
+    found: dict[str, Fault] = {}
+    for run in runs:
+        cause, step = run.outcome.cause, run.outcome.step
+        is_linted = step is not None and (step.purpose == "lint" or step.action == "git commit")
+        if is_linted and cause.is_in_code and not cause.tests and cause.text != UNFORMATTED:
+            found[cause.fingerprint] = Fault(
+                text=_PLACE_IN_A_FILE.sub("", cause.text),
+                observation_id=run.observation.id,
+                fingerprint=cause.fingerprint,
+            )
     return list(found.values())[:_MOST_OF_EACH]
 
 

@@ -7,13 +7,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from itertools import islice
+from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from agentmemory.advice.fixes.records import Fix
 from agentmemory.advice.one_machine import for_any_machine, needs_one_machine
 from agentmemory.advice.playbook.records import Line, Mark, Part
-from agentmemory.advice.practice import Check, Practice, Seen, latest_practice
+from agentmemory.advice.practice import Check, Fault, Practice, Seen, latest_practice
 from agentmemory.capture.outcomes.causes import UNFORMATTED
 from agentmemory.common.tool_calls import shell
 from agentmemory.core.budget import as_code, quoted
@@ -32,6 +32,7 @@ _LEAST_WEIGHT = 0.25
 _HABIT_SESSIONS = 3
 _HABIT_SHARE = 0.15
 _TIMES_IN_ONE_SESSION = 3
+_MOST_FAULTS = 2
 _ALIKE = 0.5
 _LONGEST_ONE_OFF = 240
 _CURE_LIFE = timedelta(days=90)
@@ -76,7 +77,7 @@ def playbook_of(call: Call, project: str) -> list[Line]:
     marks = {mark.line.id: mark.line for mark in marked if not _pins_another_machine(call, mark)}
     found: dict[Part, Iterable[Line]] = {
         "checks": _checks(practice, fixes),
-        "corrections": _corrections(fixes, practice),
+        "corrections": chain(_corrections(fixes, practice), _usual_faults(practice, fixes)),
         "requests": _requests(practice, call),
         "files": _files(practice),
     }
@@ -246,6 +247,25 @@ def _cut_short(practice: Sequence[Practice]) -> Iterator[Line]:
             yield evidence.line("corrections", f"tail {action}", text, evidence.seen[0])
 
 
+def _usual_faults(practice: Sequence[Practice], fixes: Sequence[Fix]) -> Iterator[Line]:
+    """What linters keep finding and no command mends. An agent that knows can avoid writing it."""
+    cured = {fix.fingerprint for fix in fixes}
+    faults: dict[str, _Evidence[Fault]] = defaultdict(_Evidence)
+    for age, session in enumerate(practice):
+        for fault in session.faults:
+            if fault.fingerprint not in cured:
+                faults[fault.fingerprint].add(age, session, fault)
+    usual = (pair for pair in _strongest(faults) if len(pair[1].sessions) >= _HABIT_SESSIONS)
+    for fingerprint, evidence in islice(usual, _MOST_FAULTS):
+        latest, share = evidence.seen[0], _share(evidence, practice)
+        text = f"Lint keeps finding faults like {quoted(latest.text, 140)} ({share})"
+        yield evidence.line("corrections", f"fault {fingerprint}", text, latest)
+
+
+def _share(evidence: _Evidence[S], practice: Sequence[Practice]) -> str:
+    return f"{len(evidence.sessions)} of the last {len(practice)} sessions"
+
+
 def _trouble(fix: Fix) -> str:
     if fix.clears:
         return f"fails on files in {as_code(fix.clears, 100)}"
@@ -276,7 +296,7 @@ def _requests(practice: Sequence[Practice], call: Call) -> Iterator[Line]:
         if key and _is_habit(evidence, practice):
             wordings = Counter(seen.text for seen in evidence.seen)
             usual = max(evidence.seen, key=lambda seen: wordings[seen.text])
-            share = f"{len(evidence.sessions)} of the last {len(practice)} sessions"
+            share = _share(evidence, practice)
             yield evidence.line("requests", key, f"{quoted(usual.text, 120)} ({share})", usual)
 
 
