@@ -209,7 +209,7 @@ def test_leftovers_are_warned_of_once_they_fail_a_second_session(api):
     ran = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": error}
     second.send(claude_event("PostToolUseFailure", second.folder, second.session, **ran))
     assert told(api)[1:] == [
-        "- If `pytest` fails on files in `tmp/copies`, run `rm -rf tmp/copies` first."
+        "- If a check fails on files in `tmp/copies`, run `rm -rf tmp/copies` first."
     ]
 
 

@@ -224,7 +224,7 @@ def _correction(key: str, alike: Sequence[Fix]) -> tuple[Line, Fix]:
     line = Line(
         id=_line_id("corrections", key),
         part="corrections",
-        text=f"If {as_code(fix.failed_as or fix.action, 80)} {_trouble(fix)}, {fix.rule}.",
+        text=f"If {_trouble(fix)}, {fix.rule}.",
         sessions=len({session for each in alike for session in each.session_ids}),
         last_seen_at=max(each.last_worked_at for each in alike),
         source_ids=[fix.id],
@@ -268,10 +268,12 @@ def _share(evidence: _Evidence[S], practice: Sequence[Practice]) -> str:
 
 def _trouble(fix: Fix) -> str:
     if fix.clears:
-        return f"fails on files in {as_code(fix.clears, 100)}"
+        # Leftovers trip whichever check meets them, even one that a commit hook runs.
+        return f"a check fails on files in {as_code(fix.clears, 100)}"
+    command = as_code(fix.failed_as or fix.action, 80)
     if fix.error == UNFORMATTED:
-        return "finds unformatted files"
-    return f"fails with {quoted(fix.error, 110)}" if fix.error else "fails"
+        return f"{command} finds unformatted files"
+    return f"{command} fails with {quoted(fix.error, 110)}" if fix.error else f"{command} fails"
 
 
 def _requests(practice: Sequence[Practice], call: Call) -> Iterator[Line]:
