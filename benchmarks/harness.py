@@ -131,6 +131,14 @@ def _answers(server: Server) -> bool:
     return True
 
 
+def alternating(
+    measure: Callable[..., float], subjects: Sequence[object], rounds: int
+) -> list[float]:
+    """Each subject's median, measured in turns so that a slow spell of the machine hits all."""
+    results = [[measure(subject) for subject in subjects] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]
+
+
 def milliseconds(action: Callable[..., object], *arguments: Any) -> float:
     start = time.perf_counter()
     action(*arguments)

@@ -1,14 +1,11 @@
 """Speed and memory at 100,000 records and ten times that. `python -m benchmarks.speed`."""
 
 import argparse
-import itertools
 import random
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from datetime import UTC, datetime
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -18,26 +15,24 @@ from agentmemory.search.embedder import Embedder
 from benchmarks.baselines import Bm25, top
 from benchmarks.corpus import PROJECT, Corpus, multiply
 from benchmarks.datasets import LIMIT, NAMES, data_folder, read_set
+from benchmarks.growth import growth_rows
 from benchmarks.harness import (
     Server,
+    alternating,
     machine,
-    median_milliseconds,
-    milliseconds,
     print_table,
     progress,
     serve,
 )
 
 _QUERIES = 120
-_ROUNDS, _EVENTS_A_ROUND, _CONTEXTS_A_ROUND = 7, 150, 10
 _STARTS = 5
 # Enough to keep every vector of 100,000 records whole.
 _ROOMY_MB = "500"
 # The server hands back what searches left on its heap within this time.
 _SETTLING_SECONDS = 3
-_event_numbers = itertools.count()
 
-Row = tuple[str, str, str, str]
+Row = tuple[str, ...]
 
 
 def main() -> None:
@@ -65,9 +60,11 @@ def main() -> None:
         rows = [
             *search_rows(large, huge, corpus, embedder, queries, busy),
             *start_rows(large, Path(folder) / "empty", queries[0]),
-            *capture_rows(large, small, corpus.texts),
         ]
-    print_table([f"At {size:,} records", "agentmemory", "Baseline", "Ratio"], rows)
+        print_table([f"At {size:,} records", "agentmemory", "Baseline", "Ratio"], rows)
+        rows = growth_rows([small, large, huge], corpus.texts)
+    sizes = [f"{each:,}" for each in (size // 10, size, 10 * size)]
+    print_table(["Records", *sizes, "Growth at each step"], rows)
     print(f"\n{machine()}")
 
 
@@ -93,6 +90,14 @@ def search_rows(
         ]
     bare, ratio = f"{hybrid.bare:.1f} ms", f"{(scan + cosine) / hybrid.bare:.1f}× faster"
     rows.append(("Search, hybrid, without stories", bare, f"{scan + cosine:.0f} ms", ratio))
+    least = _least_time(home, embedder, queries, busy)
+    ratio = f"{(scan + cosine) / least:.1f}× faster"
+    name = "The limit: embedding the query, and listing ten records"
+    rows.append((name, f"{least:.1f} ms", f"{scan + cosine:.0f} ms", ratio))
+    empty = _searched(home.with_name("empty"), "local", queries, busy)
+    rows.append(
+        ("Resident memory, hybrid, with an empty store", f"{empty.resident:.0f} MB", "", "")
+    )
     assert hybrid.held >= len(corpus.texts), "They should all fit in the default budget."
     roomy = _searched(home, "local", queries, busy, AGENTMEMORY_INDEX_MB=_ROOMY_MB)
     name, ratio = f"hybrid, with a budget of {_ROOMY_MB} MB", (scan + cosine) / roomy.median
@@ -115,6 +120,19 @@ def search_rows(
         figures = f"{ours:.0f} {unit}", f"{baseline:.0f} {unit}", f"{ours / baseline:.2f}×"
         rows.append((f"Ten times the records: {name}", *figures))
     return [*rows, ("Ten times the records: held in memory", f"{tenfold.held:,}", "", "")]
+
+
+def _least_time(home: Path, embedder: Embedder, queries: list[str], busy: bool) -> float:
+    """What a hybrid search would take if finding and ranking its hits took no time."""
+    with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
+        server.wait_until_idle()
+
+        def embed_and_list(query: str) -> None:
+            embedder.query(query)
+            server.get(f"/observations?sessionId=session-0&limit={LIMIT}&format=compact")
+
+        clock = server.processor_clock() if busy else time.perf_counter
+        return median(_times(embed_and_list, queries, clock))
 
 
 class _Searched(NamedTuple):
@@ -178,76 +196,13 @@ def start_rows(large: Path, empty: Path, query: str) -> list[Row]:
             return time.perf_counter() - start
 
     first_answer(empty)  # Creates the file.
-    ours, baseline = _alternating(first_answer, [large, empty], _STARTS)
+    ours, baseline = alternating(first_answer, [large, empty], _STARTS)
     name = "Start to first search answer, against an empty store"
     return [(name, f"{ours:.2f} s", f"{baseline:.2f} s", f"{ours / baseline:.2f}×")]
 
 
-def capture_rows(large: Path, small: Path, texts: Sequence[str]) -> list[Row]:
-    progress("Capturing")
-
-    def events_a_second(server: Server) -> float:
-        def send_all() -> None:
-            for number in itertools.islice(_event_numbers, _EVENTS_A_ROUND):
-                _observe(server, number, texts[number % len(texts)])
-
-        rate = _EVENTS_A_ROUND * 1000 / milliseconds(send_all)
-        server.wait_until_idle()  # Or its embedding would slow the next server's round.
-        return rate
-
-    def context_time(server: Server) -> float:
-        return median_milliseconds(
-            lambda _: server.post("/context", sessionId="next", project=PROJECT),
-            range(_CONTEXTS_A_ROUND),
-        )
-
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(serve(home, AGENTMEMORY_EMBEDDINGS="local"))
-            for home in (large, small)
-        ]
-        for server in servers:
-            server.wait_until_idle()
-        context, small_context = _alternating(context_time, servers, _ROUNDS)
-        rate, small_rate = _alternating(events_a_second, servers, _ROUNDS)
-
-    def against_a_tenth(route: str, ours: float, baseline: float) -> Row:
-        name = f"`{route}` time, against a tenth of the records"
-        return name, f"{ours:.2f} ms", f"{baseline:.2f} ms", f"{ours / baseline:.2f}×"
-
-    return [
-        against_a_tenth("/observe", 1000 / rate, 1000 / small_rate),
-        against_a_tenth("/context", context, small_context),
-    ]
-
-
-def _alternating(
-    measure: Callable[..., float], subjects: Sequence[object], rounds: int
-) -> list[float]:
-    """Each subject's median, measured in turns so that a slow spell of the machine hits all."""
-    results = [[measure(subject) for subject in subjects] for _ in range(rounds)]
-    return [median(column) for column in zip(*results, strict=True)]
-
-
 def _search(server: Server, query: str, **options: int) -> None:
     server.post("/search", query=query, project=PROJECT, limit=LIMIT, **options)
-
-
-def _observe(server: Server, number: int, text: str) -> None:
-    reply = server.post(
-        "/observe",
-        hookType="post_tool_use",
-        sessionId=f"live-{number // _EVENTS_A_ROUND}",
-        project=PROJECT,
-        cwd=f"/code/{PROJECT}",
-        timestamp=datetime.now(UTC).isoformat(),
-        data={
-            "tool_name": "Bash",
-            "tool_input": {"command": f"make step-{number}"},
-            "tool_output": text,
-        },
-    )
-    assert reply["observationId"]
 
 
 if __name__ == "__main__":
