@@ -143,6 +143,19 @@ def test_a_commit_is_never_also_still_failing(api, agent):
     assert "`git commit` failed" not in narrative(api).partition("Failed, then passed")[0]
 
 
+@pytest.mark.parametrize(
+    ("output", "is_open"),
+    [
+        ("On branch main\nnothing to commit, working tree clean", False),
+        ('On branch main\nno changes added to commit (use "git add")', True),
+    ],
+)
+def test_a_commit_with_nothing_to_do_leaves_nothing_open(api, agent, output, is_open):
+    agent.fails("git commit -m x", "error: files are not formatted")
+    agent.fails("git commit -m x", output)
+    assert ("Still open" in narrative(api)) == is_open
+
+
 def test_an_unknown_outcome_is_neither_passed_nor_still_failing(api, agent):
     agent.runs("pytest", "9 passed in 1s")
     agent.fails("pytest", "E   KeyError: 'x'\n1 failed in 1s")

@@ -53,7 +53,7 @@ class Problems:
             elif not any(step is not blamed and _may_end(step, failing) for step in steps):
                 continue
             self._failing.remove(failing)
-        if blamed and _matters(blamed):
+        if blamed and _matters(blamed) and not _had_nothing_to_do(blamed, call):
             problem = Problem(
                 observation_id=observation.id,
                 action=blamed.action,
@@ -76,6 +76,11 @@ def _matters(step: Step) -> bool:
     """A check, a subcommand or a script. A bare `curl` or `python -c` was only a try."""
     is_script = step.typed[len(step.prefix)] != step.words[0] or "." in step.action
     return not step.only_looks and (step.is_check or " " in step.action or is_script)
+
+
+def _had_nothing_to_do(step: Step, call: ToolCall) -> bool:
+    """git exits with 1 when all is committed already."""
+    return step.action == "git commit" and "\nnothing to commit" in f"\n{call.output}"
 
 
 def _covers(step: Step, failing: _Failing) -> bool:
