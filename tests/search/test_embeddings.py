@@ -1,4 +1,5 @@
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,8 +9,9 @@ from agentmemory.providers import local
 from agentmemory.search import embeddings
 from agentmemory.search.embeddings import Embeddings
 from agentmemory.search.live_index import LiveIndex
+from agentmemory.search.rank.bm25 import KeywordScores
 from tests.support.embedding_server import FakeEmbeddings
-from tests.support.needs import eventually
+from tests.support.needs import eventually, need
 
 
 @pytest.fixture
@@ -232,3 +234,43 @@ def test_building_a_service_never_waits_for_a_writer(make_api, provider, kind):
     workspace = make_api(**provider.as_openai).workspace
     with ThreadPoolExecutor() as pool, workspace.store.write("test", "test"):
         assert isinstance(pool.submit(workspace.service, kind).result(30), kind)
+
+
+def test_words_are_scored_while_the_local_model_embeds_the_question(make_api, monkeypatch):
+    api = started(make_api, {"AGENTMEMORY_EMBEDDINGS": "local"})
+    api.remember("The automobile needs fuel")
+    api.run_jobs()
+    need(api.get("/health")["search"]["mode"] == "hybrid", "the embedding model is not available")
+    both_at_work = threading.Barrier(2, timeout=20)
+
+    def meeting(method):
+        def wait_for_the_other(*arguments):
+            both_at_work.wait()
+            return method(*arguments)
+
+        return wait_for_the_other
+
+    monkeypatch.setattr(KeywordScores, "rough_scores", meeting(KeywordScores.rough_scores))
+    monkeypatch.setattr(Embeddings, "query_vector", meeting(Embeddings.query_vector))
+    assert found(api, "petrol for a car") == ["The automobile needs fuel"]
+
+
+def test_a_slow_remote_model_keeps_no_other_search_waiting(make_api, provider, monkeypatch):
+    api = started(make_api, provider.as_openai)
+    api.remember("automobile fuel")
+    api.run_jobs()
+    asked, other_is_done, embed = threading.Event(), threading.Event(), Embeddings.query_vector
+
+    def slow_for_cars(embeddings, text):
+        if text == "car":
+            asked.set()
+            assert other_is_done.wait(20)
+        return embed(embeddings, text)
+
+    monkeypatch.setattr(Embeddings, "query_vector", slow_for_cars)
+    with ThreadPoolExecutor(1) as beside:
+        slow = beside.submit(found, api, "car")
+        assert asked.wait(20)
+        assert found(api, "fuel") == ["automobile fuel"]
+        other_is_done.set()
+        assert slow.result() == ["automobile fuel"]

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmemory.search.index.arrays import best_positive
+from agentmemory.search.index.lexicon import Lexicon
 from agentmemory.search.index.postings import Postings
 from agentmemory.search.index.vectors import StoredVectors, VectorIndex, pack
 from agentmemory.search.text.analyzer import Analyzer
@@ -69,3 +71,12 @@ def test_a_passage_is_short_and_never_empty(text, repeats):
     passage = best_passage(text * repeats, {"a": 1, "数": 2}, analyzer)
     assert len(passage) <= PASSAGE_LENGTH + 2
     assert bool(passage) == bool(text.strip())
+
+
+@pytest.mark.parametrize("batch", [1, 1000], ids=["word by word", "in bulk"])
+def test_the_lexicon_finds_longer_forms_however_it_was_filled(batch):
+    words = ["".join(letters) for letters in product("tham", repeat=5)][::-1]
+    lexicon = Lexicon()
+    for start in range(0, len(words), batch):
+        lexicon.add([*words[start : start + batch], "math2"])
+    assert lexicon.longer_forms("math") == ["matha", "mathh", "mathm", "matht"]
