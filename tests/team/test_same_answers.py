@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -96,7 +97,7 @@ def answers(store, seed):
     chance = random.Random(seed)
     reader = chance.choice([store.records] * 3 + [store.records.seen_by(["ana"]), store.hidden])
     kind, query = chance.choice([Record, Observation, Memory]), any_query(chance)
-    whole = Query(**{name: getattr(query, name) for name in Query.__slots__[:-2]})
+    whole = replace(query, limit=None, offset=0)
     by = chance.choice(["kind", "project", "agent", "session", "type", "status", "day"])
     found = reader.numbered(kind, query)
     searcher = store.records if reader is store.hidden else reader
@@ -105,7 +106,8 @@ def answers(store, seed):
         "seqs": reader.seqs(kind, query),
         "count": reader.count(kind, query),
         "keys": sorted(reader.keys(kind, query)),
-        "groups": set(reader.groups(kind, by, whole)),
+        "groups": reader.groups(kind, by, replace(query, offset=0)),
+        "tags": reader.tag_counts(kind, "file:", replace(query, offset=0)),
         "files": reader.file_counts(kind, whole),
         "revised": reader.seqs_with_versions(kind, query),
         "keywords": reader.keywords(list(found)),

@@ -105,7 +105,7 @@ class Reading:
         source, parameters = _sql(selection)
         return self._database.rows(
             f"SELECT {_GROUPINGS[by]}, count(*), max(c.time) FROM {source}"
-            " GROUP BY 1 ORDER BY 3 DESC LIMIT ?",
+            " GROUP BY 1 ORDER BY 3 DESC, 1 NULLS LAST LIMIT ?",
             (*parameters, _limit(selection)),
         )
 
@@ -114,7 +114,7 @@ class Reading:
         return self._database.rows(
             f"SELECT t.tag, count(*), max(c.time) FROM (SELECT c.seq, c.time FROM {source}) c"
             " CROSS JOIN tags t ON t.seq = c.seq WHERE t.tag > ? AND t.tag < ?"
-            " GROUP BY 1 ORDER BY 2 DESC, 3 DESC LIMIT ?",
+            " GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1 LIMIT ?",
             (*parameters, prefix, prefix + "\U0010ffff", selection.query.limit or -1),
         )
 

@@ -67,7 +67,7 @@ def projects(
     return database.rows(
         f"SELECT project, sum(number), coalesce(max(({latest})), 0) FROM (SELECT kind, project,"
         f" sum(number) AS number FROM tallies c WHERE {conditions} GROUP BY 1, 2) t"
-        " GROUP BY 1 ORDER BY 3 DESC LIMIT ?",
+        " GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT ?",
         (*parameters, *parameters, -1 if query.limit is None else query.limit),
     )
 
