@@ -1,8 +1,10 @@
 import weakref
 
 from agentmemory.capture.records import Observation
+from agentmemory.core.jobs import Worker
 from agentmemory.store.parsed_lately import ParsedLately
 from agentmemory.store.query import Query
+from tests.support.needs import eventually
 
 AGAIN = Query(reread=True)
 
@@ -37,3 +39,11 @@ def test_the_oldest_make_room():
     for value in ("aaa", "bbb", "aaa", "ccc", "bbb", "aaa", "too long", "too long"):
         assert lately.parse(Observation, value, parse) == value
     assert parsed == ["aaa", "bbb", "ccc", "aaa", "too long", "too long"]
+
+
+def test_they_are_let_go_once_no_job_is_waiting(api):
+    api.run_command("make")
+    kept = weakref.ref(api.workspace.store.records.first(Observation, AGAIN))
+    assert kept() is not None
+    api.workspace.service(Worker).start()
+    eventually(lambda: kept() is None)

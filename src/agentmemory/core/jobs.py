@@ -10,6 +10,7 @@ from typing import Literal, TypeVar, get_args
 from agentmemory.common.errors import AgentMemoryError, StorageError
 from agentmemory.common.redaction import redact
 from agentmemory.core.workspace import Call, Service, Workspace
+from agentmemory.store.parsed_lately import PARSED_LATELY
 from agentmemory.store.results import Claim
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,8 @@ class Worker(Service):
                 self.stopping.wait(_PAUSE_SECONDS)
             except Exception:
                 log.exception("A chore failed")
-            waker.wait(_POLL_SECONDS)
+            if not waker.wait(_POLL_SECONDS) and lane == "main":
+                PARSED_LATELY.clear()  # It serves jobs that follow one another.
 
     def _run(self, claim: Claim) -> None:
         declared, queue, clock = JOBS[claim.name], self.workspace.store.jobs, self.workspace.clock
