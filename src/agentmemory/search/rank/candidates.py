@@ -24,7 +24,7 @@ _WEEK = 7 * 24 * 3600 * 1000
 # People report a thing in the days after it happened.
 _WEEK_AFTER_CREDIT = 0.45
 # Saved knowledge gets places of its own, so that no mass of tool calls can crowd it out.
-_SAVED_SHARE = 4
+SAVED_SHARE = 4
 # When even the best cosine is below this, the model has no opinion worth scaling up.
 _CONFIDENT_COSINE = 0.3
 
@@ -56,7 +56,7 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     parts = [(scope, depth)]
     saved = scope & ~index["captured"]
     if 0 < np.count_nonzero(saved) < keywords.records:
-        parts.append((saved, depth // _SAVED_SHARE))
+        parts.append((saved, depth // SAVED_SHARE))
     if question.period:
         parts.append((scope & (in_period > 0), depth // 2))
     groups = [_best_distinct(index, rough * part, count) for part, count in parts]
