@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from agentmemory.search import live_index
+from agentmemory.search import live_index, older
 from agentmemory.search.embeddings import Embeddings
 from agentmemory.store.reader import Reader
 from tests.support.embedding_server import FakeEmbeddings
@@ -51,3 +51,15 @@ def test_words_are_looked_up_while_the_question_is_embedded(add_api, monkeypatch
         monkeypatch.setattr(Embeddings, "query_vector", meeting(Embeddings.query_vector))
         assert [hit["id"] for hit in api.search("fuel", project="shop")] == [wanted]
         assert len(met) == 2
+
+
+def test_a_mass_of_captured_work_crowds_out_no_saved_record(add_api, monkeypatch):
+    monkeypatch.setattr(older, "_CANDIDATES", 8)
+    monkeypatch.setattr(live_index.LiveIndex, "_most_loaded", lambda *_: -1)
+    api = add_api()
+    saved = {api.remember(f"deploy rule{number}", project="shop")["id"] for number in range(6)}
+    assert {hit["id"] for hit in api.search("deploy", project="shop")} == saved
+    for number in range(20):
+        api.run_command(f"make deploy-{number}", f"deploy of part{number} went well")
+    hits = [hit["id"] for hit in api.search("deploy", project="shop")]
+    assert (len(saved.intersection(hits)), len(hits)) == (2, 10)

@@ -114,22 +114,29 @@ def _has_onnx(model: str) -> bool:
 
 
 def _on_disk(model: str, file_name: str) -> bool:
-    if folder := _folder(model):
-        return (folder / file_name).exists()
-    from huggingface_hub import try_to_load_from_cache
-
-    return isinstance(try_to_load_from_cache(model, file_name), str)
+    folder = _folder(model) or _downloaded(model)
+    return folder is not None and (folder / file_name).exists()
 
 
 def _folder(model: str) -> Path | None:
     return folder if (folder := Path(model).expanduser()).is_absolute() else None
 
 
+def _downloaded(model: str) -> Path | None:
+    """Its folder in the Hub's cache. The library's own look-up loads 4 MB of code for downloads."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cache = Path(HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
+    revision = cache / "refs" / "main"
+    return cache / "snapshots" / revision.read_text("ascii") if revision.is_file() else None
+
+
 def _fetch(model: str, file_name: str) -> str:
     if folder := _folder(model):
         return str(folder / file_name)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    if (folder := _downloaded(model)) and (folder / file_name).exists():
+        return str(folder / file_name)
+    from huggingface_hub import hf_hub_download
 
-    cached = try_to_load_from_cache(model, file_name)
     # The model is public, so the user's backup token stays out of the request.
-    return cached if isinstance(cached, str) else hf_hub_download(model, file_name, token=False)
+    return hf_hub_download(model, file_name, token=False)
