@@ -267,7 +267,7 @@ class SearchIndex:
         for row, terms in terms_by_row.items():
             columns["length"][row] = len(terms)
             if columns["turn"][row]:
-                columns["first_term"][row] = short_hash(terms[0])
+                columns["first_term"][row] = term_code(terms[0])
                 columns["asks"][row] = QUESTION_MARK in terms
                 columns["tells_time"][row] = not english.TIME_WORDS.isdisjoint(terms)
                 mentions = sum(map(english.FIRST_PERSON.__contains__, terms))
@@ -277,7 +277,8 @@ class SearchIndex:
         return terms_by_row
 
 
-def short_hash(term: str) -> int:
+def term_code(term: str) -> int:
+    """What the column `first_term` holds for a term."""
     return hash(term) % 2**31
 
 

@@ -63,8 +63,8 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     embedded = scope & index["embedded"]
     for language, its_rows in keywords.languages.items() if question.english_model else ():
         embedded[its_rows] &= language == ENGLISH
-    vectors = index.vectors if question.embedding and embedded.any() else None
-    if vectors:
+    vectors = index.vectors if embedded.any() else None
+    if vectors and question.embedding and not question.embedding.done():
         vectors.read_ahead(_with_neighbours(index, np.concatenate(groups), scope & embedded)[1:])
     if vectors and question.vector is not None:
         groups += vectors.nearest(question.vector, [(part & embedded, n) for part, n in parts])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from agentmemory.search.index.arrays import Mask, Rows, Scores, relative
-from agentmemory.search.index.search_index import SearchIndex, short_hash
+from agentmemory.search.index.search_index import SearchIndex, term_code
 from agentmemory.search.index.vectors import VectorIndex
 from agentmemory.search.rank.candidates import Candidates
 from agentmemory.search.rank.question import Question
@@ -76,7 +76,7 @@ def _substance(index: SearchIndex, question: Question, rows: Rows) -> Scores:
     length = np.log1p(index["length"][rows].clip(0, _FULL_LENGTH)) / np.log1p(_FULL_LENGTH)
     mentions = index["first_person"][rows].clip(0, _FULL_MENTIONS).astype(np.float32)
     # In a log with names, such as "Ana: ...", the first word is the speaker.
-    asked = np.fromiter(map(short_hash, question.terms), np.int32)
+    asked = np.fromiter(map(term_code, question.terms), np.int32)
     speaker_named = (index["first_term"][rows] == asked[:, None]).any(axis=0)
     return np.asarray(
         2.0 * length
