@@ -1,5 +1,6 @@
 """Clearing deleted words out of the keyword index."""
 
+import sqlite3
 from contextlib import closing, contextmanager
 from itertools import count
 from types import SimpleNamespace
@@ -72,3 +73,22 @@ def test_the_index_outlasts_a_thousand_forgets(database):
         merge_keywords(database)
     assert database.rows("SELECT rowid FROM term_index('quokka')") == [(kept,)]
     assert not holds(database, b"wombat")
+
+
+def test_a_read_that_a_rewrite_interrupts_is_made_again(database, monkeypatch):
+    """SQLite's error is staged: the real race is lost once in thousands of tries."""
+    outdated = sqlite3.OperationalError("vtable constructor failed: keywords")
+    outdated.sqlite_errorcode = sqlite3.SQLITE_SCHEMA
+    errors = [outdated]
+
+    class Interrupted(sqlite3.Connection):
+        def execute(self, *arguments):
+            if errors:
+                raise errors.pop()
+            return super().execute(*arguments)
+
+    monkeypatch.setattr(database, "_readers", [sqlite3.connect(database.path, factory=Interrupted)])
+    assert database.rows("SELECT count(*) FROM keywords") == [(0,)]
+    assert not errors
+    with pytest.raises(sqlite3.OperationalError, match="no such table"):
+        database.rows("SELECT * FROM nowhere")

@@ -117,6 +117,12 @@ class Database:
         if self.in_transaction:
             return self._writer.execute(sql, parameters).fetchall()
         with self.reading() as connection:
+            try:
+                return connection.execute(sql, parameters).fetchall()
+            except sqlite3.OperationalError as error:
+                # The file was rewritten while FTS5 opened a table. SQLite does not always retry.
+                if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_SCHEMA:
+                    raise
             return connection.execute(sql, parameters).fetchall()
 
     @contextmanager
