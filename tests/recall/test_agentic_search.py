@@ -139,17 +139,6 @@ def test_only_a_name_that_many_hits_hold_is_left_out_of_the_topic():
     assert topic_of("What is in Billing.java?", hits) == "What is in Billing.java?"
 
 
-def test_one_session_does_not_fill_the_list(api):
-    for number in range(10, 30):
-        api.run_command(f"migrate --step {number}", session="busy")
-    api.run_command("migrate --step 9 --again", session="quiet")
-
-    sessions = [hit["sessionId"] for hit in ask(api, "migrate", limit=16)]
-
-    assert "quiet" in sessions
-    assert "quiet" not in [hit["sessionId"] for hit in api.search("migrate", limit=16)]
-
-
 def test_a_verified_memory_outranks_a_guess(api):
     api.remember("The leak is in the pool", confidence="verified")
     api.remember("The leak is in the cache", confidence="hypothesis")

@@ -1,6 +1,6 @@
 """Searches for each part of a question, follows the best hits, and ranks all for the goal."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -30,8 +30,6 @@ _LEAST_FOLLOWED = 0.3
 _GOAL = 0.5
 # What the hit that is closest to the question's topic gains, where the best hit has 1.
 _TOPIC = 0.5
-# An answer in several parts is seldom all in one session, so each further hit in one counts less.
-_SAME_SESSION = 0.95
 
 
 @dataclass
@@ -67,7 +65,6 @@ class AgenticSearch:
         if context:
             self._weigh_for_goal(context)
         self._weigh_conditions(question, context)
-        self._spread_over_sessions()
         return Findings(self._ranked(), parts, hops, entities, self._reasons)
 
     def _find(self, text: str, depth: int, scope: Query | None = None) -> list[Hit]:
@@ -140,22 +137,12 @@ class AgenticSearch:
 
     def _weigh_conditions(self, question: str, context: str | None) -> None:
         for hit in self._hits.values():
-            if isinstance(hit.record, Memory):
-                self._weigh(hit, fit(hit.record, question, context, hit.analyzer))
-
-    def _spread_over_sessions(self) -> None:
-        seen: Counter[str] = Counter()
-        for hit in self._ranked():
-            if session := hit.line.session:
-                if seen[session]:
-                    self._weigh(hit, {"same session": round(_SAME_SESSION ** seen[session], 3)})
-                seen[session] += 1
-
-    def _weigh(self, hit: Hit, factors: dict[str, float]) -> None:
-        if factors:
-            hit.weight *= prod(factors.values())
-            hit.score *= prod(factors.values())
-            self._reasons[hit.record.id]["factors"] = factors
+            if not isinstance(hit.record, Memory):
+                continue
+            if factors := fit(hit.record, question, context, hit.analyzer):
+                hit.weight *= prod(factors.values())
+                hit.score *= prod(factors.values())
+                self._reasons[hit.record.id]["factors"] = factors
 
     def _ranked(self, ids: Iterable[str] | None = None) -> list[Hit]:
         wanted = set(self._hits if ids is None else ids)

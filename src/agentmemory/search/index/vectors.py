@@ -131,15 +131,6 @@ class VectorIndex:
         centred = (cosines - to_centre - query_to_centre + square) / np.sqrt(lengths.clip(1e-9))
         return cosines, centred
 
-    def likeness(self, rows: Rows, leading: Rows) -> Scores:
-        """Each row's mean cosine with the others at these places, seen from the rows' centre."""
-        values = self._whole(rows) * self._scales[rows, None]
-        values -= values.mean(axis=0)
-        values /= np.linalg.norm(values, axis=1, keepdims=True).clip(1e-6)
-        cosines = (values @ values[leading].T).clip(0)
-        cosines[leading, np.arange(len(leading))] = 0
-        return np.asarray(cosines.mean(axis=1))
-
     def _whole(self, rows: Rows) -> NDArray[np.float32]:
         self._make_slots(len(self._seqs))
         slots = rows % self._slots

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from agentmemory.search.index.arrays import Mask, Rows, Scores, relative
+from agentmemory.search.index.arrays import Rows, Scores, relative
 from agentmemory.search.index.search_index import SearchIndex, term_code
-from agentmemory.search.index.vectors import VectorIndex
 from agentmemory.search.rank.candidates import Candidates
 from agentmemory.search.rank.question import Question
 
@@ -14,7 +13,6 @@ _BORROWED = {-1: 0.8, -2: 0.6, 1: 0.5, 2: 0.4}
 _LENGTH_PENALTY = 0.3
 _FULL_LENGTH = 60
 _FULL_MENTIONS = 6
-_LEADING_TURNS = 5
 
 
 def neighbours(index: SearchIndex, rows: Rows) -> dict[int, Rows]:
@@ -49,26 +47,13 @@ def turn_signals(
     sessions = np.unique(index["session"][rows], return_inverse=True)[1]
     session_best = np.zeros(sessions.max() + 1, match.dtype)
     np.maximum.at(session_best, sessions, match)
-    signals = {
+    return {
         "keywords": 1.8 * found.coverage,
         "meaning": 1.1 * meaning,
         "date": 3.8 * found.in_period,
         "context": 3.7 * exchange + 0.9 * nearby + 2.0 * answers + session_best[sessions],
         "substance": _substance(index, question, rows),
     }
-    if question.asks_for_list and index.vectors:
-        total = np.sum(list(signals.values()), axis=0)
-        signals["akin"] = 1.5 * _akin(index.vectors, rows, total, found.embedded & is_turn)
-    return signals
-
-
-def _akin(vectors: VectorIndex, rows: Rows, scores: Scores, among: Mask) -> Scores:
-    """How like the leading turns each is: a list's items resemble each other more than its name."""
-    likeness = np.zeros(len(rows), np.float32)
-    if np.count_nonzero(among) > 2 * _LEADING_TURNS:
-        leading = np.argsort(-scores[among])[:_LEADING_TURNS]
-        likeness[among] = vectors.likeness(rows[among], leading)
-    return relative(likeness)
 
 
 def _substance(index: SearchIndex, question: Question, rows: Rows) -> Scores:
