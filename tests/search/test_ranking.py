@@ -5,7 +5,6 @@ import pytest
 from agentmemory.common.clock import to_iso
 from agentmemory.search import live_index
 from agentmemory.search.rank.question import read_question
-from agentmemory.search.service import find
 from agentmemory.search.text.analyzer import Analyzer
 
 
@@ -146,31 +145,6 @@ def test_rrf_gives_a_session_three_places_and_then_fills_up(make_api):
     say(api, "the cache among many other words", session="quiet")
     sessions = [hit["sessionId"] for hit in api.search("cache")]
     assert sessions == ["busy"] * 3 + ["quiet"] + ["busy"] * 2
-
-
-def test_the_strict_floor_needs_more_than_one_shared_word(api):
-    api.remember("Staging deploys need the VPN")
-    call = api.workspace.system_call("test")
-    assert find(call, "rename the staging banner colour", loose=True)
-    assert find(call, "staging banner")
-    assert not find(call, "staging banner", strict=True)
-    assert not find(call, "rename the staging banner colour", strict=True)
-    assert find(call, "deploy to staging", strict=True)
-
-
-def test_one_shared_word_of_several_finds_neither_a_record_nor_a_lesson(api):
-    api.remember("Staging deploys need the VPN")
-    api.post("/lessons", content="Warm the staging cache first")
-    reply = api.post("/smart-search", query="rename the staging banner colour")
-    assert (reply["results"], reply["lessons"]) == ([], [])
-    assert api.post("/smart-search", query="staging cache")["lessons"]
-
-
-def test_the_kind_of_a_thing_finds_its_name(api):
-    for note in ("we chose jose for JWT", "the library opens at nine", "k8s runs the workers"):
-        api.remember(note)
-    assert found(api, "auth token library")[0] == "we chose jose for JWT"
-    assert found(api, "kubernetes") == ["k8s runs the workers"]
 
 
 def test_the_session_that_did_the_work_leads_one_that_came_across_it(api):

@@ -7,7 +7,6 @@ import pytest
 
 from agentmemory.search.service import find
 from benchmarks.datasets import read_set, search_recall, store_docs
-from tests.support.needs import need
 
 NOTES = [
     "JWT auth uses jose middleware in src/middleware/auth.ts",
@@ -16,16 +15,6 @@ NOTES = [
     "The release plan is to ship every second Tuesday",
     "Run the linter before each commit",
 ]
-
-
-@pytest.fixture
-def hybrid(make_api):
-    api = make_api(AGENTMEMORY_EMBEDDINGS="local")
-    api.get("/health")
-    api.run_jobs()
-    health = api.get("/health")["search"]
-    need(health["mode"] == "hybrid", health.get("lastError"))
-    return api
 
 
 def test_the_local_model_finds_meaning_and_nothing_off_topic(hybrid):

@@ -207,8 +207,10 @@ class SearchIndex:
             scope &= self["time"] < to_millis(query.before)
         return scope
 
-    def is_of_kind(self, kind: str, rows: Rows) -> Mask:
-        return np.asarray(self["kind"][rows] == self._codes.get(kind, -1))
+    def is_note(self, rows: Rows) -> Mask:
+        """Whether each is saved knowledge, as against captured work or a session's summary."""
+        is_summary = self["kind"][rows] == self._codes.get("summary", -1)
+        return np.asarray(~self["captured"][rows] & ~is_summary)
 
     def _is_any(self, column: str, values: set[int]) -> Mask:
         matches = np.zeros(self.size, np.bool_)

@@ -48,6 +48,10 @@ class Matches:
     weight: Scores
     counts: Scores
 
+    def without_guesses(self) -> Scores:
+        """The credit for the words themselves and the glossary's, and none for look-alikes."""
+        return np.where((self.credit == 1) | (self.credit == _RELATED), self.credit, 0)
+
 
 class KeywordScores:
     """Statistics come from the scope alone, so other projects and agents never sway a rank."""

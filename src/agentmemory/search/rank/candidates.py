@@ -47,6 +47,8 @@ class Candidates:
     # The same for those that are names or numbers, in which every character counts.
     identifiers: Scores
     in_period: Scores
+    # Not parallel: every note in scope, whether it is a candidate or not.
+    notes: Rows
 
 
 def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> Candidates:
@@ -55,7 +57,8 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
     in_period = _period_credit(index, question)
     parts = [(scope, depth)]
     saved = scope & ~index["captured"]
-    if 0 < np.count_nonzero(saved) < keywords.records:
+    saved_rows = np.flatnonzero(saved)
+    if 0 < len(saved_rows) < keywords.records:
         parts.append((saved, depth // SAVED_SHARE))
     if question.period:
         parts.append((scope & (in_period > 0), depth // 2))
@@ -101,6 +104,7 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
         coverage,
         identifiers,
         in_period[rows],
+        saved_rows[index.is_note(saved_rows)],
     )
 
 

@@ -17,6 +17,7 @@ from agentmemory.search.text.dates import Period, named_period
 _LONGEST_DATED_QUERY = 300
 # A longer query tells its own language.
 _MOST_TERMS_IN_ANY_LANGUAGE = 16
+_CAPITALIZED_WITHIN = re.compile(r"(?<=[\w,] )[A-Z][^\W_]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(in )?(what|which) (year|month|week|day|date))\b", re.I)
 
@@ -41,6 +42,8 @@ class Question:
     only_period: bool
     # The terms that only name the period. Few records from it will hold them.
     date_terms: frozenset[str]
+    # The terms that are capitalized within a sentence, as "Redis" is.
+    names: frozenset[str]
     asks_when: bool
     asks_for_list: bool
     quotation: Quotation | None
@@ -72,7 +75,7 @@ class Question:
 
 
 def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
-    words = analyzer.query_words(text)
+    words, language = analyzer.query_words(text), languages.language_of(text)
     period = named_period(text, now) if len(text) <= _LONGEST_DATED_QUERY else None
     # A record that says "fixed yesterday" was written on another day.
     is_relative = period is not None and not _ISO_DATE.search(text)
@@ -80,14 +83,25 @@ def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
     subject = analyzer.query_terms(period.rest) if period else list(terms)
     return Question(
         text,
-        languages.language_of(text),
+        language,
         analyzer,
         terms=terms,
         spellings={analyzer.stem(word): word for word in words},
         period=period,
         only_period=period is not None and english.ACTIVITY_WORDS.issuperset(subject),
         date_terms=frozenset(terms.keys() - subject if is_relative else ()),
+        names=_names(period.rest if period else text, language, analyzer),
         asks_when=bool(_ASKS_WHEN.match(text)),
         asks_for_list=bool(_ASKS_FOR_LIST.match(text[:_LONGEST_DATED_QUERY])),
         quotation=None if is_relative else read_quotation(text, analyzer),
     )
+
+
+def _names(text: str, language: str | None, analyzer: Analyzer) -> frozenset[str]:
+    """Capitals mark no name in a pasted log, a heading or German."""
+    if len(text) > _LONGEST_DATED_QUERY or language not in (None, languages.ENGLISH):
+        return frozenset()
+    names = _CAPITALIZED_WITHIN.findall(text)
+    if 2 * len(names) > len(text.split()):
+        return frozenset()
+    return frozenset(analyzer.stem(name.lower()) for name in names)

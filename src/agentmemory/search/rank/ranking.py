@@ -59,15 +59,17 @@ def rank(
         return NOTHING
     found = gather(index, question, scope, max(_DEPTH, count))
     near = conversation.neighbours(index, found.rows)
+    on_topic, shown = relevance.judge(index, question, found, near, floor)
     if fusion == "rrf":
         signals = _reciprocal_ranks(found)
     else:
-        signals = _fused_scores(index, question, found, near)
+        # A note that merely shares a word must not be lifted above the work that was asked about.
+        shows_work = (shown & ~index.is_note(found.rows)).any()
+        signals = _fused_scores(index, question, found, near, on_topic | ~shows_work)
     scores = np.sum(list(signals.values()), axis=0)
-    relevant = relevance.relevant(index, question, found, near, floor)
     is_complete = (found.matches.credit == 1).all(axis=0)
-    relevant &= is_complete | (scores >= _SHARE_OF_BEST * scores.max(where=relevant, initial=0))
-    places = np.flatnonzero(relevant)
+    keeps_up = scores >= _SHARE_OF_BEST * scores.max(where=shown, initial=0)
+    places = np.flatnonzero(shown & (is_complete | keeps_up))
     rows = found.rows[places]
     places = places[np.lexsort((-rows, -index["time"][rows], -scores[places].round(5)))]
     places, repeats = _without_repeats(index, found.rows, places)
@@ -91,7 +93,7 @@ def rank(
 
 
 def _fused_scores(
-    index: SearchIndex, question: Question, found: Candidates, near: dict[int, Rows]
+    index: SearchIndex, question: Question, found: Candidates, near: dict[int, Rows], may_lead: Mask
 ) -> dict[str, Scores]:
     # Where there is no vector, the wording stands in for the meaning.
     meaning = float(np.interp(len(question.terms), _TERM_COUNTS, _MEANING)) * found.meaning
@@ -121,11 +123,11 @@ def _fused_scores(
     signals["saved"] = _SAVED_BONUS * own * is_saved
     if not question.only_period:
         scores = np.sum(list(signals.values()), axis=0)
-        # What was saved on purpose needs no session to speak for it. A summary is its session's.
-        stands_alone = is_saved & ~index.is_of_kind("summary", found.rows)
+        is_note = index.is_note(found.rows)
         most, shares = sessions.support(index, question, found.rows, own, scores)
-        signals["saved"] += scores * most * stands_alone
-        signals["session"] = scores * most * shares * ~stands_alone
+        # A note needs no session to speak for it.
+        signals["saved"] += scores * most * (is_note & may_lead)
+        signals["session"] = scores * most * shares * ~is_note
     return signals
 
 
