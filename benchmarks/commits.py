@@ -29,14 +29,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="each holds one project's sessions")
     parser.add_argument("--keywords-only", action="store_true", help="skip the slow embedding")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the store between runs")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        with serve(Path(home), AGENTMEMORY_EMBEDDINGS="off") as server:
+    with tempfile.TemporaryDirectory() as scratch:
+        home = arguments.keep or Path(scratch)
+        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
             projects = {each.name: store_sessions(server.post, each) for each in arguments.folders}
             server.wait_until_idle()
             _report("Embeddings off", server.post, projects)
         if not arguments.keywords_only:
-            with serve(Path(home), AGENTMEMORY_EMBEDDINGS="local") as server:
+            with serve(home, AGENTMEMORY_EMBEDDINGS="local") as server:
                 progress("Waiting for the server to embed them")
                 server.wait_until_idle()
                 _report("Default", server.post, projects)
@@ -75,7 +77,12 @@ def _subjects(folder: Path) -> Subjects:
 
 
 def _holds_any(value: object, subjects: Subjects) -> bool:
-    return any(subject in text for text in _texts(value) for subject in subjects)
+    """As whole words, or a commit named "init" would hide every "definition"."""
+    return any(
+        subject in text and re.search(rf"(?<!\w){re.escape(subject)}(?!\w)", text)
+        for text in _texts(value)
+        for subject in subjects
+    )
 
 
 def _texts(value: object) -> Iterator[str]:

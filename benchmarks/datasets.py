@@ -3,14 +3,16 @@
 import gzip
 import json
 import os
+import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 NAMES = ("locomo", "gitbugs", "cosqa")
 LIMIT = 10
+_STRANGERS = 100
 
 Post = Callable[..., Any]
 
@@ -53,6 +55,26 @@ def read_set(folder: Path) -> tuple[list[Doc], list[Question]]:
     return [Doc(**each) for each in lines("docs")], [Question(**each) for each in lines("queries")]
 
 
+def held_out(name: str, questions: Sequence[Question]) -> list[Question]:
+    """Every other conversation of locomo, report of gitbugs or query of cosqa."""
+    if name == "locomo":
+        groups = sorted({each.group for each in questions})[1::2]
+        return [each for each in questions if each.group in groups]
+    # A report is asked twice in a row, by its title and in full.
+    run = 2 if name == "gitbugs" else 1
+    return [each for place, each in enumerate(questions) if place // run % 2]
+
+
+def strangers(name: str, sets: Mapping[str, Sequence[Question]]) -> list[Question]:
+    """Queries that this set cannot answer: chat for the sets about software, and the reverse."""
+    chance, groups = random.Random(1), sorted({each.group for each in sets[name]})
+    others = [q for other in sets if (other == "locomo") != (name == "locomo") for q in sets[other]]
+    return [
+        replace(each, id=f"{name}/{each.id}", group=chance.choice(groups))
+        for each in chance.sample(others, min(_STRANGERS, len(others)))
+    ]
+
+
 def store_docs(post: Post, docs: Sequence[Doc]) -> dict[str, list[str]]:
     """Return the docs behind each record's id: saving the same text twice gives one record."""
     stored = defaultdict(list)
@@ -74,10 +96,14 @@ def store_docs(post: Post, docs: Sequence[Doc]) -> dict[str, list[str]]:
     return stored
 
 
-def search_recall(post: Post, question: Question, stored: dict[str, list[str]]) -> float:
-    """Ten docs count at most. A record that is no doc, such as a summary, takes a place too."""
+def search(post: Post, question: Question) -> list[str]:
     reply = post(
         "/search", query=question.text, project=question.group, limit=LIMIT, format="compact"
     )
-    found = [doc for hit in reply["results"] for doc in stored.get(hit["obsId"], [hit["obsId"]])]
+    return [hit["obsId"] for hit in reply["results"]]
+
+
+def search_recall(post: Post, question: Question, stored: dict[str, list[str]]) -> float:
+    """Ten docs count at most. A record that is no doc, such as a summary, takes a place too."""
+    found = [doc for hit in search(post, question) for doc in stored.get(hit, [hit])]
     return question.recall(found[:LIMIT])

@@ -19,17 +19,18 @@ MODELS = {
     },
 }
 _SET = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-_NOTES, _QUESTIONS, _OTHER_NOTES, _OTHER_QUESTIONS = zip(*_SET["answered"], strict=True)
-PROJECTS = {"english": _NOTES, "mixed": _OTHER_NOTES}
+NOTES, QUESTIONS, _OTHER_NOTES, _OTHER_QUESTIONS = zip(*_SET["answered"], strict=True)
+UNANSWERABLE = _SET["unanswered"]
+PROJECTS = {"english": NOTES, "mixed": _OTHER_NOTES}
 # What is counted, in which project, and the queries.
 ANSWERED = {
-    "Found: English question, English note": ("english", _QUESTIONS),
+    "Found: English question, English note": ("english", QUESTIONS),
     "Found: both in one other language": ("mixed", _OTHER_QUESTIONS),
-    "Found: English question, note in another language": ("mixed", _QUESTIONS),
+    "Found: English question, note in another language": ("mixed", QUESTIONS),
     "Found: question in another language, English note": ("english", _OTHER_QUESTIONS),
 }
 UNANSWERED = {
-    "Unanswerable, yet given hits: English": ("english", _SET["unanswered"]),
+    "Unanswerable, yet given hits: English": ("english", UNANSWERABLE),
     "Unanswerable, yet given hits: other languages": (
         "mixed",
         _SET["unanswered_in_other_languages"],

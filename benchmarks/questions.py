@@ -20,6 +20,7 @@ from agentmemory.agents.discovery import files_under, reader_for
 from agentmemory.agents.transcripts.lines import TranscriptFile
 from agentmemory.capture.importing.run import TranscriptImport
 from agentmemory.common.events import PROMPT, REPLY
+from benchmarks import notes
 from benchmarks.baselines import Bm25
 from benchmarks.datasets import data_folder
 from benchmarks.harness import Server, machine, print_table, progress, serve
@@ -73,7 +74,10 @@ def main() -> None:
                 if (asked := [each for each in questions if each.part == part])
             ]
             cost = _story_cost(server, questions)
-    print_table(["Method", "Part", "First", "In the first five", "Unanswerable, with a hit"], rows)
+            among_work = _notes_among_work(server, questions)
+    answerable = ("First", "In the first five", "Given nothing")
+    print_table(["Method", "Part", *answerable, "Unanswerable, with a hit"], rows)
+    print_table(["With a made-up project's notes saved in each", "Queries"], among_work)
     print(f"\n{cost}\n{machine()}")
 
 
@@ -110,6 +114,32 @@ def _story_cost(server: Server, questions: Sequence[Question]) -> str:
     return f"Median processor time of a search: {bare:.0f} ms, and {told:.0f} ms with three stories"
 
 
+def _notes_among_work(server: Server, questions: Sequence[Question]) -> list[list[str]]:
+    """Whether saved notes are found among a project's sessions, and keep out of their way."""
+
+    def leading(project: str, query: str) -> set[str]:
+        fields = {"query": query, "project": project, "format": "compact", "stories": 0}
+        return {hit["obsId"] for hit in server.post("/search", **fields, limit=3)["results"]}
+
+    found, unasked, in_the_way = [], [], []
+    for project in {each.project for each in questions}:
+        saved = [server.post("/remember", content=note, project=project) for note in notes.NOTES]
+        ids = [each["memory"]["id"] for each in saved]
+        server.wait_until_idle()
+        pairs = zip(ids, notes.QUESTIONS, strict=True)
+        found += [note in leading(project, query) for note, query in pairs]
+        unasked += [not leading(project, query).isdisjoint(ids) for query in notes.UNANSWERABLE]
+        own = [each.question for each in questions if each.project == project and each.sessions]
+        in_the_way += [not leading(project, query).isdisjoint(ids) for query in own]
+        for note in ids:
+            server.post("/forget", memoryId=note)
+    return [
+        ["The note that was asked for is in the first three", _share(found)],
+        ["No note answers, yet one is in the first three", _share(unasked)],
+        ["A session answers, yet a note is in the first three", _share(in_the_way)],
+    ]
+
+
 def _baseline(transcripts: dict[str, list[Path]]) -> Search:
     indexes = {}
     for project, paths in transcripts.items():
@@ -132,9 +162,14 @@ def _figures(search: Search, questions: Sequence[Question]) -> list[str]:
     found = [(each.sessions, list(dict.fromkeys(search(each)))) for each in questions]
     outcomes = (
         *([not set(right).isdisjoint(got[:n]) for right, got in found if right] for n in (1, 5)),
+        [not got for right, got in found if right],
         [bool(got) for right, got in found if not right],
     )
-    return [f"{sum(each) / len(each):.0%} ({sum(each)} of {len(each)})" for each in outcomes]
+    return list(map(_share, outcomes))
+
+
+def _share(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes) / len(outcomes):.0%} ({sum(outcomes)} of {len(outcomes)})"
 
 
 if __name__ == "__main__":

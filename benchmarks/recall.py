@@ -1,11 +1,13 @@
 """Retrieval recall@10 on public data, through a real server. `python -m benchmarks.recall`."""
 
 import argparse
+import json
 import sqlite3
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 
@@ -20,9 +22,12 @@ from benchmarks.datasets import (
     Doc,
     Question,
     data_folder,
+    held_out,
     read_set,
+    search,
     search_recall,
     store_docs,
+    strangers,
 )
 from benchmarks.harness import machine, print_table, progress, serve
 
@@ -32,27 +37,37 @@ _FUSED_DEPTH = 100
 # The index's budget, as a share of what a group takes when it all fits.
 _SQUEEZED = {"agentmemory, half the memory": 0.5, "agentmemory, a tenth of the memory": 0.1}
 
+_BySet = dict[str, list[Question]]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=NAMES, help="folders under data/")
-    sets = {name: read_set(data_folder() / name) for name in parser.parse_args().sets}
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the store between runs")
+    options = parser.parse_args()
+    sets = {name: read_set(data_folder() / name) for name in options.sets}
+    asked = {name: its_questions for name, (_, its_questions) in sets.items()}
+    unanswerable = {name: strangers(name, asked) for name in sets}
     docs = [doc for its_docs, _ in sets.values() for doc in its_docs]
-    questions = [each for _, its_questions in sets.values() for each in its_questions]
-    with tempfile.TemporaryDirectory() as folder:
-        recalls = measure(Path(folder), docs, questions)
+    with tempfile.TemporaryDirectory() as scratch:
+        home = options.keep or Path(scratch)
+        stored = _store(home, docs)
+        recalls = measure(home, docs, list(chain(*asked.values())), stored)
+        silence = _silence(home, asked, unanswerable)
 
     def percent(method: str, chosen: Sequence[Question]) -> str:
         return f"{100 * mean(recalls[method][each.id] for each in chosen):.1f}"
 
     methods = (_BM25, _RRF, _KEYWORD, _HYBRID, *_SQUEEZED)
+    held = {name: held_out(name, its_questions) for name, its_questions in asked.items()}
+    tuning = {name: [each for each in asked[name] if each not in held[name]] for name in sets}
+    rows = [(method, method, asked) for method in methods]
+    rows += [("The tuning part", _HYBRID, tuning), ("The held-out part", _HYBRID, held)]
     print_table(
-        [
-            "Recall@10, percent",
-            *(f"{name} ({len(each[1])} queries)" for name, each in sets.items()),
-        ],
-        [[method, *(percent(method, each[1]) for each in sets.values())] for method in methods],
+        ["Recall@10, percent", *(f"{name} ({len(asked[name])} queries)" for name in sets)],
+        [[row, *(percent(method, part[name]) for name in sets)] for row, method, part in rows],
     )
+    print_table(["Queries", *sets], silence)
     categories = defaultdict(list)
     for name, (_, its_questions) in sets.items():
         for question in its_questions:
@@ -67,14 +82,21 @@ def main() -> None:
     print(f"\n{machine()}")
 
 
+def _store(home: Path, docs: Sequence[Doc]) -> dict[str, list[str]]:
+    ids = home / "stored.json"
+    if not ids.exists():
+        progress(f"Storing {len(docs)} docs")
+        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
+            ids.write_text(json.dumps(store_docs(server.post, docs)))
+    return json.loads(ids.read_text())
+
+
 def measure(
-    home: Path, docs: Sequence[Doc], questions: Sequence[Question]
+    home: Path, docs: Sequence[Doc], questions: Sequence[Question], stored: dict[str, list[str]]
 ) -> dict[str, dict[str, float]]:
     """Return each method's recall by question."""
     recalls = {}
     with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
-        progress(f"Storing {len(docs)} docs")
-        stored = store_docs(server.post, docs)
         server.wait_until_idle()
         recalls[_KEYWORD] = {q.id: search_recall(server.post, q, stored) for q in questions}
     with serve(home, AGENTMEMORY_EMBEDDINGS="local") as server:
@@ -90,6 +112,24 @@ def measure(
             recalls[method] |= _within(home, share * size * each_record, asked, stored)
     progress("Running the baselines")
     return recalls | _baselines(docs, questions, _stored_vectors(home, stored))
+
+
+def _silence(home: Path, asked: _BySet, unanswerable: _BySet) -> list[list[str]]:
+    """Rows of a table, with a column for each set."""
+    rows = []
+    for method, embeddings in ((_HYBRID, "local"), (_KEYWORD, "off")):
+        with serve(home, AGENTMEMORY_EMBEDDINGS=embeddings) as server:
+            server.wait_until_idle()
+            for title, sets, has_hits in (
+                ("unanswerable, yet given hits", unanswerable, True),
+                ("answerable, yet given nothing", asked, False),
+            ):
+                wrong = [
+                    [bool(search(server.post, question)) == has_hits for question in questions]
+                    for questions in sets.values()
+                ]
+                rows.append([f"{method}: {title}", *(f"{sum(x)} of {len(x)}" for x in wrong)])
+    return rows
 
 
 def _within(
