@@ -68,7 +68,8 @@ class Server(Client):
 
     def processor_clock(self) -> Callable[[], float]:
         """A clock of the seconds that the worker and the calling thread have computed for."""
-        (worker,) = psutil.Process(self.process.pid).children()
+        server = psutil.Process(self.process.pid)
+        (worker,) = server.children() or [server]  # The first release has no supervisor.
         clock_id = ~worker.pid << 3 | 2  # What Linux's clock_getcpuclockid gives.
         return lambda: time.clock_gettime(clock_id) + time.thread_time()
 

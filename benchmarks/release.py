@@ -22,7 +22,7 @@ def release_source(checkout: Path | None, scratch: Path) -> Path:
     """The folder to put on PYTHONPATH."""
     if checkout is None:
         checkout = scratch / "release"
-        command = ["git", "archive", "--format=zip", RELEASE, "src"]
+        command = ["git", "archive", "--format=zip", RELEASE, "src", "benchmarks"]
         packed = subprocess.run(command, cwd=_REPOSITORY, stdout=subprocess.PIPE, check=True)
         zipfile.ZipFile(BytesIO(packed.stdout)).extractall(checkout)
     source = checkout.resolve() / "src"
