@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
-from statistics import median
+
+import numpy as np
 
 from benchmarks.corpus import PROJECT
 from benchmarks.datasets import LIMIT, NAMES, data_folder, read_set
@@ -56,28 +58,27 @@ def main() -> None:
                 serve(old, AGENTMEMORY_EMBEDDINGS=embeddings, PYTHONPATH=str(source)) as release,
                 serve(new, AGENTMEMORY_EMBEDDINGS=embeddings) as server,
             ):
-                then, now, bare = _medians(release, server, queries)
-            rows.append(
-                [name, f"{then:.1f} ms", *(f"{ms:.1f} ms, {ms / then:.2f}×" for ms in (now, bare))]
-            )
-    print_table(["Median processor time", "Release 0.1.0", "Now", "Now, with no stories"], rows)
+                medians = _medians(release, server, queries)
+            for clock, (then, now) in zip(("elapsed", "processor time"), medians, strict=True):
+                rows.append(
+                    [f"{name}, {clock}", f"{then:.1f} ms", f"{now:.1f} ms", f"{now / then:.2f}×"]
+                )
+    print_table(["Median", "Release 0.1.0", "Now", "Ratio"], rows)
     print(f"\n{machine()}")
 
 
-def _medians(release: Server, server: Server, queries: list[str]) -> list[float]:
-    """In turns, so that a slow spell of the machine hits all."""
-    release.wait_until_idle()
-    server.wait_until_idle()
-    ways = [(release, {}), (server, {}), (server, {"stories": 0})]
-    times: list[list[float]] = [[] for _ in ways]
-    for _ in range(_ROUNDS):
-        for (each, fields), taken in zip(ways, times, strict=True):
-            clock = each.processor_clock()
-            for query in queries:
-                start = clock()
-                each.post("/search", query=query, project=PROJECT, limit=LIMIT, **fields)
-                taken.append(1000 * (clock() - start))
-    return list(map(median, times))
+def _medians(release: Server, server: Server, queries: list[str]) -> np.ndarray:
+    """Milliseconds by clock and by server, in turns so that a slow spell hits both."""
+    times = {release: [], server: []}
+    for each in times:
+        each.wait_until_idle()
+    for each in [*times] * _ROUNDS:
+        clocks = time.perf_counter, each.processor_clock()
+        for query in queries:
+            start = np.array([clock() for clock in clocks])
+            each.post("/search", query=query, project=PROJECT, limit=LIMIT)
+            times[each].append([clock() for clock in clocks] - start)
+    return 1000 * np.median(list(times.values()), axis=1).T
 
 
 if __name__ == "__main__":
