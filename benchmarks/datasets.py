@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from benchmarks.harness import progress
+
 NAMES = ("locomo", "gitbugs", "cosqa")
 LIMIT = 10
 _STRANGERS = 100
@@ -70,7 +72,7 @@ def strangers(name: str, sets: Mapping[str, Sequence[Question]]) -> list[Questio
     chance, groups = random.Random(1), sorted({each.group for each in sets[name]})
     others = [q for other in sets if (other == "locomo") != (name == "locomo") for q in sets[other]]
     return [
-        replace(each, id=f"{name}/{each.id}", group=chance.choice(groups))
+        replace(each, group=chance.choice(groups))
         for each in chance.sample(others, min(_STRANGERS, len(others)))
     ]
 
@@ -94,6 +96,15 @@ def store_docs(post: Post, docs: Sequence[Doc]) -> dict[str, list[str]]:
             reply = post("/remember", content=doc.text, project=doc.group)
             stored[reply["memory"]["id"]].append(doc.id)
     return stored
+
+
+def store_docs_once(post: Post, docs: Sequence[Doc], folder: Path) -> dict[str, list[str]]:
+    """As `store_docs`, unless an earlier run has left its result in the folder."""
+    ids = folder / "stored.json"
+    if not ids.exists():
+        progress(f"Storing {len(docs)} docs")
+        ids.write_text(json.dumps(store_docs(post, docs)))
+    return json.loads(ids.read_text())
 
 
 def search(post: Post, question: Question) -> list[str]:

@@ -1,14 +1,13 @@
 """Recall@10 of the agentic search on locomo. `python -m benchmarks.multi_hop`."""
 
 import argparse
-import json
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.datasets import Question, data_folder, read_set, search_recall, store_docs
-from benchmarks.harness import Server, machine, print_table, progress, serve
+from benchmarks.datasets import Question, data_folder, read_set, search_recall, store_docs_once
+from benchmarks.harness import Server, machine, print_table, serve
 
 _ROUTES = ("/search", "/agentic-search")
 # The other conversations are held out.
@@ -27,12 +26,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         with serve(folder / "home", AGENTMEMORY_EMBEDDINGS="local") as server:
-            ids = folder / "stored.json"
-            if not ids.exists():
-                progress(f"Storing {len(docs)} docs")
-                ids.write_text(json.dumps(store_docs(server.post, docs)))
+            stored = store_docs_once(server.post, docs, folder)
             server.wait_until_idle()
-            recalls, times = _measure(server, multi_hop + others, json.loads(ids.read_text()))
+            recalls, times = _measure(server, multi_hop + others, stored)
     parts = {
         "Multi-hop, development": [each for each in multi_hop if each.group in development],
         "Multi-hop, held out": [each for each in multi_hop if each.group not in development],

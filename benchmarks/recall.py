@@ -1,7 +1,6 @@
 """Retrieval recall@10 on public data, through a real server. `python -m benchmarks.recall`."""
 
 import argparse
-import json
 import sqlite3
 import tempfile
 from collections import Counter, defaultdict
@@ -26,7 +25,7 @@ from benchmarks.datasets import (
     read_set,
     search,
     search_recall,
-    store_docs,
+    store_docs_once,
     strangers,
 )
 from benchmarks.harness import machine, print_table, progress, serve
@@ -51,7 +50,8 @@ def main() -> None:
     docs = [doc for its_docs, _ in sets.values() for doc in its_docs]
     with tempfile.TemporaryDirectory() as scratch:
         home = options.keep or Path(scratch)
-        stored = _store(home, docs)
+        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
+            stored = store_docs_once(server.post, docs, home)
         recalls = measure(home, docs, list(chain(*asked.values())), stored)
         silence = _silence(home, asked, unanswerable)
 
@@ -80,15 +80,6 @@ def main() -> None:
         ],
     )
     print(f"\n{machine()}")
-
-
-def _store(home: Path, docs: Sequence[Doc]) -> dict[str, list[str]]:
-    ids = home / "stored.json"
-    if not ids.exists():
-        progress(f"Storing {len(docs)} docs")
-        with serve(home, AGENTMEMORY_EMBEDDINGS="off") as server:
-            ids.write_text(json.dumps(store_docs(server.post, docs)))
-    return json.loads(ids.read_text())
 
 
 def measure(

@@ -12,6 +12,7 @@ from agentmemory.search.live_index import LiveIndex
 from agentmemory.search.rank.bm25 import KeywordScores
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import eventually, need
+from tests.support.search import found
 
 
 @pytest.fixture
@@ -24,10 +25,6 @@ def started(make_api, settings, **more):
     api = make_api(**settings, **more)
     api.get("/health")  # With no server to start them, services begin on first use.
     return api
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
 
 
 def search_health(api):

@@ -4,10 +4,7 @@ import pytest
 
 from agentmemory.search.text.analyzer import Analyzer
 from agentmemory.search.text.passages import best_passage
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
+from tests.support.search import found
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from agentmemory.search.text.languages import language_of
 from tests.promises.record import RELEASED
 from tests.support.embedding_server import FakeEmbeddings
 from tests.support.needs import need
+from tests.support.search import found
 from tests.support.server import run_cli
 
 NOTES = {
@@ -22,10 +23,6 @@ NOTES = {
     "retry": "The worker retries twice",
     "连接池": "数据库连接池已经耗尽",
 }
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
 
 
 def with_model(make_api, **settings):

@@ -6,14 +6,7 @@ from agentmemory.common.clock import to_iso
 from agentmemory.search import live_index
 from agentmemory.search.rank.question import read_question
 from agentmemory.search.text.analyzer import Analyzer
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
-
-
-def say(api, text, **fields):
-    return api.observe({"prompt": text}, hook="prompt_submit", **fields)
+from tests.support.search import found, say
 
 
 def days_ago(api, days):

@@ -5,14 +5,7 @@ import pytest
 from agentmemory.search.rank.question import read_question
 from agentmemory.search.service import find
 from agentmemory.search.text.analyzer import Analyzer
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
-
-
-def say(api, text):
-    return api.observe({"prompt": text}, hook="prompt_submit")
+from tests.support.search import found, say
 
 
 def test_the_strict_floor_needs_more_than_one_shared_word(api):
@@ -85,7 +78,7 @@ def test_a_question_about_a_name_needs_more_from_a_record_that_lacks_it(api):
     ],
 )
 def test_only_a_capital_within_an_english_sentence_marks_a_name(api, query, names):
-    assert read_question(query, Analyzer(), api.now()).names == names
+    assert read_question(query, Analyzer(), api.now()).names() == names
 
 
 def test_a_tool_call_must_be_closer_in_meaning_than_a_prompt(hybrid):

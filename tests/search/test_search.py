@@ -1,10 +1,7 @@
 import pytest
 
+from tests.support.search import found
 from tests.support.server import run_cli
-
-
-def found(api, query, **fields):
-    return [hit["narrative"] for hit in api.search(query, **fields)]
 
 
 def test_the_quick_start_query_finds_its_memory(api):

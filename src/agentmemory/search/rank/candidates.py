@@ -47,6 +47,7 @@ class Candidates:
     # The same for those that are names or numbers, in which every character counts.
     identifiers: Scores
     in_period: Scores
+    is_note: Mask
     # Not parallel: every note in scope, whether it is a candidate or not.
     notes: Rows
 
@@ -104,6 +105,7 @@ def gather(index: SearchIndex, question: Question, scope: Mask, depth: int) -> C
         coverage,
         identifiers,
         in_period[rows],
+        index.is_note(rows),
         saved_rows[index.is_note(saved_rows)],
     )
 

@@ -42,8 +42,6 @@ class Question:
     only_period: bool
     # The terms that only name the period. Few records from it will hold them.
     date_terms: frozenset[str]
-    # The terms that are capitalized within a sentence, as "Redis" is.
-    names: frozenset[str]
     asks_when: bool
     asks_for_list: bool
     quotation: Quotation | None
@@ -62,6 +60,19 @@ class Question:
     def is_english(self) -> bool:
         return self.language in (None, languages.ENGLISH)
 
+    def names(self) -> set[str]:
+        """The terms that are capitalized within a sentence, as "Redis" is.
+
+        Capitals mark no name in a pasted log, a heading or German.
+        """
+        text = self.period.rest if self.period else self.text
+        if len(text) > _LONGEST_DATED_QUERY or not self.is_english:
+            return set()
+        names = _CAPITALIZED_WITHIN.findall(text)
+        if 2 * len(names) > len(text.split()):
+            return set()
+        return {self.analyzer.stem(name.lower()) for name in names}
+
     def stems(self, stored_languages: Iterable[str]) -> dict[str, list[str]]:
         """What each term would be in records of these languages."""
         is_short = len(self.terms) <= _MOST_TERMS_IN_ANY_LANGUAGE
@@ -75,7 +86,7 @@ class Question:
 
 
 def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
-    words, language = analyzer.query_words(text), languages.language_of(text)
+    words = analyzer.query_words(text)
     period = named_period(text, now) if len(text) <= _LONGEST_DATED_QUERY else None
     # A record that says "fixed yesterday" was written on another day.
     is_relative = period is not None and not _ISO_DATE.search(text)
@@ -83,25 +94,14 @@ def read_question(text: str, analyzer: Analyzer, now: datetime) -> Question:
     subject = analyzer.query_terms(period.rest) if period else list(terms)
     return Question(
         text,
-        language,
+        languages.language_of(text),
         analyzer,
         terms=terms,
         spellings={analyzer.stem(word): word for word in words},
         period=period,
         only_period=period is not None and english.ACTIVITY_WORDS.issuperset(subject),
         date_terms=frozenset(terms.keys() - subject if is_relative else ()),
-        names=_names(period.rest if period else text, language, analyzer),
         asks_when=bool(_ASKS_WHEN.match(text)),
         asks_for_list=bool(_ASKS_FOR_LIST.match(text[:_LONGEST_DATED_QUERY])),
         quotation=None if is_relative else read_quotation(text, analyzer),
     )
-
-
-def _names(text: str, language: str | None, analyzer: Analyzer) -> frozenset[str]:
-    """Capitals mark no name in a pasted log, a heading or German."""
-    if len(text) > _LONGEST_DATED_QUERY or language not in (None, languages.ENGLISH):
-        return frozenset()
-    names = _CAPITALIZED_WITHIN.findall(text)
-    if 2 * len(names) > len(text.split()):
-        return frozenset()
-    return frozenset(analyzer.stem(name.lower()) for name in names)

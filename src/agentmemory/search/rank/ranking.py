@@ -64,7 +64,7 @@ def rank(
         signals = _reciprocal_ranks(found)
     else:
         # A note that merely shares a word must not be lifted above the work that was asked about.
-        shows_work = (shown & ~index.is_note(found.rows)).any()
+        shows_work = (shown & ~found.is_note).any()
         signals = _fused_scores(index, question, found, near, on_topic | ~shows_work)
     scores = np.sum(list(signals.values()), axis=0)
     is_complete = (found.matches.credit == 1).all(axis=0)
@@ -123,11 +123,10 @@ def _fused_scores(
     signals["saved"] = _SAVED_BONUS * own * is_saved
     if not question.only_period:
         scores = np.sum(list(signals.values()), axis=0)
-        is_note = index.is_note(found.rows)
         most, shares = sessions.support(index, question, found.rows, own, scores)
         # A note needs no session to speak for it.
-        signals["saved"] += scores * most * (is_note & may_lead)
-        signals["session"] = scores * most * shares * ~is_note
+        signals["saved"] += scores * most * (found.is_note & may_lead)
+        signals["session"] = scores * most * shares * ~found.is_note
     return signals
 
 

@@ -70,11 +70,12 @@ def _on_topic(
     is_identifier = np.array(list(map(names_one_thing, terms)), np.bool_)
     has_identifier = (credit == 1)[is_identifier & (importance > 0.5)].any(axis=0)
     if len(terms) > _MOST_TERMS_WITH_GUESSES:
-        credit = np.where(index.is_note(found.rows), credit, found.matches.without_guesses())
+        credit = np.where(found.is_note, credit, found.matches.without_guesses())
     rare_words = importance @ credit
     coverage = rare_words / max(importance.sum(), 1e-6)
 
-    is_name = np.array([term in question.names for term in terms], np.bool_)
+    names = question.names()
+    is_name = np.array([term in names for term in terms], np.bool_)
     doubt = _WITHOUT_THE_NAME * (is_name.any() & ~credit[is_name].any(axis=0))
     is_tool_call = index["captured"][found.rows] & ~index["turn"][found.rows]
     chance, some = _by_chance(index, found)
@@ -102,7 +103,7 @@ def _by_chance(index: SearchIndex, found: Candidates) -> tuple[Scores, Scores]:
     records, notes = found.keywords.records, found.notes
     counts = records, max(len(notes), min(records, _FEW_RECORDS))
     lengths = found.keywords.total_length, max(index["length"][notes].sum(), 1)
-    is_note = index.is_note(found.rows).astype(np.intp)
+    is_note = found.is_note.astype(np.intp)
     return (
         np.interp(np.log(counts), _RECORDS, _CHANCE_SIMILARITY).astype(np.float32)[is_note],
         np.interp(np.log(lengths), _WORDS, _CHANCE_COVERAGE).astype(np.float32)[is_note],
